@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wavefit.assembly.model import AsmFunction, Assembly
+from wavefit.audit.barriers import lost_waits
 from wavefit.audit.code import Code
 from wavefit.audit.exec_restores import code_above_restores
 from wavefit.audit.pending_loads import early_uses
@@ -23,6 +24,7 @@ def first_finding(direct: Assembly, candidate: Assembly) -> str | None:
 def _findings(function: AsmFunction, original: AsmFunction, target: Target) -> Iterator[str]:
     code = Code(function)
     yield from code_above_restores(code)
+    yield from lost_waits(function, original, target.chip.generation)
     if not any(line.inline for line in code.lines):
         return
     yield from early_uses(code, target)
