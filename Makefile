@@ -1,9 +1,11 @@
 # Each target installs what it needs: Debian packages, and a virtual environment in .venv.
 PYTHON ?= python3
 KERNELS ?= examples
+OLD ?= HEAD~
+NEW ?= HEAD
 BIN := .venv/bin
 
-.PHONY: demo test lint bench tables clean
+.PHONY: demo test lint bench replay tables clean
 
 demo: .venv/run-ready
 	mkdir -p build
@@ -22,6 +24,9 @@ lint: .venv/dev-ready
 
 bench: .venv/dev-ready
 	$(BIN)/python benchmarks/compare.py "$(KERNELS)" --plot build/bench.svg $(BENCH_FLAGS)
+
+replay: .venv/run-ready
+	$(BIN)/python benchmarks/replay.py "$(KERNELS)" "$(OLD)" "$(NEW)" $(REPLAY_FLAGS)
 
 tables: .venv/run-ready
 	.ci/install-packages llvm-22-dev clang-22
