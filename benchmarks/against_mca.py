@@ -18,13 +18,13 @@ from comparison.tables import table
 from wavefit.assembly.reader import read_assembly
 from wavefit.errors import WavefitError
 from wavefit.files import read_input
-from wavefit.llvm.process import decode, encode, run_tool
-from wavefit.llvm.toolchain import Toolchain, find_toolchain
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 from wavefit.target.chips import Target, find_chip
 from wavefit.timing.machine import Cost, Counter, Unit
 from wavefit.timing.model import Trip, function_trips
 from wavefit.timing.wave import Wave
+from wavefit.toolchain.process import decode, encode, run_tool
+from wavefit.toolchain.tools import Toolchain, find_toolchain
 
 SLOT = 4  # clocks in one of llvm-mca's cycles
 HOT_SHARE = 0.10

@@ -19,9 +19,9 @@ from comparison.tables import failures, report
 
 from wavefit.errors import WavefitError
 from wavefit.files import make_folder, read_input, write_atomically
-from wavefit.llvm.toolchain import find_toolchain
-from wavefit.optimize.options import Effort
-from wavefit.report.plain import printable
+from wavefit.options import Effort
+from wavefit.printing import printable
+from wavefit.toolchain.tools import find_toolchain
 from wavefit.version import VERSION
 
 SCHEMA_VERSION = 1

@@ -17,13 +17,13 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.pressure import Pressure, pressure_profile
 from wavefit.analysis.reservations import reservations
 from wavefit.assembly.reader import read_assembly
-from wavefit.llvm.llc_backend import LlcBackend
-from wavefit.llvm.source import load_ir
-from wavefit.llvm.toolchain import find_toolchain
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.options import Listing, Options
 from wavefit.optimize.pipeline import Job, optimize
+from wavefit.options import Listing, Options
 from wavefit.target.setup import function_setup
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.source import load_ir
+from wavefit.toolchain.tools import find_toolchain
 
 SETTINGS = [(0, 7, 7), (3, 7, 7), (6, 7, 7), (10, 7, 7), (3, 0, 0), (3, 14, 14)]  # margin, SGPR bias, VGPR bias
 MARGINS = (0, 3, 6, 10, 20)

@@ -9,11 +9,11 @@ import sys
 import time
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.kernel.launch import Kernel
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.kernel import Kernel
-from wavefit.optimize.listing import listed_proposal
-from wavefit.optimize.options import Options
-from wavefit.optimize.strategy_choice import named_strategy
+from wavefit.optimize.stages.listed import listed_proposal
+from wavefit.options import Options
+from wavefit.scheduler.listing.choice import named_strategy
 from wavefit.target.setup import function_setup
 
 SMALL, LARGE = 2_000, 20_000

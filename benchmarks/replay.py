@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from comparison.inputs import Input, find_inputs
+
 from wavefit.errors import WavefitError
 from wavefit.files import write_atomically
 

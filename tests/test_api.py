@@ -11,7 +11,7 @@ from support.tools import UNSCHEDULED_CHIP, tiny
 import wavefit
 from wavefit.api import Settings
 
-MANUAL = EXAMPLES.parent / "docs" / "python-api.md"
+MANUAL = EXAMPLES.parent / "docs/reference/python-api.md"
 
 
 def test_the_manuals_examples_run(monkeypatch):

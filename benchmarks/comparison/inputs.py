@@ -7,8 +7,8 @@ from pathlib import Path
 
 from wavefit.errors import WavefitError
 from wavefit.files import read_input
-from wavefit.llvm.source import as_text
-from wavefit.optimize.options import Options
+from wavefit.options import Options
+from wavefit.toolchain.source import as_text
 
 _SUFFIXES = (".ll", ".bc", ".ll.xz")
 

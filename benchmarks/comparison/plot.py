@@ -8,7 +8,7 @@ from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 
 from comparison.runs import DEFAULT, WAVEFIT
 from comparison.tables import BEST_LLVM, Record, kernel_rows
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 _LEAST_SHOWN = 0.8  # a setting that spills may be many times slower, which would squeeze all else
 _TICKS = (0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 3, 5, 10)

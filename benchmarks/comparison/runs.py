@@ -12,19 +12,19 @@ from typing import Any
 from comparison.inputs import Input
 from comparison.usage import measured_run
 from wavefit.assembly.reader import read_assembly
+from wavefit.driver.summary import figures_json
 from wavefit.errors import WavefitError
 from wavefit.files import make_folder, write_atomically
-from wavefit.llvm.attributes import with_attributes
-from wavefit.llvm.backend import DEFAULT_SETTING, STRATEGIES, Setting
-from wavefit.llvm.llc_backend import setting_flags
-from wavefit.llvm.process import decode, encode
-from wavefit.llvm.source import Source, load_ir
-from wavefit.llvm.toolchain import Toolchain
-from wavefit.optimize.figures import measure
-from wavefit.optimize.kernel import Kernel, describe_kernel
-from wavefit.optimize.llvm_candidates import one_more_wave
+from wavefit.ir.attribute_edits import with_attributes
+from wavefit.kernel.figures import measure
+from wavefit.kernel.launch import Kernel, describe_kernel
 from wavefit.optimize.rules import objection
-from wavefit.report.summary import figures_json
+from wavefit.optimize.stages.llvm_settings import one_more_wave
+from wavefit.toolchain.backend import DEFAULT_SETTING, STRATEGIES, Setting
+from wavefit.toolchain.llc_backend import setting_flags
+from wavefit.toolchain.process import decode, encode
+from wavefit.toolchain.source import Source, load_ir
+from wavefit.toolchain.tools import Toolchain
 
 DEFAULT, WAVEFIT = "default", "wavefit"
 

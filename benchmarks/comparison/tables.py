@@ -5,7 +5,7 @@ from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 from comparison.runs import DEFAULT, WAVEFIT
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 BEST_LLVM = "best LLVM setting for each"
 

@@ -1,4 +1,4 @@
-"""An instruction scheduler for AMD GPUs. docs/python-api.md describes these names, which are loaded at first use."""
+"""An instruction scheduler for AMD GPUs. These names load at first use; see docs/reference/python-api.md."""
 
 from wavefit.errors import WavefitError
 from wavefit.version import VERSION as __version__

@@ -9,15 +9,15 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from wavefit.answers import Compiled, Figures, KernelResult, Occupancy, Proof, kernel_result
 from wavefit.driver.cache import open_cache
+from wavefit.driver.inputs import Unit, configured, read_units
 from wavefit.driver.request import Request
 from wavefit.errors import WavefitError
 from wavefit.files import input_name, read_input
-from wavefit.integrations.units import Unit, configured, read_units
-from wavefit.llvm.process import encode
-from wavefit.llvm.suffixes import SUFFIXES
-from wavefit.llvm.toolchain import Toolchain, find_toolchain
-from wavefit.optimize.options import Effort, Goal, Listing, Options
+from wavefit.options import Effort, Goal, Listing, Options
 from wavefit.report.occupancy import SCHEMA_VERSION, numbers_json
+from wavefit.toolchain.process import encode
+from wavefit.toolchain.suffixes import SUFFIXES
+from wavefit.toolchain.tools import Toolchain, find_toolchain
 
 __all__ = [
     "Compiled",
@@ -83,7 +83,7 @@ def explain(kernel: Input, *, recompile: bool = True, **settings: Unpack[Setting
 
 def verify(before: Input, after: Input) -> Proof:
     """Whether two pieces of MIR provably compute the same."""
-    from wavefit.llvm.verification import first_mismatch
+    from wavefit.toolchain.verification import first_mismatch
 
     mismatch = first_mismatch(*_read(before, "the original"), *_read(after, "the scheduled MIR"))
     return Proof(str(mismatch) if mismatch else None)
@@ -111,8 +111,8 @@ def occupancy(
     if dynamic_lds < 0:
         raise WavefitError(f"dynamic_lds must be 0 or more, not {dynamic_lds}")
     if kernel is not None:
-        from wavefit.llvm.survey import survey
         from wavefit.report.file_occupancy import file_json
+        from wavefit.toolchain.survey import survey
 
         if cu_mode or any(number is not None for number in numbers):
             raise WavefitError("a kernel states its own registers, LDS and modes: give it or the numbers, not both")

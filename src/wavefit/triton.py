@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from wavefit.integrations import config as _config
-from wavefit.integrations import isolation as _isolation
+from wavefit.driver import config as _config
+from wavefit.driver import isolation as _isolation
 from wavefit.integrations.triton import hook as _hook
 
 __all__ = ["disable", "enable"]

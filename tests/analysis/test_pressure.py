@@ -10,9 +10,9 @@ from support.tuple_programs import random_program
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.pressure import DownwardTracker, Pressure, UpwardTracker, pressure_of, pressure_profile
 from wavefit.analysis.reorder import reorder
-from wavefit.llvm.mir_repairs import repaired
 from wavefit.mir.parser import parse_module
 from wavefit.target.registers import Bank, dwords
+from wavefit.toolchain.repairs.mir import repaired
 
 CORNERS = """
     %0:sgpr_64 = IMPLICIT_DEF

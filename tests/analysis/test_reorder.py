@@ -9,8 +9,8 @@ from support.tuple_programs import random_program
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder, repair_flags
-from wavefit.llvm.mir_repairs import repaired
 from wavefit.mir.parser import parse_module
+from wavefit.toolchain.repairs.mir import repaired
 
 RESUME = ("-x=mir", "-start-before=machine-scheduler", "-enable-misched=false", "-verify-machineinstrs")
 

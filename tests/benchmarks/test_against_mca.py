@@ -5,7 +5,7 @@ import pytest
 from against_mca import MCA, OURS
 from comparison.growth import product_kernel
 
-from wavefit.llvm.toolchain import find_toolchain
+from wavefit.toolchain.tools import find_toolchain
 
 
 def test_both_models_see_a_stall_that_is_added_to_a_loop(tmp_path, capsys):

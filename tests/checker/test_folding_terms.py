@@ -8,8 +8,8 @@ from support.verdicts import verdict
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.checker.check import check_modules
 from wavefit.mir.parser import parse_module
-from wavefit.scheduler.remat.folding import Folder
-from wavefit.scheduler.remat.values import Values
+from wavefit.passes.remat.folding import Folder
+from wavefit.passes.remat.values import Values
 
 TWO_BRANCHES = """
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %c, i32 %d) {

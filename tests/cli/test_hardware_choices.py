@@ -11,11 +11,11 @@ from support.kernels import TRIPLE, from_opencl, gemm, outcome_of
 from typer.testing import CliRunner
 
 from wavefit.cli.main import app
-from wavefit.driver.benchmark import BenchmarkFailure, measure
 from wavefit.errors import WavefitError
-from wavefit.optimize.hardware.offers import code_digest, offers
-from wavefit.optimize.hardware.saved import add_choices, read_choices
-from wavefit.optimize.options import Effort, KernelOptions
+from wavefit.options import Effort, KernelOptions
+from wavefit.tuning.benchmark import BenchmarkFailure, measure
+from wavefit.tuning.offers import code_digest, offers
+from wavefit.tuning.saved import add_choices, read_choices
 
 LAUNCH = ("--dynamic-lds", "40000")
 ODD = "é 'a' \"$(touch hacked)\"; touch hacked"

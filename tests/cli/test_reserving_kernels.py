@@ -19,10 +19,10 @@ from support.reserving import (
 
 from wavefit.assembly.overheads import read_overheads
 from wavefit.checker.check import check_modules
-from wavefit.llvm.toolchain import find_toolchain
+from wavefit.driver.build import build
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.build import build
-from wavefit.optimize.options import Goal, Options
+from wavefit.options import Goal, Options
+from wavefit.toolchain.tools import find_toolchain
 
 DATA = "ptr addrspace(1) %data"
 DYNAMIC = '"amdgpu-dynamic-vgpr-block-size"="16"'

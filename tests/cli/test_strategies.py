@@ -11,12 +11,12 @@ import pytest
 from support.corpus import corpus
 from support.llc import llc, unscheduled_mir
 
+from wavefit.driver.build import build
 from wavefit.errors import WavefitError
-from wavefit.llvm.toolchain import find_toolchain
-from wavefit.optimize.build import build
 from wavefit.optimize.contest import Contest
-from wavefit.optimize.options import Effort, KernelOptions, Listing, Options
+from wavefit.options import Effort, KernelOptions, Listing, Options
 from wavefit.scheduler.listing.strategies import STRATEGIES
+from wavefit.toolchain.tools import find_toolchain
 
 ROOT = Path(__file__).resolve().parents[2]
 GEMM = (ROOT / "examples" / "tiled_gemm.ll").read_text()
@@ -190,7 +190,7 @@ def test_a_negative_margin_is_an_error():
 
 
 def test_the_documented_strategy_runs_from_the_command_line_without_numba(tmp_path):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "strategies.md").read_text(), re.S)[1]
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/strategies.md").read_text(), re.S)[1]
     (tmp_path / "mine.py").write_bytes(example.replace("\n", "\r\n").encode("utf-8-sig"))
     command = [sys.executable, "-X", "importtime", "-m", "wavefit", "compile", "-", "-o", "out.s", "--json", "--trace"]
     command += ["--strategy", "mine.py:LoadsFirst", "--error-margin", "4", "--sgpr-bias", "0", "--vgpr-bias", "9"]

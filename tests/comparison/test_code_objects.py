@@ -12,8 +12,8 @@ from support.llc import llc
 from wavefit.comparison.builds import read_build
 from wavefit.comparison.kernels import LaunchSizes
 from wavefit.errors import WavefitError
-from wavefit.llvm.emit import emit
-from wavefit.llvm.toolchain import find_toolchain
+from wavefit.toolchain.emit import emit
+from wavefit.toolchain.tools import find_toolchain
 
 TOOLCHAIN = find_toolchain()
 HIP = Path(__file__).parents[1] / "integrations/project/kernels.hip"

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from wavefit.cli.main import app
 from wavefit.errors import WavefitError
-from wavefit.llvm.emit import emit
-from wavefit.llvm.toolchain import find_toolchain
+from wavefit.toolchain.emit import emit
+from wavefit.toolchain.tools import find_toolchain
 
 BLUR = "_ZN7filters4blurILi32EEEvPf"
 MARKUP = "<img src=x>|[red]`a` **b** @someone \x1b[2J"

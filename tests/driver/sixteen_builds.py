@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from wavefit.driver.cache import user_cache
 from wavefit.driver.request import Request
-from wavefit.llvm.toolchain import find_toolchain
-from wavefit.optimize.options import Options
+from wavefit.options import Options
+from wavefit.toolchain.tools import find_toolchain
 
 toolchain = find_toolchain()
 kernels = [sys.argv[1].replace("i32 1", f"i32 {value}").encode() for value in range(3)]

@@ -16,8 +16,8 @@ from wavefit.driver import identity
 from wavefit.driver.cache import Cache, open_cache, user_cache
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
-from wavefit.llvm.toolchain import find_toolchain
-from wavefit.optimize.options import Effort, KernelOptions, Listing, Options
+from wavefit.options import Effort, KernelOptions, Listing, Options
+from wavefit.toolchain.tools import find_toolchain
 
 CHEAP = tiny(chip=UNSCHEDULED_CHIP)
 

@@ -10,7 +10,7 @@ from support.kernels import EXAMPLES
 from support.tools import HANG, UNSCHEDULED_CHIP, WAVEFIT, eventually, faulty_llc, has_ended, hung_pid, tiny, wavefit
 
 import wavefit as api
-from wavefit.llvm import limits, llc_backend
+from wavefit.toolchain import limits, llc_backend
 
 
 @pytest.fixture

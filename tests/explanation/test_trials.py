@@ -6,7 +6,7 @@ from support.kernels import TRIPLE
 from support.llc import llc
 
 from wavefit.explanation.trials import Change, Recipe, Trial
-from wavefit.optimize.options import Options
+from wavefit.options import Options
 
 SHARED = f"""{TRIPLE}
 define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(3) %lds) #0 {{

@@ -1,8 +1,8 @@
 import pytest
 
+from wavefit.driver.config import Config, config_path, load_config
 from wavefit.errors import WavefitError
-from wavefit.integrations.config import Config, config_path, load_config
-from wavefit.optimize.options import Effort, Options
+from wavefit.options import Effort, Options
 
 SAMPLE = """version = 1
 effort = "fast"

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from wavefit.integrations.clang.launcher import launch
-from wavefit.llvm.limits import LARGEST_IR
+from wavefit.toolchain.limits import LARGEST_IR
 
 PROJECT = Path(__file__).with_name("project")
 WAVEFIT = [sys.executable, "-m", "wavefit", "cc"]

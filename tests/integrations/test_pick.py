@@ -15,7 +15,7 @@ import wavefit.triton
 from wavefit.cli.main import app
 from wavefit.errors import WavefitError
 from wavefit.integrations.clang.launcher import launch
-from wavefit.optimize.hardware.saved import read_choices, write_choices
+from wavefit.tuning.saved import read_choices, write_choices
 
 CLANG = ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O3", "k.cl", "-o", "k.hsaco"]
 BUILD = shlex.join([sys.executable, "-m", "wavefit", "cc", *CLANG])

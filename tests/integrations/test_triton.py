@@ -15,9 +15,9 @@ import wavefit.triton
 from wavefit.assembly.interface import interface_difference
 from wavefit.errors import WavefitError
 from wavefit.integrations.triton import stage
-from wavefit.integrations.triton.backend import TritonBackend, TritonLlvm
-from wavefit.llvm import limits
-from wavefit.llvm.attributes import with_attributes
+from wavefit.ir.attribute_edits import with_attributes
+from wavefit.toolchain import limits
+from wavefit.toolchain.triton_backend import TritonBackend, TritonLlvm
 
 GEMM = (gemm, {"ROWS": 64, "COLUMNS": 64, "DEPTH": 32})
 WIDE_GEMM = (gemm, {"ROWS": 128, "COLUMNS": 128, "DEPTH": 64})

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 from support.kernels import from_opencl, outcome_of
 
-from wavefit.optimize.efforts import ALLOWANCES
-from wavefit.optimize.options import Effort
+from wavefit.driver.summary import summary_json
+from wavefit.efforts import ALLOWANCES
+from wavefit.options import Effort
 from wavefit.report.bounds import bounds_lines
-from wavefit.report.summary import summary_json
 
 CHASE = """
 kernel void chase(global const int *links, global int *out, int steps) {

@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import pytest
 from support.round_trip import HSA, backend
 
-from wavefit.llvm.backend import Setting
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import Candidate
-from wavefit.optimize.merge import proposals_of
+from wavefit.optimize.stages.merge import proposals_of
+from wavefit.toolchain.backend import Setting
 
 PRIVATE_ARRAY = """
 define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %i, i32 %j) "amdgpu-flat-work-group-size"="64,64" {

@@ -8,10 +8,10 @@ from support.llc import llc, unscheduled_mir
 
 from wavefit.assembly.interface import interface_difference
 from wavefit.checker.check import check_modules
-from wavefit.llvm.mir_repairs import repaired
 from wavefit.mir.parser import parse_module
 from wavefit.scheduler.search import tuner
 from wavefit.target.chips import CHIPS
+from wavefit.toolchain.repairs.mir import repaired
 
 ONE_GROUP = 40_000  # bytes of LDS that leave room for one workgroup on a CU of 64 KiB
 

@@ -6,7 +6,7 @@ import sys
 from support.kernels import from_opencl, outcome_of
 from support.llc import llc
 
-from wavefit.optimize.options import Goal
+from wavefit.options import Goal
 
 UNROLLED = '#define FOR(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)\n'
 

@@ -1,11 +1,11 @@
 import pytest
 
 from wavefit.assembly.model import Resources
-from wavefit.optimize.figures import Figures
-from wavefit.optimize.kernel import Kernel
-from wavefit.optimize.levels import levels
-from wavefit.optimize.options import Goal, Options
+from wavefit.kernel.figures import Figures
+from wavefit.kernel.launch import Kernel
+from wavefit.kernel.wave_targets import levels
 from wavefit.optimize.rules import best_of, objection
+from wavefit.options import Goal, Options
 from wavefit.target.chips import CHIPS, Target
 from wavefit.target.setup import Setup
 from wavefit.timing.sharing import Clocks

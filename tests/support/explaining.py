@@ -6,12 +6,12 @@ from itertools import accumulate
 from rich.console import Console
 
 from wavefit.analysis.pressure import pressure_index, pressure_profile
+from wavefit.driver.inputs import read_units
 from wavefit.explanation.explain import explain
 from wavefit.explanation.occupants import stays
-from wavefit.integrations.units import read_units
-from wavefit.llvm.toolchain import find_toolchain
-from wavefit.optimize.options import Effort, Options
+from wavefit.options import Effort, Options
 from wavefit.report.explanation.text import explanation_text
+from wavefit.toolchain.tools import find_toolchain
 
 
 def explained(kernel, chip, *, recompile=False, **options):

@@ -4,9 +4,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from wavefit.llvm.toolchain import find_toolchain
-from wavefit.optimize.build import build
-from wavefit.optimize.options import Effort, Options
+from wavefit.driver.build import build
+from wavefit.options import Effort, Options
+from wavefit.toolchain.tools import find_toolchain
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 TRIPLE = 'target triple = "amdgcn-amd-amdhsa"\n'

@@ -4,8 +4,8 @@ from support.verdicts import module_text
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.checker.check import Checker
 from wavefit.mir.parser import parse_function, parse_module
-from wavefit.scheduler.remat.relieve import relieve
-from wavefit.scheduler.search.problem import Counts
+from wavefit.passes.remat.relieve import relieve
+from wavefit.scheduler.problem.arrays import Counts
 from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.setup import function_setup
 

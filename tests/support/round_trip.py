@@ -4,9 +4,9 @@ import re
 from functools import cache
 
 from support.llc import llc, scheduled_mir
-from wavefit.llvm.llc_backend import LlcBackend
-from wavefit.llvm.source import load_ir
-from wavefit.llvm.toolchain import find_toolchain
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.source import load_ir
+from wavefit.toolchain.tools import find_toolchain
 
 HSA = 'target triple = "amdgcn-amd-amdhsa"\n'
 RESUME = ("-x=mir", "-start-before=machine-scheduler", "-enable-misched=false")

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from support.schedules import analyse
-from wavefit.scheduler.search.problem import CLUSTER
+from wavefit.scheduler.problem.arrays import CLUSTER
 from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.chips import CHIPS, Target
 

@@ -12,7 +12,7 @@ from support.corpus import corpus
 from support.llc import llc
 from support.reserving import live_vgprs
 
-from wavefit.mir.attributes import definitions
+from wavefit.ir.attributes import definitions
 from wavefit.target.caps import padded_usage
 from wavefit.target.chips import CHIPS
 from wavefit.target.occupancy import Launch, Usage, occupancy, total_vgprs

@@ -1,4 +1,4 @@
-"""One wave's clocks. Each expected value is worked out from the figures in docs/time-model.md."""
+"""One wave's clocks. Each expected value is worked out from the figures in docs/internals/time-model.md."""
 
 import pytest
 

@@ -15,7 +15,7 @@ from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from wavefit.analysis.addressing import ByteRanges, address_of
-from wavefit.analysis.ir_facts import IrFacts, MemoryObject, Origin, objects_differ, pointer_value
+from wavefit.ir.pointers import IrFacts, MemoryObject, Origin, objects_differ, pointer_value
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.memory import MemoryOperand
 from wavefit.target.opcodes import Opcode

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from wavefit.analysis.aliasing import ir_value
 from wavefit.analysis.control_flow import ControlFlow
-from wavefit.analysis.ir_facts import IrFacts
+from wavefit.ir.pointers import IrFacts
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.target.opcodes import find_opcode

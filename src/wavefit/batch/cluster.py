@@ -11,11 +11,11 @@ from typing import Any
 
 from wavefit.batch.local import LocalCores
 from wavefit.driver.identity import our_digest, toolchain_digest
+from wavefit.driver.isolation import describe
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
-from wavefit.integrations.isolation import describe
-from wavefit.llvm.toolchain import Toolchain, find_toolchain
+from wavefit.toolchain.tools import Toolchain, find_toolchain
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1.0

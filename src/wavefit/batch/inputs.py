@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from wavefit.driver.inputs import SOURCE_SUFFIXES
 from wavefit.errors import WavefitError
-from wavefit.integrations.units import SOURCE_SUFFIXES
 
 _INPUT_SUFFIXES = (".ll", ".bc", ".mir", *SOURCE_SUFFIXES)
 

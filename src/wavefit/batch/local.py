@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from wavefit.driver.isolation import Interpreter, run_isolated
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
-from wavefit.integrations.isolation import Interpreter, run_isolated
-from wavefit.optimize.workers import core_count, limit_threads
+from wavefit.toolchain.workers import core_count, limit_threads
 
 _LEAST_THREADS = 2  # one runs llc while Python works
 

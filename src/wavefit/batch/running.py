@@ -9,17 +9,17 @@ from typing import Any, Protocol
 
 from wavefit.batch.inputs import Item
 from wavefit.driver.cache import Cache, through
+from wavefit.driver.config import config_path
+from wavefit.driver.inputs import SOURCE_SUFFIXES, read_units
+from wavefit.driver.isolation import describe
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
 from wavefit.files import make_folder, write_atomically
-from wavefit.integrations.config import config_path
-from wavefit.integrations.isolation import describe
-from wavefit.integrations.units import SOURCE_SUFFIXES, read_units
-from wavefit.llvm.process import tools_stopped
-from wavefit.llvm.toolchain import Toolchain
-from wavefit.optimize.options import Options
-from wavefit.optimize.workers import core_count
+from wavefit.options import Options
+from wavefit.toolchain.process import tools_stopped
+from wavefit.toolchain.tools import Toolchain
+from wavefit.toolchain.workers import core_count
 
 
 class Compiler(Protocol):

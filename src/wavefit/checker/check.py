@@ -1,4 +1,4 @@
-"""The checker's entry points. docs/checker.md gives the theory."""
+"""The checker's entry points. docs/internals/checker.md gives the theory."""
 
 import re
 from functools import cache, cached_property, partial
@@ -17,7 +17,7 @@ from wavefit.checker.program import Program
 from wavefit.checker.steps import VCC
 from wavefit.checker.trace import decode_block, run
 from wavefit.errors import UnsupportedError
-from wavefit.mir.merged_flags import doubtful_flags
+from wavefit.ir.merged_flags import doubtful_flags
 from wavefit.mir.module import Function, Module
 from wavefit.target.opcodes import find_opcode
 

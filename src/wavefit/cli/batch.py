@@ -14,7 +14,7 @@ import typer
 
 from wavefit.cli import common, sources
 from wavefit.files import make_folder, write_atomically
-from wavefit.optimize.options import Effort, Goal, Options
+from wavefit.options import Effort, Goal, Options
 
 REPORT_NAME = "batch.json"
 SOME_FAILED = 1
@@ -61,13 +61,13 @@ def batch(
     from wavefit.batch.running import Batch
     from wavefit.cli.console import warn
     from wavefit.driver.cache import open_cache
-    from wavefit.integrations.config import config_path, load_config
-    from wavefit.integrations.units import chip_list
-    from wavefit.llvm.flags import group_flags
-    from wavefit.llvm.toolchain import find_toolchain
-    from wavefit.optimize.hardware.saved import read_choices
-    from wavefit.optimize.workers import core_count
+    from wavefit.driver.config import config_path, load_config
+    from wavefit.driver.inputs import chip_list
     from wavefit.report.batch import batch_json
+    from wavefit.toolchain.flags import group_flags
+    from wavefit.toolchain.tools import find_toolchain
+    from wavefit.toolchain.workers import core_count
+    from wavefit.tuning.saved import read_choices
 
     # Whatever would fail every input is refused once, before the first.
     first_flag = next((index for index, word in enumerate(inputs) if word.startswith("-")), len(inputs))

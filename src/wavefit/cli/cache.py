@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wavefit.errors import WavefitError
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 if TYPE_CHECKING:
     from wavefit.driver.cache import Cache

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from wavefit.errors import WavefitError
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 SUMMARY = "A compiler launcher, as ccache is, that schedules the device code of HIP and OpenCL compiles."
 

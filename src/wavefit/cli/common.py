@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wavefit.optimize.options import Effort, Goal
+from wavefit.options import Effort, Goal
 
 _LAUNCH = "Launch"
 _SEARCH = "Search"

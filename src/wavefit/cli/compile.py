@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from wavefit.cli import common, sources
-from wavefit.optimize.options import Effort, Goal, Listing, Options
-from wavefit.report.plain import printable
+from wavefit.options import Effort, Goal, Listing, Options
+from wavefit.printing import printable
 
 
 def _command(summary: str, input_argument: Any, output_option: Any, *, for_mir: bool) -> Callable[..., None]:

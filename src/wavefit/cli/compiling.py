@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 from wavefit.cli.console import print_summaries, progress_bar, warn
 from wavefit.driver.cache import Cache, open_cache
+from wavefit.driver.inputs import read_units
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, write_atomically
-from wavefit.integrations.units import read_units
-from wavefit.llvm.suffixes import check_suffix
-from wavefit.llvm.toolchain import find_toolchain
-from wavefit.optimize.options import Options
+from wavefit.options import Options
+from wavefit.toolchain.suffixes import check_suffix
+from wavefit.toolchain.tools import find_toolchain
 
 if TYPE_CHECKING:
     from wavefit.driver.picking import Picking
-    from wavefit.optimize.workers import Progress
+    from wavefit.toolchain.workers import Progress
 
 
 def run_compile(

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 if TYPE_CHECKING:
-    from wavefit.optimize.workers import Progress
+    from wavefit.toolchain.workers import Progress
 
 
 @contextmanager

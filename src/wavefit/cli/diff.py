@@ -10,7 +10,7 @@ import typer
 
 from wavefit.cli import common
 from wavefit.errors import WavefitError
-from wavefit.optimize.options import Options
+from wavefit.options import Options
 
 _BUILD = "Assembly, a code object, a HIP object or library, saved JSON, or a folder of those."
 
@@ -37,11 +37,11 @@ def diff(
     from wavefit.comparison.builds import read_build
     from wavefit.comparison.losses import named_losses
     from wavefit.comparison.matching import compare
-    from wavefit.integrations.clang.kernel_options import with_options_for
-    from wavefit.integrations.config import config_path, load_config
-    from wavefit.llvm.demangle import demangled
-    from wavefit.llvm.toolchain import find_toolchain
+    from wavefit.driver.config import config_path, load_config
+    from wavefit.driver.kernel_options import with_options_for
     from wavefit.report.diff import diff_json, diff_lines, diff_markdown
+    from wavefit.toolchain.demangle import demangled
+    from wavefit.toolchain.tools import find_toolchain
 
     if markdown and as_json:
         raise WavefitError("give --markdown or --json, not both")

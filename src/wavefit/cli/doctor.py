@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wavefit.cli import common
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 SCHEMA_VERSION = 1
 CANNOT_COMPILE = 1

@@ -8,7 +8,7 @@ import typer
 from wavefit.cli import common, sources
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, write_atomically
-from wavefit.optimize.options import Effort, Goal, Listing, Options
+from wavefit.options import Effort, Goal, Listing, Options
 
 if TYPE_CHECKING:
     from wavefit.explanation.explain import Explanation
@@ -42,10 +42,10 @@ def explain(
     from rich.console import Console
 
     from wavefit.cli.console import progress_bar, warn
+    from wavefit.driver.inputs import read_units
     from wavefit.explanation.explain import explain as explain_unit
-    from wavefit.integrations.units import read_units
-    from wavefit.llvm.toolchain import find_toolchain
     from wavefit.report.explanation.text import explanation_text
+    from wavefit.toolchain.tools import find_toolchain
 
     if flags and not flags[0].startswith("-"):
         raise WavefitError(f"give one input at a time: {flags[0]} is one too many")

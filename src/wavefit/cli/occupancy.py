@@ -55,8 +55,8 @@ def occupancy(
     if flags and not flags[0].startswith("-"):
         raise WavefitError(f"give one input at a time: {flags[0]} is one too many")
 
-    from wavefit.llvm.survey import survey
     from wavefit.report.file_occupancy import file_json, file_lines
+    from wavefit.toolchain.survey import survey
 
     sizes = parse_group_sizes(group_size)
     answer = file_json(survey(read_input(path), input_name(path), mcpu, llc, flags), sizes, dynamic_lds)

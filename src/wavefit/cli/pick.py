@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wavefit.cli import common
-from wavefit.optimize.options import Effort
+from wavefit.options import Effort
 
 _DEFAULT_FILE = "wavefit.choices.json"
 
@@ -29,9 +29,9 @@ def pick(
 ) -> None:
     """Run a Triton program or a HIP build once for each candidate, and save the fastest as a choice."""
     from wavefit.cli.console import warn
-    from wavefit.integrations.config import config_path, load_config
+    from wavefit.driver.config import config_path, load_config
     from wavefit.integrations.program_picking import ProgramPicking
-    from wavefit.report.plain import printable
+    from wavefit.printing import printable
 
     found = config_path(None, Path.cwd())
     path = choices or load_config(found).choices or Path(_DEFAULT_FILE)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from wavefit.optimize.options import Effort, Goal, Options
+from wavefit.options import Effort, Goal, Options
 
 _WELL_FORMED = re.compile(
     r"--(dynamic-lds|group-size|waves|max-spills)[=\0]([0-9]{1,9})\0"

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wavefit.errors import WavefitError
-from wavefit.optimize.options import Effort
+from wavefit.options import Effort
 
 _Names = list[str] | None
 
@@ -25,7 +25,7 @@ def run(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="By default the nearest wavefit.toml.")] = None,
 ) -> None:
     """Run a program, and schedule every AMD kernel that Triton compiles in it or in its child processes."""
-    from wavefit.integrations.config import config_path
+    from wavefit.driver.config import config_path
     from wavefit.integrations.triton.environment import program_environment
 
     overrides = {

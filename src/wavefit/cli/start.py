@@ -5,7 +5,7 @@ import os
 import sys
 
 from wavefit.errors import WavefitError
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -54,7 +54,7 @@ def _flushed(status: str | int | None) -> str | int | None:
 
 
 def _tie_tools_to_us() -> None:
-    from wavefit.llvm.process import end_tools_with_this_process
+    from wavefit.toolchain.process import end_tools_with_this_process
 
     end_tools_with_this_process()
 

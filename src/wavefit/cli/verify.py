@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wavefit.files import input_name, read_input
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 NOT_THE_SAME = 1
 
@@ -15,7 +15,7 @@ def verify(
     after: Annotated[str, typer.Argument(metavar="AFTER.mir", help="The same code, scheduled.")],
 ) -> None:
     """Prove that two MIR files compute the same, or exit 1 with the first instruction that may not."""
-    from wavefit.llvm.verification import first_mismatch
+    from wavefit.toolchain.verification import first_mismatch
 
     if mismatch := first_mismatch(read_input(before), input_name(before), read_input(after), input_name(after)):
         print("\n".join(map(printable, str(mismatch).split("\n"))))

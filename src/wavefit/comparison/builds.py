@@ -17,8 +17,8 @@ from wavefit.comparison.kernels import BuiltKernel, LaunchSizes, built_kernel
 from wavefit.comparison.saved import saved_kernels
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, read_input
-from wavefit.llvm.process import decode
-from wavefit.llvm.toolchain import Toolchain
+from wavefit.toolchain.process import decode
+from wavefit.toolchain.tools import Toolchain
 
 _ALWAYS_FOR_GPU = (".hsaco", ".amdgcn", ".hipfb")
 _IN_FOLDERS = (*_ALWAYS_FOR_GPU, ".s", ".o", ".co", ".so", ".a", ".json")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from wavefit.comparison.code_objects import is_code_object
 from wavefit.errors import WavefitError
-from wavefit.llvm.process import run_tool
-from wavefit.llvm.toolchain import Toolchain
+from wavefit.toolchain.process import run_tool
+from wavefit.toolchain.tools import Toolchain
 
 # With the number of entries, or the version and the method, since a program may also hold the bare words.
 _PLAIN = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__([^\0])\0{7}")

@@ -18,9 +18,9 @@ from wavefit.assembly.model import AsmFunction, Assembly, Resources
 from wavefit.comparison.disassembly import Disassembly
 from wavefit.comparison.kernels import BuiltKernel, built_kernel
 from wavefit.errors import WavefitError
-from wavefit.llvm.process import run_tool
-from wavefit.llvm.toolchain import Toolchain
 from wavefit.target.chips import find_chip
+from wavefit.toolchain.process import run_tool
+from wavefit.toolchain.tools import Toolchain
 
 _AMDGPU_ELF = re.compile(rb"\x7fELF.{14}\xe0\0", re.S)
 _METADATA_NOTE = 32

@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from wavefit.assembly.model import AsmFunction, Assembly
-from wavefit.optimize.figures import measure, reached_functions
-from wavefit.optimize.kernel import Kernel
+from wavefit.kernel.figures import measure, reached_functions
+from wavefit.kernel.launch import Kernel
 from wavefit.target.chips import Target, find_chip
 from wavefit.target.occupancy import Launch, Usage, occupancy
 from wavefit.target.setup import Setup

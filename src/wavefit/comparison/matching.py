@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wavefit.comparison.kernels import BuiltKernel, LaunchSizes, Numbers
-from wavefit.optimize.options import Options
+from wavefit.options import Options
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from wavefit.errors import WavefitError
-from wavefit.llvm.toolchain import Toolchain
-from wavefit.optimize.options import Options
+from wavefit.options import Options
+from wavefit.toolchain.tools import Toolchain
 from wavefit.version import VERSION
 
 _Stamp = tuple[Path, int, int]  # a file, its size and its time

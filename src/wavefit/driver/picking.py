@@ -10,19 +10,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from wavefit.driver.benchmark import BenchmarkFailure, measure
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
+from wavefit.driver.summary import figures_json
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, write_atomically
-from wavefit.llvm.emit import emit
 from wavefit.optimize.candidate import Candidate
 from wavefit.optimize.contest import Contest
-from wavefit.optimize.hardware.offers import Offer, code_digest, offers
-from wavefit.optimize.hardware.saved import add_choices, read_choices, write_choices
-from wavefit.optimize.options import Options
-from wavefit.optimize.workers import Progress
-from wavefit.report.summary import figures_json
+from wavefit.options import Options
+from wavefit.toolchain.emit import emit
+from wavefit.toolchain.workers import Progress
+from wavefit.tuning.benchmark import BenchmarkFailure, measure
+from wavefit.tuning.offers import Offer, code_digest, offers
+from wavefit.tuning.saved import add_choices, read_choices, write_choices
 
 SCHEMA_VERSION = 1
 

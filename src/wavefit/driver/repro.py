@@ -15,11 +15,11 @@ from wavefit.driver.request import Request, result_of
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
 from wavefit.files import read_input, write_atomically
-from wavefit.llvm.process import encode
-from wavefit.optimize.hardware.saved import write_choices
-from wavefit.optimize.options import Options
 from wavefit.optimize.outcome import Outcome
-from wavefit.optimize.workers import Progress
+from wavefit.options import Options
+from wavefit.toolchain.process import encode
+from wavefit.toolchain.workers import Progress
+from wavefit.tuning.saved import write_choices
 
 SCHEMA_VERSION = 1
 

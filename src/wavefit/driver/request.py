@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from wavefit.driver.cache import Cache, through
 from wavefit.driver.identity import result_key
 from wavefit.driver.result import Result
-from wavefit.llvm.process import disturbances
-from wavefit.llvm.toolchain import Toolchain
-from wavefit.optimize.options import Options
+from wavefit.options import Options
+from wavefit.toolchain.process import disturbances
+from wavefit.toolchain.tools import Toolchain
 
 if TYPE_CHECKING:
     from wavefit.optimize.outcome import Outcome
-    from wavefit.optimize.workers import Progress
+    from wavefit.toolchain.workers import Progress
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Request:
         return result_key(self.toolchain, self.flags, self.options, self.data, self.name, self.suffix, self.chip)
 
     def build(self, progress: "Progress | None" = None) -> "tuple[bytes, Outcome]":
-        from wavefit.optimize.build import build
+        from wavefit.driver.build import build
 
         return build(self.data, self.name, self.suffix, self.chip, self.toolchain, self.flags, self.options, progress)
 
@@ -41,7 +41,7 @@ class Request:
 
 
 def result_of(compile_it: Callable[[], "tuple[bytes, Outcome]"]) -> Result:
-    from wavefit.report.summary import summary_json
+    from wavefit.driver.summary import summary_json
 
     before = disturbances()
     data, outcome = compile_it()

@@ -9,8 +9,8 @@ from wavefit.explanation.limits import GROUP_SIZES, OWN_LIMIT, WAVES_PER_EU, cap
 from wavefit.explanation.program import Program
 from wavefit.explanation.trials import Change, Trial
 from wavefit.explanation.wording import Json, count, in_loop, listed
-from wavefit.optimize.kernel import Kernel
-from wavefit.scheduler.remat.holds import Hold
+from wavefit.kernel.launch import Kernel
+from wavefit.passes.remat.holds import Hold
 from wavefit.target.occupancy import Limit
 
 _LEAST_STALL_SHARE = 0.25

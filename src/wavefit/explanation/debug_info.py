@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from wavefit.mir.attributes import unquoted
+from wavefit.ir.attributes import unquoted
 
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?(!DI\w+\(.*\))", re.M)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')

@@ -1,9 +1,11 @@
-"""From the bytes of an input to the explanation of each of its kernels. docs/explain.md describes the JSON."""
+"""From the bytes of an input to the explanation of each of its kernels. docs/reference/explain.md has the JSON."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from wavefit.driver.build import build
+from wavefit.driver.summary import summary_json
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.explanation.advice import findings
 from wavefit.explanation.finding import advice_json
@@ -16,16 +18,14 @@ from wavefit.explanation.study import KernelStudy, Study
 from wavefit.explanation.trials import Recipe, run_trials
 from wavefit.explanation.wording import Json
 from wavefit.explanation.work import work_json
-from wavefit.llvm.demangle import demangled
-from wavefit.llvm.llc_backend import LlcBackend
-from wavefit.llvm.process import encode
-from wavefit.llvm.source import load_ir
-from wavefit.llvm.toolchain import Toolchain
-from wavefit.optimize.build import build
-from wavefit.optimize.options import Options
 from wavefit.optimize.outcome import Outcome
-from wavefit.optimize.workers import Progress
-from wavefit.report.summary import summary_json
+from wavefit.options import Options
+from wavefit.toolchain.demangle import demangled
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.process import encode
+from wavefit.toolchain.source import load_ir
+from wavefit.toolchain.tools import Toolchain
+from wavefit.toolchain.workers import Progress
 
 SCHEMA_VERSION = 1
 

@@ -2,8 +2,8 @@
 
 from wavefit.assembly.model import Resources
 from wavefit.explanation.wording import Json, count, listed
-from wavefit.optimize.figures import Figures
-from wavefit.optimize.kernel import Kernel
+from wavefit.kernel.figures import Figures
+from wavefit.kernel.launch import Kernel
 from wavefit.report.occupancy import occupancy_json
 from wavefit.target.caps import allocator_caps, waves_per_eu
 from wavefit.target.chips import LARGEST_GROUP

@@ -6,8 +6,8 @@ from wavefit.analysis.pressure import pressure_index
 from wavefit.explanation.occupants import BANK_NAMES, occupants
 from wavefit.explanation.values import Kind, Value, Values
 from wavefit.explanation.wording import Json, count, in_loop, listed
-from wavefit.scheduler.remat.holds import Hold
-from wavefit.scheduler.remat.reasons import why_held
+from wavefit.passes.remat.holds import Hold
+from wavefit.passes.remat.reasons import why_held
 
 
 def peak_json(values: Values, *, scalar: bool = False, with_holds: bool = True) -> Json:

@@ -12,7 +12,7 @@ from wavefit.explanation.debug_info import DebugInfo, Frame
 from wavefit.explanation.places import Place, place_of
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.wording import Json
-from wavefit.mir.attributes import unquoted
+from wavefit.ir.attributes import unquoted
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block, Function
 from wavefit.target.chips import Target

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from wavefit.explanation.debug_info import File
-from wavefit.llvm.process import encode
+from wavefit.toolchain.process import encode
 
 
 class SourceText:

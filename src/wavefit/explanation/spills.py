@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from wavefit.explanation.finished import Finished, Site
 from wavefit.explanation.wording import Json, count, in_loop, listed
-from wavefit.optimize.figures import Figures
+from wavefit.kernel.figures import Figures
 from wavefit.timing.model import loop_weight
 
 

@@ -8,12 +8,12 @@ from wavefit.explanation.finished import Finished
 from wavefit.explanation.program import Program
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.values import Values
-from wavefit.llvm.backend import DEFAULT_SETTING, Backend
+from wavefit.kernel.figures import reached_functions
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.figures import reached_functions
 from wavefit.optimize.outcome import KernelOutcome, Outcome
 from wavefit.target.chips import Target
+from wavefit.toolchain.backend import DEFAULT_SETTING, Backend
 
 
 class _Schedules:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from wavefit.driver.summary import figures_json
 from wavefit.errors import WavefitError
 from wavefit.explanation.wording import Json, changes
-from wavefit.llvm.attributes import with_attributes
-from wavefit.mir.attributes import attribute_span, definitions
-from wavefit.optimize.figures import Figures
-from wavefit.optimize.options import Goal, KernelOptions, Options
+from wavefit.ir.attribute_edits import with_attributes
+from wavefit.ir.attributes import attribute_span, definitions
+from wavefit.kernel.figures import Figures
 from wavefit.optimize.outcome import Outcome
-from wavefit.report.summary import figures_json
+from wavefit.options import Goal, KernelOptions, Options
 
 _NO_HOISTING_FLAG = "-disable-machine-licm"
 _GLOBAL_POINTER = re.compile(r"(?<=[(,])(\s*ptr(?: addrspace\(1\))?)(?= (?!addrspace))(?![^,]*\b(?:noalias|byref)\b)")

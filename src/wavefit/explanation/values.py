@@ -9,7 +9,7 @@ from wavefit.analysis.control_flow import Loop
 from wavefit.explanation.dataflow import Dataflow, is_access, is_matrix, is_move
 from wavefit.explanation.places import Place
 from wavefit.explanation.program import Program
-from wavefit.mir.attributes import unquoted
+from wavefit.ir.attributes import unquoted
 
 _NAMED = re.compile(r"%ir\.(?!sunkaddr|scevgep|lsr\.|uglygep)(\D.*)")  # not those that llc makes up
 _MOST_STEPS = 8  # along a chain of copies, or of users without a line

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from wavefit.driver.summary import figures_json
 from wavefit.explanation.limits import OWN_LIMIT, WAVES_PER_EU, cap_phrase
 from wavefit.explanation.wording import Json, changes, count, listed
 from wavefit.optimize.outcome import KernelOutcome
-from wavefit.report.summary import figures_json
-from wavefit.scheduler.remat.holds import Hold
+from wavefit.passes.remat.holds import Hold
 from wavefit.target.occupancy import Limit
 
 _LEAST_FREED = 4  # fewer registers of one kind come and go with any reordering

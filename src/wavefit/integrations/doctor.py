@@ -10,16 +10,16 @@ from functools import partial
 from pathlib import Path
 
 from wavefit.driver.cache import FOLDER_VARIABLE, OFF_VARIABLE, is_switched_off, user_cache
+from wavefit.driver.config import config_path, load_config
 from wavefit.driver.identity import our_digest
+from wavefit.driver.isolation import describe
 from wavefit.errors import WavefitError
-from wavefit.integrations.config import config_path, load_config
-from wavefit.integrations.isolation import describe
 from wavefit.integrations.log import log_path
 from wavefit.integrations.triton.hook import why_unsupported
-from wavefit.llvm.llc_backend import LlcBackend
-from wavefit.llvm.process import ToolFailure, run_tool
-from wavefit.llvm.source import Source
-from wavefit.llvm.toolchain import Toolchain, find_toolchain
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.process import ToolFailure, run_tool
+from wavefit.toolchain.source import Source
+from wavefit.toolchain.tools import Toolchain, find_toolchain
 
 _PROBE = "define amdgpu_kernel void @probe(ptr addrspace(1) %p) {\n store i32 1, ptr addrspace(1) %p\n ret void\n}\n"
 _TOOLS = {

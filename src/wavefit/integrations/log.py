@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from wavefit.optimize.hardware.saved import WARNING_START
-from wavefit.report.plain import printable
+from wavefit.printing import printable
+from wavefit.tuning.saved import WARNING_START
 
 LOG_VARIABLE = "WAVEFIT_LOG"
 

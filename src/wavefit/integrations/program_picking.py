@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from wavefit.driver.benchmark import BenchmarkFailure, measure
 from wavefit.errors import WavefitError
 from wavefit.integrations.log import log_path
 from wavefit.integrations.trial import Trial, Use
 from wavefit.integrations.triton.environment import program_environment
-from wavefit.optimize.hardware.saved import SavedChoice, Subject, add_choices, write_choices
-from wavefit.optimize.options import Effort
+from wavefit.options import Effort
+from wavefit.tuning.benchmark import BenchmarkFailure, measure
+from wavefit.tuning.saved import SavedChoice, Subject, add_choices, write_choices
 
 _Choices = Mapping[Subject, SavedChoice]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wavefit.files import write_atomically
-from wavefit.optimize.hardware.saved import SavedChoice, Subject
-from wavefit.optimize.options import Effort, Options
+from wavefit.options import Effort, Options
+from wavefit.tuning.saved import SavedChoice, Subject
 
 if TYPE_CHECKING:
     from wavefit.optimize.candidate import Candidate
@@ -53,7 +53,7 @@ class Trial:
 
     def compile(self, job: "Job", options: Options) -> tuple[str, dict[str, Any]] | None:
         """The assembly and a summary without figures, or None for a module that takes no part."""
-        from wavefit.optimize.hardware.offers import subject_of
+        from wavefit.tuning.offers import subject_of
 
         subject = subject_of(job.backend, options)
         if not any(name == each or fnmatchcase(name, each) for name in subject.names for each in self.patterns):
@@ -74,8 +74,8 @@ class Trial:
         return assembly, {"chip": subject.chip, "kernels": [], "dropped": [], "warnings": [note]}
 
     def _search(self, job: "Job", options: Options) -> _Offers:
-        from wavefit.optimize.hardware.offers import offers
         from wavefit.optimize.pipeline import optimize
+        from wavefit.tuning.offers import offers
 
         found: _Offers = []
 

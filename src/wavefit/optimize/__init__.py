@@ -1,1 +1,1 @@
-"""Make candidates, finish them and pick one."""
+"""The pipeline, the planner, the contest and its rules."""

@@ -1,11 +1,11 @@
 """Measures a kernel's order against its bounds."""
 
+from wavefit.kernel.launch import Kernel
 from wavefit.optimize.candidate import Candidate
 from wavefit.optimize.contest import Contest
-from wavefit.optimize.distance import Distance, Gap, RegionDistance, Searched, TraceDistance
-from wavefit.optimize.kernel import Kernel
 from wavefit.scheduler.bounds.spent import clocks_by_region
-from wavefit.scheduler.search.problem import Counts, unpack
+from wavefit.scheduler.distance import Distance, Gap, RegionDistance, Searched, TraceDistance
+from wavefit.scheduler.problem.arrays import Counts, unpack
 from wavefit.scheduler.search.tuner import TraceOrder
 
 

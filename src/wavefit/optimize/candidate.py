@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from wavefit.llvm.backend import Setting
+from wavefit.kernel.figures import Figures
 from wavefit.mir.module import Function
-from wavefit.optimize.distance import Searched
-from wavefit.optimize.figures import Figures
+from wavefit.scheduler.distance import Searched
+from wavefit.toolchain.backend import Setting
 
 DIRECT_LABEL = "llvm: default"
 

@@ -11,18 +11,18 @@ from wavefit.assembly.reader import Assembly, read_assembly
 from wavefit.audit.findings import first_finding
 from wavefit.checker.check import Checker
 from wavefit.errors import UnsupportedError, WavefitError
-from wavefit.llvm.attributes import with_attributes
-from wavefit.llvm.backend import Backend, Setting
+from wavefit.ir.attribute_edits import with_attributes
+from wavefit.kernel.figures import Figures, measure
+from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_function
 from wavefit.optimize.candidate import Candidate, Dropped, Proposal
-from wavefit.optimize.distance import Searched
 from wavefit.optimize.exclusion import same_code
-from wavefit.optimize.figures import Figures, measure
-from wavefit.optimize.kernel import Kernel
-from wavefit.optimize.options import Options
 from wavefit.optimize.rules import allocation_objection, best_of, objection
-from wavefit.optimize.workers import Workers
+from wavefit.options import Options
+from wavefit.scheduler.distance import Searched
+from wavefit.toolchain.backend import Backend, Setting
+from wavefit.toolchain.workers import Workers
 
 Entry = Future[Candidate | Dropped]
 

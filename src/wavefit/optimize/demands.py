@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from wavefit.kernel.figures import reached_functions
+from wavefit.kernel.launch import Kernel, claimed_waves
 from wavefit.optimize.candidate import Candidate
 from wavefit.optimize.contest import Contest
-from wavefit.optimize.figures import reached_functions
-from wavefit.optimize.kernel import Kernel, claimed_waves
 from wavefit.target.occupancy import register_budget
 
 

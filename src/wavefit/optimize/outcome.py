@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wavefit.analysis.reservations import Reservations
+from wavefit.kernel.figures import Figures
+from wavefit.kernel.launch import Kernel
 from wavefit.optimize.candidate import Candidate, Dropped
-from wavefit.optimize.distance import Distance
-from wavefit.optimize.figures import Figures
-from wavefit.optimize.kernel import Kernel
+from wavefit.scheduler.distance import Distance
 
 
 @dataclass(frozen=True)

@@ -8,26 +8,26 @@ from importlib import import_module
 from wavefit.analysis.reservations import Reservations, finished_reservations
 from wavefit.assembly.reader import read_assembly
 from wavefit.errors import UnsupportedError, WavefitError
-from wavefit.llvm.backend import Backend
+from wavefit.kernel.figures import measure
+from wavefit.kernel.launch import Kernel, describe_kernel
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.alone import StrategyRun
 from wavefit.optimize.candidate import DIRECT_LABEL, Candidate, Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.demands import unmet_demands
-from wavefit.optimize.distance import Distance
-from wavefit.optimize.figures import measure
-from wavefit.optimize.hardware.recall import recalling
-from wavefit.optimize.kernel import Kernel, describe_kernel
-from wavefit.optimize.llvm_candidates import llvm_settings
-from wavefit.optimize.merge import enter_merged
-from wavefit.optimize.mir_candidates import LlvmOrders
-from wavefit.optimize.options import Options
 from wavefit.optimize.outcome import KernelOutcome, Outcome, Verdict
-from wavefit.optimize.prospects import has_prospects
-from wavefit.optimize.strategy_choice import check_choices, named_strategy
-from wavefit.optimize.workers import Progress, Workers, running_workers
+from wavefit.optimize.stages.llvm_orders import LlvmOrders
+from wavefit.optimize.stages.llvm_settings import llvm_settings
+from wavefit.optimize.stages.merge import enter_merged
+from wavefit.optimize.stages.prospects import has_prospects
+from wavefit.optimize.stages.strategies import StrategyRun
+from wavefit.options import Options
+from wavefit.scheduler.distance import Distance
+from wavefit.scheduler.listing.choice import check_choices, named_strategy
 from wavefit.target.chips import find_chip
+from wavefit.toolchain.backend import Backend
+from wavefit.toolchain.workers import Progress, Workers, running_workers
+from wavefit.tuning.recall import recalling
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings
     try:
         if worth_a_search:
             # Loading the search takes as long as a small compile, so it happens while llc runs.
-            import_module("wavefit.optimize.own_candidates")
+            import_module("wavefit.optimize.stages.search")
             base = split.result()
             _enter_ours(contest, base, base, workers, for_mir=False)
     except WavefitError as error:
@@ -105,10 +105,10 @@ def _compete_as_mir(contest: Contest, split: Future[Module], workers: Workers, w
 
 
 def _enter_ours(contest: Contest, base: Module, start: Module, workers: Workers, *, for_mir: bool) -> None:
-    from wavefit.optimize.callees import enter_callees
-    from wavefit.optimize.dual_issue import enter_paired
-    from wavefit.optimize.exact import enter_exact
-    from wavefit.optimize.own_candidates import enter_own_candidates
+    from wavefit.optimize.stages.callees import enter_callees
+    from wavefit.optimize.stages.exact import enter_exact
+    from wavefit.optimize.stages.polish import enter_paired
+    from wavefit.optimize.stages.search import enter_own_candidates
 
     StrategyRun(contest, [], for_mir=for_mir).enter_candidates(base)
     enter_own_candidates(contest, base, start, workers, for_mir=for_mir)

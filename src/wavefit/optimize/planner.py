@@ -3,15 +3,15 @@
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
-from wavefit.optimize.attempts import Attempt
+from wavefit.efforts import ALLOWANCES
+from wavefit.kernel.figures import Figures
+from wavefit.kernel.launch import Kernel
+from wavefit.kernel.wave_targets import Level, levels
 from wavefit.optimize.candidate import Proposal
-from wavefit.optimize.efforts import ALLOWANCES
-from wavefit.optimize.figures import Figures
-from wavefit.optimize.kernel import Kernel
-from wavefit.optimize.levels import Level, levels
-from wavefit.optimize.options import Goal, Options
 from wavefit.optimize.rules import WORTH_A_WAVE, objection
 from wavefit.optimize.shaper import Shaper
+from wavefit.options import Goal, Options
+from wavefit.passes.attempt import Attempt
 from wavefit.scheduler.search.tuner import Schedule, Tuner
 
 Feedback = Mapping[Proposal, Sequence[Figures]]

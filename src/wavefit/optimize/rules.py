@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from wavefit.optimize.figures import Figures
-from wavefit.optimize.kernel import Kernel
-from wavefit.optimize.options import Goal, Options
+from wavefit.kernel.figures import Figures
+from wavefit.kernel.launch import Kernel
+from wavefit.options import Goal, Options
 
 WORTH_A_WAVE = 1.10  # the speedup for which a wave may be given up
 _DOUBT = 1.005  # a difference in modelled time that means nothing

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from math import inf
 
-from wavefit.optimize.attempts import Attempt, excess
-from wavefit.optimize.efforts import Allowance
-from wavefit.scheduler.remat.deferring import defer_stores
-from wavefit.scheduler.remat.lifting import lift_joins
-from wavefit.scheduler.remat.relieve import relieve
-from wavefit.scheduler.remat.savings import Savings
-from wavefit.scheduler.search.problem import Counts
+from wavefit.efforts import Allowance
+from wavefit.passes.attempt import Attempt, excess
+from wavefit.passes.defer import defer_stores
+from wavefit.passes.lift import lift_joins
+from wavefit.passes.remat.relieve import relieve
+from wavefit.passes.remat.savings import Savings
+from wavefit.scheduler.problem.arrays import Counts
 from wavefit.scheduler.search.tuner import Tuner
 
 _RELIEF_PASSES = 2  # the second makes room for the clones of the first

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 SCHEMA_VERSION = 1
 

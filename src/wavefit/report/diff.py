@@ -6,7 +6,7 @@ from typing import Any
 
 from wavefit.comparison.losses import Loss, losses
 from wavefit.comparison.matching import Comparison, Measured
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 SCHEMA_VERSION = 1
 

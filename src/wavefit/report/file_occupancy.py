@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from wavefit.driver.summary import reservations_json
 from wavefit.errors import WavefitError
-from wavefit.llvm.survey import Survey
+from wavefit.printing import printable
 from wavefit.report.occupancy import occupancy_json, occupancy_lines, step_table
-from wavefit.report.plain import printable
-from wavefit.report.reservations import reservations_json, reservations_lines
+from wavefit.report.reservations import reservations_lines
 from wavefit.target.occupancy import Launch, Usage, occupancy
 from wavefit.target.steps import check_group_fits, check_limits
+from wavefit.toolchain.survey import Survey
 
 _IN_CODE = {
     "stack_bytes": "{} byte{} of stack a lane",

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 
 def hardware_text(hardware: Mapping[str, Any]) -> Iterator[RenderableType]:

@@ -1,10 +1,7 @@
-"""What a function reserves, as JSON and as lines of text."""
+"""What a function reserves, as lines of text."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from wavefit.analysis.reservations import Reservations
+from typing import Any
 
 _PURPOSES = {
     "vcc": "VCC",
@@ -21,24 +18,6 @@ _PURPOSES = {
     "whole_wave_values": "whole-wave values",
     "agpr_copy": "copies between AGPRs",
 }
-
-
-def reservations_json(reserved: "Reservations") -> dict[str, Any]:
-    from wavefit.analysis.reservations import dynamic_vgpr_save_registers  # too slow to load for a cache hit
-
-    free, branches, setup = reserved.free(1), reserved.branches, reserved.setup
-    return {
-        "sgprs": {**reserved.special_sgprs, **reserved.sgprs},
-        "vgprs": dict(reserved.vgprs),
-        "free": {"vgprs": free.vgprs, "agprs": free.agprs, "sgprs": free.sgprs},
-        "initializes_flat_scratch": reserved.initializes_flat_scratch,
-        "estimated_code_bytes": branches.code_bytes,
-        "estimated_longest_branch_bytes": branches.longest_branch_bytes,
-        "short_branch_reach_bytes": branches.reach_bytes,
-        "dynamic_vgpr_save_bytes": 4 * dynamic_vgpr_save_registers(setup),
-        "chain_function": setup.is_chain,
-        "init_whole_wave": reserved.starts_whole_wave,
-    }
 
 
 def reservations_lines(reserved: Mapping[str, Any]) -> list[str]:

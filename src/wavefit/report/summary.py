@@ -1,25 +1,17 @@
-"""The result of a compile, as JSON and as text."""
-
-from __future__ import annotations
+"""The result of a compile, as text."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from wavefit.report.bounds import bounds_json, bounds_lines
+from wavefit.printing import printable
+from wavefit.report.bounds import bounds_lines
 from wavefit.report.hardware import hardware_text
-from wavefit.report.plain import printable
-from wavefit.report.reservations import reservations_json, reservations_lines
-
-if TYPE_CHECKING:  # a cache hit prints a summary, and has no time to load the scheduler
-    from wavefit.optimize.figures import Figures
-    from wavefit.optimize.outcome import KernelOutcome, Outcome
-
-SCHEMA_VERSION = 1
+from wavefit.report.reservations import reservations_lines
 
 _ROWS = {
     "waves": "Waves per SIMD",
@@ -31,55 +23,6 @@ _ROWS = {
     "spill_traffic": "Spill traffic (bytes)",
     "modelled_clocks": "Modelled clocks",
 }
-
-
-def figures_json(figures: Figures) -> dict[str, Any]:
-    resources = figures.resources
-    return {
-        "waves": figures.waves,
-        "llvm_waves": figures.llvm_waves,
-        "vgprs": resources.vgprs,
-        "agprs": resources.agprs,
-        "sgprs": resources.sgprs,
-        "vgpr_spills": resources.vgpr_spills,
-        "sgpr_spills": resources.sgpr_spills,
-        "scratch_bytes": resources.scratch_bytes,
-        "spill_traffic": figures.spill_traffic,
-        "modelled_clocks": round(figures.clocks.expected, 1),
-    }
-
-
-def summary_json(outcome: Outcome) -> dict[str, Any]:
-    return {
-        "schema_version": SCHEMA_VERSION,
-        "chip": outcome.chip,
-        "kernels": [_kernel_json(kernel) for kernel in outcome.kernels],
-        "dropped": [{"candidate": each.label, "reason": each.reason} for each in outcome.dropped],
-        "warnings": list(outcome.warnings),
-    }
-
-
-def _kernel_json(outcome: KernelOutcome) -> dict[str, Any]:
-    old, new = outcome.llvm.clocks.expected, outcome.chosen.clocks.expected
-    return {
-        "name": outcome.kernel.name,
-        "launch": {
-            "group_size": outcome.kernel.group_size,
-            "dynamic_lds": outcome.kernel.lds_bytes - outcome.llvm.resources.lds_bytes,
-        },
-        "winner": outcome.winner,
-        "winner_is_wavefit": outcome.ours,
-        "modelled_speedup": round(old / new, 4) if new else 1.0,
-        "llvm": figures_json(outcome.llvm),
-        "wavefit": figures_json(outcome.chosen),
-        "reserved": outcome.reservations and reservations_json(outcome.reservations),
-        "bounds": outcome.distance and bounds_json(outcome.distance),
-        "notes": list(outcome.notes),
-        "candidates": [
-            {"name": verdict.label, **figures_json(verdict.figures), "objection": verdict.objection}
-            for verdict in outcome.verdicts
-        ],
-    }
 
 
 def summary_text(summary: Mapping[str, Any]) -> Iterator[RenderableType]:

@@ -1,4 +1,4 @@
-"""How many waves a SIMD holds, and how many registers a wave count allows. docs/occupancy.md has the formulas."""
+"""How many waves a SIMD holds, and how many registers a wave count allows. See docs/reference/occupancy.md."""
 
 from dataclasses import dataclass
 from enum import StrEnum

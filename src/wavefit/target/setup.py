@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from wavefit.mir.attributes import calling_convention, function_attributes
+from wavefit.ir.attributes import calling_convention, function_attributes
 from wavefit.target.chips import DYNAMIC_VGPR_BLOCK_SIZES, LARGEST_GROUP, Chip, Target, require_chip
 from wavefit.target.occupancy import ANY_GROUP_SIZE
 

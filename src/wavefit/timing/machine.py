@@ -1,4 +1,4 @@
-"""What one instruction costs on a chip, in modelled clocks. docs/time-model.md gives the source of each figure."""
+"""What one instruction costs on a chip, in modelled clocks. docs/internals/time-model.md gives the sources."""
 
 import re
 from dataclasses import dataclass

@@ -3,8 +3,8 @@ from support.schedules import analyse
 from support.tiny_traces import EXEC, FLOAT, TARGETS, all_orders, tiny_trace
 
 from wavefit.scheduler.bounds.spent import clocks_by_region
+from wavefit.scheduler.problem.arrays import unpack
 from wavefit.scheduler.search import tuner as tuner_module
-from wavefit.scheduler.search.problem import unpack
 from wavefit.scheduler.search.tuner import NO_LIMITS, Tuner
 from wavefit.timing.sharing import Crowd
 

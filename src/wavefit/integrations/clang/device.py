@@ -5,23 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from wavefit.driver.cache import Cache, through
+from wavefit.driver.config import Config
 from wavefit.driver.identity import result_key
+from wavefit.driver.kernel_options import with_kernel_options
 from wavefit.driver.request import result_of
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.integrations.clang.jobs import Command
-from wavefit.integrations.clang.kernel_options import with_kernel_options
-from wavefit.integrations.config import Config
 from wavefit.integrations.log import log
 from wavefit.integrations.trial import compiled_in_trial
-from wavefit.llvm.backend import DEFAULT_SETTING, Setting
-from wavefit.llvm.emit import emit
-from wavefit.llvm.llc_backend import LlcBackend
-from wavefit.llvm.process import decode, run_tool
-from wavefit.llvm.source import Source, load_ir
-from wavefit.llvm.toolchain import Toolchain, find_toolchain
-from wavefit.optimize.options import Options
 from wavefit.optimize.outcome import Outcome
 from wavefit.optimize.pipeline import Job, optimize
+from wavefit.options import Options
+from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
+from wavefit.toolchain.emit import emit
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.process import decode, run_tool
+from wavefit.toolchain.source import Source, load_ir
+from wavefit.toolchain.tools import Toolchain, find_toolchain
 
 _COMPILE_TIMEOUT = 3600.0  # the user's own compile, which has finished once already
 

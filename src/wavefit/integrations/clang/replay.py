@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from wavefit.driver.cache import open_cache
+from wavefit.driver.config import Config
 from wavefit.errors import WavefitError
 from wavefit.files import write_atomically
 from wavefit.integrations.clang.device import run_again, scheduled_object
 from wavefit.integrations.clang.jobs import Command, final_outputs
-from wavefit.integrations.config import Config
 from wavefit.integrations.log import choice_warnings, log, log_summary
 
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from wavefit.integrations.config import load_config
-from wavefit.integrations.isolation import Interpreter
+from wavefit.driver.config import load_config
+from wavefit.driver.isolation import Interpreter
 from wavefit.integrations.log import LOG_VARIABLE, log_path
 from wavefit.integrations.triton import hook
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from wavefit.integrations.config import Config
-from wavefit.integrations.isolation import Interpreter, describe
+from wavefit.driver.config import Config
+from wavefit.driver.isolation import Interpreter, describe
 from wavefit.integrations.log import warn_once
 from wavefit.integrations.trial import TRIAL_VARIABLE
 from wavefit.integrations.triton.stage import scheduled

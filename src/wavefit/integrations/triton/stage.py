@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from wavefit.driver.config import Config
+from wavefit.driver.isolation import Interpreter, describe, run_isolated
 from wavefit.errors import UnsupportedError, WavefitError
-from wavefit.integrations.config import Config
-from wavefit.integrations.isolation import Interpreter, describe, run_isolated
 from wavefit.integrations.log import choice_warnings, log, log_summary, warn_once
 from wavefit.integrations.trial import compiled_in_trial
-from wavefit.llvm.limits import check_size
-from wavefit.optimize.options import Options
+from wavefit.options import Options
+from wavefit.toolchain.limits import check_size
 
 
 def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config, host: Interpreter) -> str:
@@ -86,9 +86,9 @@ def _optimize(
     llvm: dict[str, Any], ir: str, normal: str, options: Options, config: Config
 ) -> tuple[str, dict[str, Any]]:
     """Runs in the worker, which alone loads the scheduler."""
-    from wavefit.integrations.triton.backend import TritonBackend, TritonLlvm
+    from wavefit.driver.summary import summary_json
     from wavefit.optimize.pipeline import Job, optimize
-    from wavefit.report.summary import summary_json
+    from wavefit.toolchain.triton_backend import TritonBackend, TritonLlvm
 
     job = Job(TritonBackend(TritonLlvm(**llvm), ir, normal), ir)
     if on_trial := compiled_in_trial(job, options):

@@ -9,8 +9,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from wavefit.printing import printable
 from wavefit.report.explanation.text import NO_ADVICE, NO_LINES, main_cause
-from wavefit.report.plain import printable
 from wavefit.version import VERSION
 
 _LIBRARY = ("bokeh.min.js", "bokeh-api.min.js")

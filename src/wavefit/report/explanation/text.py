@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from wavefit.report.plain import printable
+from wavefit.printing import printable
 
 NO_LINES = (
     "There is no line information, so places are blocks. For lines, give clang -gline-tables-only, "

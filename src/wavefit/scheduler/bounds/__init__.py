@@ -1,1 +1,1 @@
-"""What no order can beat, within the search's own model. docs/bounds.md says what that covers."""
+"""What no order can beat, within the search's own model. docs/internals/bounds.md says what that covers."""

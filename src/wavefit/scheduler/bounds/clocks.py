@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from heapq import heappop, heappush, heapreplace
 
 from wavefit.scheduler.bounds.precedence import segments
-from wavefit.scheduler.search.problem import (
+from wavefit.scheduler.problem.arrays import (
     BUSY,
     COUNTER,
     DRAINS,

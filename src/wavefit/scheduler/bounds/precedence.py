@@ -1,6 +1,6 @@
 """The orders that a bound ranges over: those that keep every dependence, and every cluster whole."""
 
-from wavefit.scheduler.search.problem import CLUSTER, Problem
+from wavefit.scheduler.problem.arrays import CLUSTER, Problem
 
 
 def predecessors(problem: Problem) -> list[list[int]]:

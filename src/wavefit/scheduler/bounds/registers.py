@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wavefit.scheduler.search.problem import COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Problem
+from wavefit.scheduler.problem.arrays import COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Problem
 
 _MOST_PROBES = 512  # nodes at which a region is examined; with all, the work would grow with the square
 

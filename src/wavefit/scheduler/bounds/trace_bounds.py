@@ -7,7 +7,7 @@ import numpy as np
 from wavefit.scheduler.bounds.clocks import ClockBounds
 from wavefit.scheduler.bounds.precedence import predecessors
 from wavefit.scheduler.bounds.registers import least_registers
-from wavefit.scheduler.search.problem import BUSY, SECOND_UNIT, UNIT, Counts, Problem, unpack
+from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Counts, Problem, unpack
 from wavefit.timing.machine import Unit
 
 

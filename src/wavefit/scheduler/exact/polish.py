@@ -1,7 +1,7 @@
 """Chooses what the solver works on: the small regions of the traces that have the most time to gain."""
 
 from wavefit.scheduler.exact.solver import solve
-from wavefit.scheduler.search.problem import CLUSTER, Counts
+from wavefit.scheduler.problem.arrays import CLUSTER, Counts
 from wavefit.scheduler.search.tuner import Schedule, TraceOrder, Tuner
 from wavefit.target.chips import Target
 from wavefit.timing.sharing import Crowd

@@ -7,7 +7,7 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from wavefit.scheduler.exact.terms import Terms, Truth, negated
-from wavefit.scheduler.search.problem import CLUSTER, COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Problem
+from wavefit.scheduler.problem.arrays import CLUSTER, COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Problem
 
 
 class OpenRegion:

@@ -8,7 +8,7 @@ from ortools.sat.python import cp_model
 from wavefit.scheduler.exact.sequence import OpenRegion
 from wavefit.scheduler.exact.terms import Terms
 from wavefit.scheduler.exact.wave import trip_clocks
-from wavefit.scheduler.search.problem import Counts, Ints
+from wavefit.scheduler.problem.arrays import Counts, Ints
 from wavefit.scheduler.search.tuner import TraceOrder
 
 

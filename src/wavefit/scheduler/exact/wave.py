@@ -10,8 +10,7 @@ from functools import cache
 
 from wavefit.scheduler.exact.sequence import OpenRegion
 from wavefit.scheduler.exact.terms import Term, Terms, known
-from wavefit.scheduler.search.clocks import CLOCK, COUNTERS, DONE, FREE, STATE_SIZE, WAITED
-from wavefit.scheduler.search.problem import (
+from wavefit.scheduler.problem.arrays import (
     BUSY,
     COUNTER,
     DRAINS,
@@ -22,6 +21,7 @@ from wavefit.scheduler.search.problem import (
     UNIT,
     Timing,
 )
+from wavefit.scheduler.search.clocks import CLOCK, COUNTERS, DONE, FREE, STATE_SIZE, WAITED
 from wavefit.timing.machine import Counter
 
 _Changes = dict[int, Term]  # by part of the state

@@ -1,10 +1,9 @@
-"""The stages that every strategy goes through, in order."""
+"""The stages that every strategy goes through. The one that rematerializes is with the passes."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from wavefit.scheduler.listing.plan import Plan
-from wavefit.scheduler.listing.rematerialize import Rematerialize
 from wavefit.scheduler.listing.strategies import Aim
 
 
@@ -53,10 +52,7 @@ class FreedRegisters:
                 plan.reschedule(index, waves)
 
 
-STAGES: Sequence[Stage] = (TargetOccupancy(), HighPressure(), Rematerialize(), FreedRegisters())
-
-
-def run_stages(plan: Plan, stages: Sequence[Stage] = STAGES) -> None:
+def run_stages(plan: Plan, stages: Sequence[Stage]) -> None:
     for stage in stages:
         plan.say(f"stage: {stage.name}")
         stage.run(plan)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wavefit.scheduler.problem.arrays import COUNTER, NO_COUNTER, Counts, Ints, Longs, Problem
 from wavefit.scheduler.search import clocks, moves, registers
 from wavefit.scheduler.search.compiled import entry_point, inner
-from wavefit.scheduler.search.problem import COUNTER, NO_COUNTER, Counts, Ints, Longs, Problem
 
 _SMALLEST_WINDOW = 12
 

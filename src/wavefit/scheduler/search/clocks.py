@@ -5,8 +5,7 @@ and a backward pass gives the distance from each part of the state after it to t
 window is judged by running the window alone.
 """
 
-from wavefit.scheduler.search.compiled import inner
-from wavefit.scheduler.search.problem import (
+from wavefit.scheduler.problem.arrays import (
     BUSY,
     COUNTER,
     DRAINS,
@@ -19,6 +18,7 @@ from wavefit.scheduler.search.problem import (
     Longs,
     Timing,
 )
+from wavefit.scheduler.search.compiled import inner
 from wavefit.timing.machine import Counter, Unit
 
 COUNTERS = len(Counter)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-_SOURCES = ("anneal", "clocks", "compiled", "moves", "problem", "registers")
+_SOURCES = ("anneal", "clocks", "compiled", "moves", "registers", "../problem/arrays", "../../timing/machine")
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

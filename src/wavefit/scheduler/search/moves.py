@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from wavefit.scheduler.problem.arrays import CLUSTER, COUNTER, NO_COUNTER, Ints, Longs, Problem
 from wavefit.scheduler.search.compiled import inner
-from wavefit.scheduler.search.problem import CLUSTER, COUNTER, NO_COUNTER, Ints, Longs, Problem
 
 # Rows of `marks`. A cluster has a mark if its entry equals the move's stamp.
 MOVED, WANTED, BLOCKED = range(3)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.scheduler.adopt import nearest_order
 from wavefit.scheduler.listing.seeds import region_orders
-from wavefit.scheduler.search.problem import CLUSTER, Counts, Ints
-from wavefit.scheduler.search.trace import Trace
+from wavefit.scheduler.problem.arrays import CLUSTER, Counts, Ints
+from wavefit.scheduler.problem.trace import Trace
 from wavefit.target.chips import Target
 
 

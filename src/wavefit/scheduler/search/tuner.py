@@ -10,11 +10,11 @@ import numpy as np
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder
 from wavefit.mir.module import Function
+from wavefit.scheduler.problem.arrays import Counts, Ints, Longs, unpack
+from wavefit.scheduler.problem.trace import Glue, Trace, build_traces
 from wavefit.scheduler.search.anneal import Scratch, Weights, anneal, make_scratch
 from wavefit.scheduler.search.clocks import CLOCK
-from wavefit.scheduler.search.problem import Counts, Ints, Longs, unpack
 from wavefit.scheduler.search.seeding import seeded_order
-from wavefit.scheduler.search.trace import Glue, Trace, build_traces
 from wavefit.target.chips import Target
 from wavefit.timing.machine import issue_clocks
 from wavefit.timing.sharing import Clocks, Crowd, Phase

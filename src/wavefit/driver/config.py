@@ -1,0 +1,160 @@
+"""wavefit.toml: which kernels of a build to schedule, how hard, and how they are launched."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from wavefit.errors import WavefitError
+from wavefit.files import read_input
+from wavefit.options import Effort, Options
+from wavefit.tuning.saved import SavedChoice, read_choices
+
+FILE_NAME = "wavefit.toml"
+FORMAT_VERSION = 1
+CONFIG_VARIABLE = "WAVEFIT_CONFIG"
+
+_TOP_KEYS = {"version": int, "effort": str, "include": list, "exclude": list, "choices": str, "kernel": list}
+_KERNEL_KEYS = {"name": str, "effort": str, "group-size": int, "dynamic-lds": int}
+_KINDS = {int: "a whole number", str: "text in quotes", list: "a list"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What holds for the kernels whose name matches. None leaves a value as it was."""
+
+    pattern: str
+    effort: Effort | None = None
+    group_size: int | None = None
+    dynamic_lds: int | None = None
+
+    def applied_to(self, options: Options) -> Options:
+        return replace(
+            options,
+            effort=self.effort or options.effort,
+            group_size=options.group_size if self.group_size is None else self.group_size,
+            dynamic_lds=options.dynamic_lds if self.dynamic_lds is None else self.dynamic_lds,
+        )
+
+
+@dataclass(frozen=True)
+class Config:
+    include: tuple[str, ...] = ("*",)
+    exclude: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()  # a later one overrides an earlier one
+    choices: Path | None = None
+
+    @cached_property
+    def saved_choices(self) -> tuple[SavedChoice, ...]:
+        """Read once, so that a cache key and the compiles under it agree."""
+        return read_choices(self.choices) if self.choices else ()
+
+    def options_for(self, *names: str) -> Options | None:
+        """For the kernel that goes by these names, or None if it is to be left alone."""
+
+        def matches(*patterns: str) -> bool:
+            return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
+
+        if matches(*self.exclude) or not matches(*self.include):
+            return None
+        options = Options()
+        for rule in self.rules:
+            options = rule.applied_to(options) if matches(rule.pattern) else options
+        return options
+
+    def overridden(
+        self,
+        effort: str | Mapping[str, str] | None = None,
+        include: str | Sequence[str] | None = None,
+        exclude: str | Sequence[str] | None = None,
+        choices: str | os.PathLike[str] | None = None,
+    ) -> "Config":
+        efforts = effort if isinstance(effort, Mapping) else {} if effort is None else {"*": effort}
+        return Config(
+            self.include if include is None else _patterns("include", include),
+            self.exclude if exclude is None else _patterns("exclude", exclude),
+            (*self.rules, *(Rule(pattern, _effort(name)) for pattern, name in efforts.items())),
+            self.choices if choices is None else Path(choices).absolute(),
+        )
+
+
+def config_path(named: str | os.PathLike[str] | None, *folders: Path) -> Path | None:
+    """The named file, else the one that the environment names, else the nearest in or above one of the folders."""
+    if named := named or os.environ.get(CONFIG_VARIABLE):
+        return Path(named).absolute()
+    places = (place / FILE_NAME for folder in folders for place in (folder.resolve(), *folder.resolve().parents))
+    return next(filter(os.path.isfile, places), None)
+
+
+def load_config(path: Path | None) -> Config:
+    if path is None:
+        return Config()
+    data = read_input(path)
+    try:
+        return _config(tomllib.loads(data.decode("utf-8-sig")), path.parent)
+    except UnicodeDecodeError:
+        raise WavefitError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise WavefitError(f"{path} is not valid TOML: {error}") from None
+    except WavefitError as error:
+        raise WavefitError(f"{path}: {error}") from None
+
+
+def _config(table: dict[str, Any], folder: Path) -> Config:
+    # The version comes first, since it explains any key that we do not know.
+    if "version" not in table:
+        raise WavefitError(f"it must start with `version = {FORMAT_VERSION}`")
+    if isinstance(version := table["version"], int) and version != FORMAT_VERSION:
+        raise WavefitError(f"it has version {version}, and this wavefit reads version {FORMAT_VERSION}")
+    kernels = table.get("kernel", [])
+    if not isinstance(kernels, list) or not all(isinstance(each, dict) for each in kernels):
+        raise WavefitError("write each kernel as a [[kernel]] table, with two brackets")
+    _check_keys(table, _TOP_KEYS)
+    choices = folder / table["choices"] if "choices" in table else None
+    config = Config().overridden(table.get("effort"), table.get("include"), table.get("exclude"), choices)
+    rules = (_rule(number, each) for number, each in enumerate(kernels, 1))
+    return replace(config, rules=(*config.rules, *rules))
+
+
+def _rule(number: int, table: dict[str, Any]) -> Rule:
+    try:
+        _check_keys(table, _KERNEL_KEYS)
+        if not table.get("name"):
+            raise WavefitError("it has no name")
+        effort = _effort(table["effort"]) if "effort" in table else None
+        rule = Rule(table["name"], effort, table.get("group-size"), table.get("dynamic-lds"))
+        rule.applied_to(Options())  # checks the ranges
+    except WavefitError as error:
+        raise WavefitError(f"[[kernel]] number {number}: {error}") from None
+    return rule
+
+
+def _check_keys(table: dict[str, Any], kinds: Mapping[str, type]) -> None:
+    for key, value in table.items():
+        if key not in kinds:
+            close = difflib.get_close_matches(key.lower(), kinds, 1)
+            advice = f"did you mean '{close[0]}'?" if close else f"the keys are {', '.join(kinds)}"
+            if key in _TOP_KEYS:
+                advice = "move it above the first [[kernel]]"
+            raise WavefitError(f"unknown key '{key}': {advice}")
+        if type(value) is not kinds[key]:
+            raise WavefitError(f"'{key}' must be {_KINDS[kinds[key]]}, not {value!r}")
+
+
+def _effort(name: str) -> Effort:
+    try:
+        return Effort(name)
+    except ValueError:
+        raise WavefitError(f"the effort must be one of {', '.join(Effort)}, not {name!r}") from None
+
+
+def _patterns(key: str, patterns: str | Sequence[str]) -> tuple[str, ...]:
+    listed = (patterns,) if isinstance(patterns, str) else tuple(patterns)
+    if not all(isinstance(each, str) for each in listed):
+        raise WavefitError(f"'{key}' must list kernel names as text, not {patterns!r}")
+    return listed

@@ -1,0 +1,41 @@
+"""Applying wavefit.toml to the kernels of a module."""
+
+from dataclasses import replace
+
+from wavefit.driver.config import Config
+from wavefit.ir.attributes import definitions
+from wavefit.options import Effort, KernelOptions, Options
+from wavefit.toolchain.demangle import demangled
+from wavefit.toolchain.tools import Toolchain
+
+
+def with_kernel_options(options: Options, config: Config, ir: str, toolchain: Toolchain) -> Options:
+    """What `options` sets overrides the file."""
+    if options.choices is None and config.choices:
+        options = replace(options, choices=config.saved_choices)
+    symbols = [name for name, header in definitions(ir) if "amdgpu_kernel" in header[0]]
+    return with_options_for(symbols, options, config, toolchain)
+
+
+def with_options_for(symbols: list[str], options: Options, config: Config, toolchain: Toolchain) -> Options:
+    if config == Config(choices=config.choices):
+        return options
+    kernels = tuple(
+        _kernel_options(symbol, config.options_for(symbol, *names), options)
+        for symbol, names in zip(symbols, _source_names(symbols, toolchain), strict=True)
+    )
+    efforts = [kernel.effort for kernel in kernels if not kernel.excluded]
+    return replace(options, kernels=kernels, effort=max(efforts, key=list(Effort).index, default=Effort.FAST))
+
+
+def _kernel_options(symbol: str, stored: Options | None, given: Options) -> KernelOptions:
+    if stored is None:
+        return KernelOptions(symbol, 0, 0, Effort.FAST, excluded=True)
+    effort = stored.effort if given.effort is Effort.DEFAULT else given.effort
+    return KernelOptions(symbol, given.dynamic_lds or stored.dynamic_lds, given.group_size or stored.group_size, effort)
+
+
+def _source_names(symbols: list[str], toolchain: Toolchain) -> list[tuple[str, ...]]:
+    """For each symbol its C++ name, with template arguments and without."""
+    names = demangled(symbols, toolchain, parameters=False)
+    return [(names[symbol], names[symbol].partition("<")[0]) if symbol in names else () for symbol in symbols]

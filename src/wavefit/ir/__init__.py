@@ -1,0 +1,1 @@
+"""LLVM IR as text: the one reader of it outside the proofs."""

@@ -1,0 +1,97 @@
+"""A kernel and how it is launched, which together say what a register count is worth."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from wavefit.assembly.model import AsmFunction, Resources
+from wavefit.errors import WavefitError
+from wavefit.ir.attributes import definitions
+from wavefit.options import Options
+from wavefit.target.caps import waves_per_eu
+from wavefit.target.chips import Target
+from wavefit.target.occupancy import Launch, Usage, divide_up, occupancy, waves_by_registers
+from wavefit.target.setup import Setup, function_setup
+from wavefit.timing.sharing import Crowd
+
+_UNSIZED_LDS = re.compile(r'^\s*(@(?:[-\w.$]+|"[^"]*")) = external .*addrspace\(3\) global \[0 x ', re.M)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    setup: Setup
+    group_size: int  # 0 where unknown
+    lds_bytes: int  # static and launch-time
+    lds_unknown: bool  # it takes LDS at launch, and nobody said how much
+    direct_llvm_waves: int
+
+    @property
+    def target(self) -> Target:
+        return self.setup.target
+
+    def resident_waves(self, llvm_waves: int, *, round_lds: bool = True) -> float:
+        """The mean waves per SIMD, given what llc prints. Without `round_lds`, LDS is counted as LLVM 22 counts it."""
+        if self.lds_unknown:  # a further wave may not fit
+            llvm_waves = min(llvm_waves, self.direct_llvm_waves)
+        chip = self.target.chip
+        # llc's figure stands for all that limits a wave itself, so a chip with that many slots behaves the same.
+        chip = replace(chip, wave_slots=llvm_waves, lds_granule=chip.lds_granule if round_lds else 1)
+        sizes = (self.group_size, self.group_size) if self.group_size else self.setup.group_sizes
+        found = occupancy(replace(self.target, chip=chip), Usage(), Launch(sizes, self.lds_bytes))
+        return found.mean_waves if self.group_size else float(min(found.max_waves, llvm_waves))
+
+    def crowd(self, llvm_waves: int) -> Crowd:
+        mates = divide_up(self.group_size, self.target.wave_size) / self.target.simds
+        return Crowd(max(self.resident_waves(llvm_waves), 1 / self.target.simds), mates)
+
+    @property
+    def allowed_llvm_waves(self) -> range:
+        """What the author's `amdgpu-waves-per-eu` and group size allow."""
+        least, most = waves_per_eu(self.setup)
+        asked = self.setup.numbers("amdgpu-waves-per-eu")
+        # LLVM ignores a request that it finds impossible, but a direct compile that meets it binds us.
+        if asked and asked[0] <= self.direct_llvm_waves:
+            least = max(least, asked[0])
+        if asked[1:] and asked[1] >= self.direct_llvm_waves:
+            most = min(most, asked[1])
+        return range(min(least, self.direct_llvm_waves), max(most, self.direct_llvm_waves) + 1)
+
+
+def claimed_waves(resources: Resources, target: Target) -> int:
+    """llc's figure. It prints none for a plain function, whose registers limit its callers all the same."""
+    return resources.llvm_waves or waves_by_registers(target, Usage(resources.vgprs, resources.agprs, resources.sgprs))
+
+
+def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[str], options: Options) -> Kernel:
+    """`function` is from the direct compile."""
+    resources, options = function.resources, options.for_kernel(function.name)
+    setup = function_setup(ir, function.name, chip, flags)
+    setup = setup.with_attributes({"amdgpu-lds-size": str(resources.lds_bytes)})
+    least, most = setup.group_sizes
+    group_size = resources.required_group_size or (most if least == most else 0)
+    if options.group_size and not group_size and least <= options.group_size <= most:
+        group_size = options.group_size
+    takes_lds = _takes_lds_at_launch(ir, function.name)
+    lds_bytes = resources.lds_bytes + options.dynamic_lds
+    if takes_lds and lds_bytes > (room := setup.target.chip.lds_per_group):
+        raise WavefitError(f"{function.name} needs {lds_bytes} bytes of LDS, and a workgroup on {chip} has {room}")
+    if lds_bytes > setup.target.chip.lds_per_group:  # the size was meant for another kernel of the module
+        lds_bytes = resources.lds_bytes
+    waves = claimed_waves(resources, setup.target)
+    return Kernel(function.name, setup, group_size, lds_bytes, takes_lds and not options.dynamic_lds, waves)
+
+
+def _takes_lds_at_launch(ir: str, name: str) -> bool:
+    """Whether it has an LDS pointer for an argument, or an array without a size that it or a callee may use."""
+    arrays = _UNSIZED_LDS.findall(ir)
+    for defined, header in definitions(ir):
+        arguments = ir[header.end() : ir.find("\n", header.end())]
+        if defined == name and "amdgpu_kernel" in header[0] and "addrspace(3)" in arguments:
+            return True
+        if arrays and (defined == name or "amdgpu_kernel" not in header[0]):
+            end = re.compile(r"^\s*}\s*$|\Z", re.M).search(ir, header.end())
+            body = ir[header.start() : end.start() if end else None]
+            if any(re.search(rf"{re.escape(array)}(?![-\w.$])", body) for array in arrays):
+                return True
+    return False

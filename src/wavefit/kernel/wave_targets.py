@@ -1,0 +1,63 @@
+"""The wave counts that a kernel can aim at, and how to hold the allocator to each."""
+
+from dataclasses import dataclass
+
+from wavefit.analysis.reservations import reservations
+from wavefit.kernel.launch import Kernel
+from wavefit.mir.module import Function
+from wavefit.target.caps import allocator_caps, special_sgprs
+from wavefit.target.occupancy import AGPR_OFFSET_GRANULE, Budget, register_budget, round_up
+from wavefit.timing.sharing import Crowd
+
+
+@dataclass(frozen=True)
+class Level:
+    kernel: Kernel
+    llvm_waves: int  # the fewest that llc can print while as many waves are resident
+
+    @property
+    def crowd(self) -> Crowd:
+        return self.kernel.crowd(self.llvm_waves)
+
+    @property
+    def label(self) -> str:
+        return f"{self.crowd.waves:g} wave{'' if self.crowd.waves == 1 else 's'}"
+
+    def attributes(self, function: Function, agprs: int) -> dict[str, str]:
+        """Attributes that make the level's registers a hard limit. They only ever tighten the author's."""
+        setup = self.kernel.setup
+        budget, caps = register_budget(setup.target, self.llvm_waves), allocator_caps(setup)
+        total = min(budget.total_vgprs, caps.total_vgprs)
+        unified = setup.target.chip.unified_registers
+        changes = {}
+        if total < caps.total_vgprs:
+            changes["amdgpu-num-vgpr"] = str(total // 2 if unified else total)  # LLVM doubles it on a unified file
+        if self._may_split_file(function) and total <= setup.target.addressable_vgprs:
+            changes["amdgpu-agpr-alloc"] = str(round_up(agprs, AGPR_OFFSET_GRANULE))
+        special = sum(special_sgprs(setup.target, flat_scratch=setup.may_init_flat_scratch).values())
+        if budget.sgprs < caps.sgprs + special:
+            changes["amdgpu-num-sgpr"] = str(budget.sgprs)
+        return changes
+
+    def free_registers(self, function: Function, sgpr_pressure: int, agprs: int) -> Budget:
+        """What is left for values under `attributes`."""
+        setup = self.kernel.setup.with_attributes(self.attributes(function, agprs))
+        return reservations(function, setup, sgpr_pressure).free(self.llvm_waves)
+
+    def _may_split_file(self, function: Function) -> bool:
+        """Left alone, LLVM gives half of a unified file to AGPRs. Callees and inline assembly may need them."""
+        setup = self.kernel.setup
+        if not setup.target.chip.unified_registers or "amdgpu-agpr-alloc" in setup.attributes or not setup.is_entry:
+            return False
+        return not any(each.opcode == "SI_CALL" or "$agpr" in each.text for each in function.instructions())
+
+
+def levels(kernel: Kernel) -> list[Level]:
+    """From the fewest waves to the most."""
+    found: dict[tuple[float, float], Level] = {}
+    for waves in kernel.allowed_llvm_waves:
+        resident = kernel.resident_waves(waves), kernel.resident_waves(waves, round_lds=False)
+        if resident[0]:
+            found.setdefault(resident, Level(kernel, waves))
+    # Registers come in granules, so several wave counts may share a budget. Meeting it gives the most of them.
+    return list({register_budget(kernel.target, level.llvm_waves): level for level in found.values()}.values())

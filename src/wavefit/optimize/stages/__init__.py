@@ -1,0 +1,1 @@
+"""The stages of the pipeline. Each enters candidates into the contest."""

@@ -1,0 +1,47 @@
+"""Runs the list scheduler's stages on one function, for the wave counts that its launch allows."""
+
+from dataclasses import replace
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.analysis.pressure import Pressure
+from wavefit.errors import UnsupportedError
+from wavefit.kernel.launch import Kernel
+from wavefit.kernel.wave_targets import levels
+from wavefit.optimize.candidate import Proposal
+from wavefit.options import Options
+from wavefit.passes.remat.listing_stage import Rematerialize
+from wavefit.scheduler.listing.choice import Choice
+from wavefit.scheduler.listing.limits import Ladder, Margins
+from wavefit.scheduler.listing.plan import Plan
+from wavefit.scheduler.listing.stages import FreedRegisters, HighPressure, TargetOccupancy, run_stages
+
+STAGES = (TargetOccupancy(), HighPressure(), Rematerialize(), FreedRegisters())
+
+
+def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, options: Options) -> Proposal:
+    """Its attributes hold the allocator to the wave count that the stages reached."""
+    settings, unified = options.listing, kernel.target.chip.unified_registers
+    by_waves = {level.llvm_waves: level for level in levels(kernel)}
+    if not by_waves:
+        raise UnsupportedError(f"no workgroup of {kernel.name} fits")
+
+    def ladder_for(peak: Pressure, floor: Pressure) -> Ladder:
+        budgets = {n: level.free_registers(analysis.function, peak.sgprs, peak.agprs) for n, level in by_waves.items()}
+        # Where the VGPRs must overflow into AGPRs anyway, that costs less than the stalls of a tight order.
+        budgets |= {
+            n: replace(each, vgprs=each.total_vgprs)
+            for n, each in budgets.items()
+            if unified and floor.vgprs > each.vgprs
+        }
+        return Ladder(budgets, unified, Margins(settings.error_margin, settings.sgpr_bias, settings.vgpr_bias))
+
+    plan = Plan(
+        analysis, kernel.target, choice.strategy, ladder_for, clustered=options.keep_clusters, trace=settings.trace
+    )
+    plan.say(f"function {kernel.name}: {choice.name}")
+    run_stages(plan, STAGES)
+    peak, level = plan.peak, by_waves[plan.waves]
+    function = plan.function().with_field("occupancy", str(level.llvm_waves))
+    note = f"Peak pressure: {peak.vector_registers(unified)} VGPRs and {peak.sgprs} SGPRs, which allows {level.label}."
+    attributes = level.attributes(function, peak.agprs)
+    return Proposal(f"wavefit: {choice.name}", function, attributes, notes=(note, *plan.notes))

@@ -1,0 +1,51 @@
+"""In a module of several kernels, gives each kernel its own best schedule."""
+
+from wavefit.checker.check import is_same_ir
+from wavefit.errors import WavefitError
+from wavefit.mir.module import Module
+from wavefit.mir.parser import parse_module
+from wavefit.optimize.candidate import Candidate, Proposal
+from wavefit.optimize.contest import Contest
+from wavefit.toolchain.backend import Setting
+
+
+def enter_merged(contest: Contest, base: Module, *, for_mir: bool) -> None:
+    best = {kernel.name: contest.best_for(kernel) for kernel in contest.kernels}
+    if len(set(best.values())) < 2:
+        return
+    splits: dict[Setting, Module] = {}
+    # The post-RA scheduler is on or off for the whole module, so each choice gets the best that was made with it.
+    for post_ra_scheduler in (True,) if for_mir else (True, False):
+        among = [each for each in contest.candidates() if each.post_ra_scheduler == post_ra_scheduler]
+        chosen = [
+            _proposal(contest, base, contest.best_for(kernel, among), kernel.name, splits) for kernel in contest.kernels
+        ]
+        if proposals := [proposal for proposal in chosen if proposal is not None]:
+            contest.enter_proposals(base, proposals, post_ra_scheduler=post_ra_scheduler)
+
+
+def proposals_of(contest: Contest, base: Module, candidate: Candidate) -> list[Proposal]:
+    """What gives the base module the candidate's schedule for each kernel."""
+    splits: dict[Setting, Module] = {}
+    found = (_proposal(contest, base, candidate, kernel.name, splits) for kernel in contest.kernels)
+    return [proposal for proposal in found if proposal is not None]
+
+
+def _proposal(
+    contest: Contest, base: Module, candidate: Candidate, name: str, splits: dict[Setting, Module]
+) -> Proposal | None:
+    if (setting := candidate.setting) is None:
+        return candidate.proposals.get(name)
+    try:
+        if setting not in splits:
+            splits[setting] = parse_module(contest.backend.split(setting, scheduled=True))
+    except WavefitError:
+        return None
+    # A request for more waves also steers passes over the IR, and memory operands name that IR's values by number.
+    if not is_same_ir(base.ir, splits[setting].ir):
+        return None
+    waves = dict(setting.waves).get(name)
+    attributes = {"amdgpu-waves-per-eu": waves} if waves else {}
+    proposal = Proposal(candidate.label, splits[setting].function(name), attributes, ours=False)
+    contest.trust(proposal)
+    return proposal

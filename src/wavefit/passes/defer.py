@@ -1,0 +1,126 @@
+"""Lets stores to LDS wait for the guarded loads that follow them.
+
+A tile with bounds checks is copied as `x = inside ? load : 0; store x`, again and again. Each guard ends a region, so
+every store waits out the whole latency of its load before the next load starts. With the stores gathered at the last of
+them, the loads are all in flight at once.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.analysis.regions import is_boundary
+from wavefit.mir.instruction import Instruction
+from wavefit.mir.module import Function
+from wavefit.passes.remat.values import Values
+from wavefit.target.opcodes import find_opcode
+from wavefit.target.registers import dwords
+
+_STORE = re.compile(r"DS_WRITE(2|2ST64)?_B\d+\w*")
+_LOAD = re.compile(r"(GLOBAL|BUFFER)_LOAD_(?!.*(LDS|ASYNC))")
+_CONTROL = re.compile(r"COPY|S_C?BRANCH(_(EXEC|VCC|SCC)\w+)?|S_(MOV|AND|OR|XOR|ANDN2)(_SAVEEXEC)?_B\d+(_term)?")
+
+
+def defer_stores(analysis: FunctionAnalysis, room: Mapping[int | None, int]) -> tuple[Function, int]:
+    """With the number of stores that moved. `room` is the VGPRs to spare in each loop, by its header."""
+    function = analysis.function
+    if len(function.blocks) < 3 or not any(_STORE.fullmatch(each.opcode) for each in function.instructions()):
+        return function, 0
+    if (values := Values(analysis)).may_only_reorder:
+        return function, 0
+    layout, gatherer, gathered = values.layout, _Gatherer(values, room), dict[int, list[int]]()
+    taken: set[int] = set()
+    for block in layout.flow.reverse_postorder:
+        for position in layout.positions[block]:
+            if position not in taken and (batch := gatherer.batch_from(position)):
+                taken.update(batch)
+                gathered |= {store: [] for store in batch} | {batch[-1]: batch}
+    if not gathered:
+        return function, 0
+    blocks = (
+        block.with_instructions(
+            layout.instructions[each]
+            for position in layout.positions[block.number][:-1]
+            for each in gathered.get(position, (position,))
+        )
+        for block in function.blocks
+    )
+    moved = sum(layout.block_at[each] != layout.block_at[last] for last, batch in gathered.items() for each in batch)
+    return function.with_blocks(blocks), moved
+
+
+class _Gatherer:
+    def __init__(self, values: Values, room: Mapping[int | None, int]) -> None:
+        layout = values.layout
+        self._layout, self._room, self._scopes = layout, room, values.scopes
+        self._loaded = {
+            register
+            for instruction, effects in zip(layout.instructions, layout.effects, strict=True)
+            if _LOAD.match(instruction.opcode)
+            for register, _ in effects.writes
+        }
+
+    def batch_from(self, first: int) -> list[int]:
+        """The stores that can all be made at the last of them. Empty if that lets no load start earlier."""
+        layout = self._layout
+        if not _is_store(layout.instructions[first]) or self._loaded.isdisjoint(dict(layout.effects[first].reads)):
+            return []
+        loop = layout.flow.loop_of(layout.block_at[first])
+        room, held = self._room.get(loop.header if loop else None, 0), dict[str, int]()
+        batch, useful, passed_a_load = [], 0, False
+        for position, always_runs in self._onwards(first):
+            instruction, effects = layout.instructions[position], layout.effects[position]
+            if layout.is_in_pipeline(position):
+                break
+            if always_runs and _is_store(instruction) and self._scopes.same(first, position):
+                held |= {register: held.get(register, 0) | lanes for register, lanes in effects.reads}
+                if sum(map(dwords, held.values())) > room:
+                    break
+                batch.append(position)
+                useful, passed_a_load = len(batch) if passed_a_load else useful, False
+            elif not _may_be_passed(instruction) or _changes(instruction, held):
+                break
+            elif _LOAD.match(instruction.opcode) and layout.block_at[position] != layout.block_at[batch[-1]]:
+                passed_a_load = True
+        return batch[:useful]
+
+    def _onwards(self, first: int) -> Iterator[tuple[int, bool]]:
+        """The positions up to the next loop or join with other code, and whether each runs whenever `first` does."""
+        layout, flow = self._layout, self._layout.flow
+        block = layout.block_at[first]
+        yield from ((position, True) for position in range(first, layout.positions[block][-1]))
+        seen, ahead = {block}, set[int]()
+        while (successors := flow.successors[block]) and all(layout.rank[s] > layout.rank[block] for s in successors):
+            ahead.update(successors)
+            ahead.remove(block := min(ahead, key=layout.rank.__getitem__))
+            if not seen.issuperset(flow.predecessors[block]):
+                return
+            seen.add(block)
+            yield from ((position, not ahead) for position in layout.positions[block][:-1])
+
+
+def _is_store(instruction: Instruction) -> bool:
+    if not _STORE.fullmatch(instruction.opcode) or not _is_plain(instruction) or is_boundary(instruction):
+        return False
+    return "killed" not in instruction.text and "$m0" not in instruction.text
+
+
+def _is_plain(instruction: Instruction) -> bool:
+    return bool(instruction.memory) and not any(access.ordered for access in instruction.memory)
+
+
+def _changes(instruction: Instruction, held: Mapping[str, int]) -> bool:
+    return any(each.register in held and (each.is_def or "killed" in each.flags) for each in instruction.operands)
+
+
+def _may_be_passed(instruction: Instruction) -> bool:
+    opcode = find_opcode(instruction.opcode)
+    if instruction.is_debug:
+        return True
+    if opcode is None or is_boundary(instruction):
+        return not instruction.bundled and _CONTROL.fullmatch(instruction.opcode) is not None
+    if _LOAD.match(opcode.name) or (opcode.smem and opcode.may_load):
+        is_global = all(access.address_space in (1, 4, 8) for access in instruction.memory)
+        return is_global and _is_plain(instruction) and not (opcode.may_store or opcode.side_effects)
+    computes = opcode.salu or opcode.valu or opcode.name in ("COPY", "IMPLICIT_DEF")
+    return computes and not (opcode.may_load or opcode.may_store or opcode.side_effects or "LDS" in opcode.name)

@@ -1,0 +1,181 @@
+"""A function's instructions laid end to end, so that a set of places is the bits of one integer.
+
+Each block has one more position than instructions, for its end. A value *occupies* a position if it is live after the
+instruction there. A new instruction goes *before* the position that is its site.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from wavefit.analysis.control_flow import Loop
+from wavefit.analysis.effects import Effects
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.mir.instruction import Instruction, make_instruction
+from wavefit.passes.remat.kinds import SCC
+from wavefit.target.opcodes import find_opcode
+from wavefit.target.registers import physical_register
+from wavefit.timing.model import loop_weight
+
+Positions = int
+
+_BLOCK_END = make_instruction("KILL")
+_SCC_UNITS = physical_register(SCC).units
+
+
+def stretch(start: int, end: int) -> Positions:
+    return ((1 << end - start) - 1) << start
+
+
+def writes_exec(instruction: Instruction) -> bool:
+    return "$exec" in instruction.text and any(
+        operand.is_def and operand.register.startswith("$exec") for operand in instruction.operands
+    )
+
+
+class Layout:
+    def __init__(self, analysis: FunctionAnalysis) -> None:
+        self.analysis, self.flow = analysis, analysis.flow
+        self.instructions: list[Instruction] = []
+        self.effects: list[Effects] = []
+        self.block_at: list[int] = []
+        self.positions: dict[int, range] = {}  # by block
+        for block in analysis.function.blocks:
+            start = len(self.instructions)
+            self.instructions += [*block.instructions, _BLOCK_END]
+            self.effects += [*analysis.liveness.effects_in(block.number), Effects()]
+            self.block_at += [block.number] * (len(block.instructions) + 1)
+            self.positions[block.number] = range(start, len(self.instructions))
+        self.rank = {block: rank for rank, block in enumerate(self.flow.reverse_postorder)}
+        self._weights = {block: loop_weight(self.flow.depth(block)) for block in self.positions}
+        self._ranges = list(self.positions.values())
+        self._bit = {block: 1 << index for index, block in enumerate(self.positions)}
+        self._between: dict[tuple[int, int], int] = {}
+        self._loops: dict[Loop, Positions] = {}
+        self._scc_live: dict[int, list[bool]] = {}
+
+    def __len__(self) -> int:
+        return len(self.instructions)
+
+    def order(self, position: int) -> tuple[int, int]:
+        """A sort key that puts each position after those that dominate it."""
+        return self.rank.get(self.block_at[position], len(self.rank)), position
+
+    def weight(self, position: int) -> float:
+        return self._weights[self.block_at[position]]
+
+    def dominates(self, first: int, second: int) -> bool:
+        one, other = self.block_at[first], self.block_at[second]
+        return first <= second if one == other else self.flow.dominates(one, other)
+
+    def span(self, source: int, user: int) -> Positions:
+        """What a value occupies on its way from `source`, which must dominate `user`."""
+        first, last = self.block_at[source], self.block_at[user]
+        if first == last:
+            return stretch(source, user)
+        ends = stretch(source, self.positions[first].stop) | stretch(self.positions[last].start, user)
+        return ends | self._positions_of(self._blocks_between(first, last))
+
+    def loop_positions(self, loop: Loop) -> Positions:
+        if loop not in self._loops:
+            self._loops[loop] = self._positions_of(sum(self._bit[block] for block in loop.blocks))
+        return self._loops[loop]
+
+    def where(self, test: Callable[[Instruction], bool]) -> Positions:
+        return int("".join(["1" if test(each) else "0" for each in reversed(self.instructions)]), 2)
+
+    def is_in_pipeline(self, position: int) -> bool:
+        return position in self._pipelined
+
+    def is_open(self, site: int) -> bool:
+        """Whether an instruction may be put before this position."""
+        return site in self._open
+
+    def last_site(self, block: int) -> int:
+        """Before the branches, and before the copy of EXEC that a later pass fuses with them."""
+        positions = self.positions[block]
+        return next((p for p in positions if _starts_branch(self.instructions[p])), positions[-1])
+
+    def scc_is_live(self, site: int) -> bool:
+        block = self.block_at[site]
+        if block not in self._scc_live:
+            blocks = self.analysis.function.block_by_number
+            live, found = any(SCC in blocks[each].live_ins for each in self.flow.successors[block]), []
+            for position in reversed(self.positions[block]):
+                live = self.reads_scc(position) or (live and not self.writes_scc(position))
+                found.append(live)
+            self._scc_live[block] = found[::-1]
+        return self._scc_live[block][site - self.positions[block].start]
+
+    def reads_scc(self, position: int) -> bool:
+        return not _SCC_UNITS.isdisjoint(self.effects[position].physical_reads)
+
+    def writes_scc(self, position: int) -> bool:
+        return not _SCC_UNITS.isdisjoint(self.effects[position].physical_writes)
+
+    @cached_property
+    def _pipelined(self) -> set[int]:
+        return self._sites_in_regions(left_to_llvm=True)
+
+    @cached_property
+    def _open(self) -> set[int]:
+        sites = self._sites_in_regions(left_to_llvm=False) - self._pipelined
+        for block, positions in self.positions.items():
+            # Code above the restore of EXEC would run in too few threads, and mislead the allocator.
+            restores = [p + 1 for p in positions if _restores_exec(self.instructions[p])]
+            sites.difference_update(range(positions.start, max(restores, default=0)))
+            sites.difference_update(
+                range(self.last_site(block) + 1, positions.stop) if block in self.rank else positions
+            )
+        return sites
+
+    def _sites_in_regions(self, *, left_to_llvm: bool) -> set[int]:
+        return {
+            site
+            for region in self.analysis.regions
+            if region.left_to_llvm == left_to_llvm
+            for site in self.positions[region.block][region.start : region.end + 1]
+        }
+
+    def _blocks_between(self, first: int, last: int) -> int:
+        """The blocks on some way to `last` since the last visit of `first`. It is pieced together up the dominators."""
+        chain, block = [], last
+        while (first, block) not in self._between and self.flow.immediate_dominator[block] != first:
+            chain.append(block)
+            block = self.flow.immediate_dominator[block]
+        blocks = self._between[first, block] if (first, block) in self._between else self._since_dominator(block)
+        for lower in reversed(chain):
+            blocks = self._between[first, lower] = blocks | self._bit[block] | self._since_dominator(lower)
+            block = lower
+        return blocks
+
+    def _since_dominator(self, block: int) -> int:
+        dominator = self.flow.immediate_dominator[block]
+        if (dominator, block) not in self._between:
+            found, pending = 0, list(self.flow.predecessors[block])
+            while pending:
+                if (other := pending.pop()) != dominator and not found & self._bit[other]:
+                    found |= self._bit[other]
+                    pending += self.flow.predecessors[other]
+            self._between[dominator, block] = found
+        return self._between[dominator, block]
+
+    def _positions_of(self, blocks: int) -> Positions:
+        positions = 0
+        while blocks:  # one run of neighbouring blocks at a time
+            end = blocks.bit_length()
+            start = (~blocks & (1 << end) - 1).bit_length()
+            positions |= stretch(self._ranges[start].start, self._ranges[end - 1].stop)
+            blocks &= (1 << start) - 1
+        return positions
+
+
+def _is_terminator(instruction: Instruction) -> bool:
+    return (opcode := find_opcode(instruction.opcode)) is not None and opcode.terminator
+
+
+def _starts_branch(instruction: Instruction) -> bool:
+    return _is_terminator(instruction) or (instruction.opcode == "COPY" and writes_exec(instruction))
+
+
+def _restores_exec(instruction: Instruction) -> bool:
+    return instruction.opcode.startswith("S_OR_") and writes_exec(instruction) and not _is_terminator(instruction)

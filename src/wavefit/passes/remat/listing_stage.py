@@ -1,0 +1,41 @@
+"""The stage that recomputes values where that buys a wave which no order can reach."""
+
+from wavefit.scheduler.listing.plan import Plan
+
+_DEAREST = 8  # instructions that one register may cost each time its peak is passed
+
+
+class Rematerialize:
+    name = "rematerialization"
+
+    def run(self, plan: Plan) -> None:
+        # One wave only: further ones tend to cost more time than they hide.
+        if plan.waves < plan.target_waves and self._gains_a_wave(plan):
+            waves = plan.waves
+            for index in range(len(plan.regions)):
+                plan.reschedule(index, waves)
+
+    def _gains_a_wave(self, plan: Plan) -> bool:
+        # These load NumPy, which a function at its target can do without.
+        from wavefit.passes.remat.relieve import relieve
+        from wavefit.scheduler.problem.arrays import Counts
+
+        ladder = plan.ladder
+        higher = ladder.above(plan.waves)
+        aim, needed = (ladder.limits(higher, biased=biased).critical for biased in (True, False))
+        limits = Counts(needed.sgprs, aim.vgprs, aim.total_vgprs if ladder.unified_file else aim.agprs)
+        analysis = plan.analysis.derive(plan.function())
+        relief = relieve(analysis, limits, plan.target, dearest=_DEAREST, bearable=needed.vgprs - aim.vgprs)
+        if relief.function is analysis.function:
+            return False
+        trial = plan.restarted(analysis.derive(relief.function))
+        for index, region in enumerate(trial.regions):
+            if ladder.overrun(region.peak, needed)[0] and not ladder.overrun(trial.floor, needed)[0]:
+                trial.reschedule(index, higher, biased=True, clustered=False)
+        pays = trial.waves >= higher and not ladder.overrun(trial.peak, needed)[0]
+        verdict = "keep" if pays else "revert, as it adds work for no gain"
+        plan.say(f"  {verdict}: VGPRs {plan.peak.vgprs} -> {trial.peak.vgprs}, waves {plan.waves} -> {trial.waves}")
+        if pays:
+            plan.adopt(trial)
+            plan.notes += relief.savings.notes()
+        return pays

@@ -1,0 +1,75 @@
+"""Says why a value occupies its register in a block, for the author who wants to free it."""
+
+from functools import lru_cache
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.mir.instruction import Instruction
+from wavefit.passes.remat.draft import Draft
+from wavefit.passes.remat.holds import HeldError, Hold
+from wavefit.passes.remat.layout import Positions, stretch
+from wavefit.passes.remat.recipes import Cookbook, Peak
+from wavefit.passes.remat.sinking import Sinker
+from wavefit.passes.remat.values import Values
+from wavefit.target.opcodes import find_opcode
+from wavefit.target.registers import Bank
+
+_LDS, _FLAT, _PRIVATE = 3, 0, 5
+
+
+def why_held(analysis: FunctionAnalysis, register: str, block: int, index: int | None = None) -> Hold:
+    """Why the register cannot be freed before the instruction at `index`, or else where its life in the block starts.
+
+    Each value is judged alone, although `relieve` may free several that share one input.
+    """
+    draft = _draft_of(analysis)
+    values, positions = draft.values, draft.layout.positions[block]
+    occupied = 0
+    for dword in values.definitions(register):
+        occupied |= draft.occupied(register, dword)
+    if not (inside := occupied & stretch(positions.start, positions.stop)):
+        return Hold.CHANGING
+    position = (inside & -inside).bit_length() - 1
+    if index is not None and index > 0 and inside >> positions[index - 1] & 1:
+        position = positions[index - 1]
+    banks = (Bank.SGPR,) if values.bank(register) is Bank.SGPR else (Bank.VGPR, Bank.AV, Bank.AGPR)
+    peak = Peak(position, banks, 1 << position)
+    cookbook = Cookbook(draft, peak, {})
+    try:
+        sinking = Sinker(draft, None).plan(register, peak, cookbook)
+    except HeldError as error:
+        return _why_not_reloaded(values, register, occupied) if error.hold is Hold.LOADED else error.hold
+    if values.may_only_reorder:
+        return Hold.WHOLE_WAVE
+    return Hold.NONE if sinking.freed > cookbook.share(sinking.held) else Hold.INPUTS_NOT_LIVE
+
+
+@lru_cache(maxsize=1)
+def _draft_of(analysis: FunctionAnalysis) -> Draft:
+    return Draft(Values(analysis))
+
+
+def _why_not_reloaded(values: Values, register: str, occupied: Positions) -> Hold:
+    instructions = values.layout.instructions
+    accesses = [access for origin in values.definitions(register).values() for access in instructions[origin].memory]
+    if accesses and all(access.invariant for access in accesses):
+        return Hold.LOADED
+    barriers, stores = _obstacles(values, frozenset(access.address_space for access in accesses))
+    return Hold.BARRIER if occupied & barriers else Hold.POSSIBLE_ALIAS if occupied & stores else Hold.LOADED
+
+
+@lru_cache(maxsize=8)
+def _obstacles(values: Values, spaces: frozenset[int]) -> tuple[Positions, Positions]:
+    def may_overwrite(instruction: Instruction) -> bool:
+        written = [access.address_space for access in instruction.memory if access.stores]
+        return any(_may_overlap(one, other) for one in written for other in spaces)
+
+    return values.layout.where(_is_barrier), values.layout.where(may_overwrite)
+
+
+def _may_overlap(one: int, other: int) -> bool:
+    return one == other or _FLAT in (one, other) or {one, other}.isdisjoint((_LDS, _PRIVATE))
+
+
+def _is_barrier(instruction: Instruction) -> bool:
+    opcode = find_opcode(instruction.opcode)
+    return opcode is None or opcode.call or instruction.opcode.startswith(("S_BARRIER", "ATOMIC_FENCE"))

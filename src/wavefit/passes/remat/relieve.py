@@ -1,0 +1,182 @@
+"""Chooses the moves that bring a function's pressure down to the limits.
+
+It takes the highest peak, makes the moves there that cost the least for the crowded positions that they relieve, and
+goes on to the next. It stops at the limits, so a region with room to spare is left alone.
+"""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.mir.module import Function
+from wavefit.passes.remat.draft import Draft, Load
+from wavefit.passes.remat.folding import Folder
+from wavefit.passes.remat.hoisting import plan_hoisting
+from wavefit.passes.remat.holds import HeldError
+from wavefit.passes.remat.recipes import DEEPEST, Cookbook, Dword, Peak
+from wavefit.passes.remat.rewriting import Rewriter
+from wavefit.passes.remat.savings import NO_SAVINGS, Savings
+from wavefit.passes.remat.sinking import Sinker, Sinking
+from wavefit.passes.remat.values import Values, each_dword
+from wavefit.scheduler.problem.arrays import Counts
+from wavefit.target.chips import Target
+from wavefit.target.registers import Bank
+
+_MOST_PLANS = 8_000  # bounds the work on a function that is crowded everywhere
+_OUT_OF_REACH = 2  # times the limit: it will spill whatever is done, and gets a quarter of the work
+_ALIKE = 64  # positions this near to each other hold much the same values
+_LEAST_GAIN = 0.3  # of a register, once the inputs that a move holds are paid for
+_VECTOR_ROWS, _SCALAR_ROW = (1, 2), 0
+
+
+@dataclass(frozen=True)
+class Relief:
+    function: Function  # the given object if no move was made
+    savings: Savings
+    peak: Counts  # an estimate, which leaves out the clones' own short lives
+
+
+def relieve(
+    analysis: FunctionAnalysis, limits: Counts, target: Target, *, dearest: float = inf, bearable: float = inf
+) -> Relief:
+    """Bring the pressure down to the limits, or as near as it will go, without reordering anything.
+
+    `dearest` is the most that one vector register may cost, in instructions for each time that its peak is passed.
+    No move is made at all if some peak would stay more than `bearable` vector registers above its limit.
+    """
+    values = Values(analysis)
+    chooser = _Chooser(values, limits, target, dearest)
+    before, draft = chooser.peak(), chooser.draft
+    unchanged = Relief(analysis.function, NO_SAVINGS, before)
+    if values.may_only_reorder or not all(chooser.lower(row, bearable) for row in _VECTOR_ROWS):
+        return unchanged
+    chooser.lower(_SCALAR_ROW, inf)
+    if not draft.clones:
+        return unchanged
+    after, rewriter = chooser.peak(), Rewriter(draft, chooser.folder)
+    added = Counter(values.layout.instructions[clone.origin].opcode for clone in sorted(draft.clones))
+    vectors = max(before.vgprs - after.vgprs, before.second - after.second)
+    savings = Savings(added, len(draft.removed), len(rewriter.folds), vectors, before.sgprs - after.sgprs)
+    return Relief(rewriter.function(), savings, after)
+
+
+class _Chooser:
+    def __init__(self, values: Values, limits: Counts, target: Target, dearest: float) -> None:
+        self._values, self._layout, self._limits, self._dearest = values, values.layout, limits, dearest
+        self.draft, self.folder = Draft(values), Folder(values, target.chip.name)
+        self._load = Load(values, target.chip.unified_registers)
+        self._sinker = Sinker(self.draft, self.folder)
+        self._known_ancestors: dict[tuple[str, int], frozenset[Dword]] = {}
+        self._moved: dict[str, None] = {}  # registers that may now be live where they were not
+
+    def peak(self) -> Counts:
+        return Counts(*map(int, self._load.counts.max(axis=1)))
+
+    def lower(self, row: int, bearable: float) -> bool:
+        """False as soon as a peak stays unbearably high."""
+        counts, self._plans = self._load.counts[row], 0
+        pending = np.ones(len(counts), bool)
+        hopeless = row != _SCALAR_ROW and counts.max() > self._limits[row] * _OUT_OF_REACH
+        while self._plans < _MOST_PLANS // (1 + 3 * hopeless):
+            position = int(np.argmax(counts * pending))
+            if (height := counts[position]) <= self._limits[row] or not pending[position]:
+                break
+            self._sink(row, position)
+            self._hoist(row, position)
+            if counts[position] > self._limits[row] + bearable:
+                return False
+            pending[position] = False
+            if counts[position] >= height:
+                block = self._layout.positions[self._layout.block_at[position]]
+                pending[max(block.start, position - _ALIKE) : min(block.stop, position + _ALIKE)] = False
+        return True
+
+    def _is_over(self, row: int, position: int) -> bool:
+        return bool(self._load.counts[row, position] > self._limits[row])
+
+    def _peak_at(self, row: int, position: int) -> Peak:
+        banks = tuple(bank for bank, rows in self._load.rows_of.items() if row in rows)
+        return Peak(position, banks, self._load.above(row, self._limits[row]))
+
+    def _live_at(self, peak: Peak) -> list[str]:
+        layout, block = self._layout, self._layout.block_at[peak.position]
+        positions = layout.positions[block]
+        index = min(peak.position + 1, positions[-1]) - positions.start
+        live = self._values.analysis.liveness.live_before(block, index)
+        return [register for register in live | self._moved if self._values.bank(register) in peak.banks]
+
+    def _sink(self, row: int, position: int) -> None:
+        peak = self._peak_at(row, position)
+        candidates = [each for each in self._live_at(peak) if self._may_recompute(each, peak)]
+        sharers = self._count_sharers(candidates, peak)
+        cookbook = Cookbook(self.draft, peak, sharers)
+        queue = [(rank, each.register) for rank, each in self._ranked(candidates, peak, cookbook)]
+        heapq.heapify(queue)
+        while queue and self._is_over(row, position):
+            old_rank, register = heapq.heappop(queue)
+            for rank, sinking in self._ranked([register], peak, cookbook):  # earlier moves may have changed its price
+                if queue and rank > max(old_rank, queue[0][0]) * 1.25:
+                    heapq.heappush(queue, (rank, register))
+                    continue
+                sinking.apply(self.draft)
+                self._note(sinking)
+                peak = self._peak_at(row, position)
+                cookbook = Cookbook(self.draft, peak, sharers)
+
+    def _note(self, sinking: Sinking) -> None:
+        self._load.follow(self.draft)
+        for clone in sinking.clones:
+            self._moved |= {name: None for name, _ in self._values.reads[clone.origin] if name.startswith("%")}
+
+    def _hoist(self, row: int, position: int) -> None:
+        if not self._is_over(row, position):
+            return
+        peak = self._peak_at(row, position)
+        for register in self._live_at(peak):
+            if self._values.definitions(register) and (hoisting := plan_hoisting(self.draft, register, peak)):
+                hoisting.apply(self.draft)
+                self._load.follow(self.draft)
+                if not self._is_over(row, position):
+                    return
+
+    def _may_recompute(self, register: str, peak: Peak) -> bool:
+        values = self._values
+        if not any(map(values.is_recomputable, values.definitions(register).values())) or values.is_carry(register):
+            return False
+        return any(positions & peak.bit for positions in self.draft.ranges(register).values())
+
+    def _count_sharers(self, candidates: list[str], peak: Peak) -> Mapping[Dword, int]:
+        """How many values each input could serve, and then how many choose it at that price."""
+        possible = Counter(dword for register in candidates for dword in self._ancestors(register, DEEPEST))
+        ranked = self._ranked(candidates, peak, Cookbook(self.draft, peak, possible))
+        return Counter(dword for _, sinking in ranked for dword in sinking.inputs)
+
+    def _ancestors(self, register: str, depth: int) -> frozenset[Dword]:
+        """All that some recipe for the register may read."""
+        if (register, depth) not in self._known_ancestors:
+            values, found = self._values, set[Dword]()
+            for origin in set(values.definitions(register).values()) if depth else ():
+                for name, lanes in values.reads[origin] if values.is_recomputable(origin) else ():
+                    found.update(((name, dword) for dword in each_dword(lanes)), self._ancestors(name, depth - 1))
+            self._known_ancestors[register, depth] = frozenset(found)
+        return self._known_ancestors[register, depth]
+
+    def _ranked(self, registers: list[str], peak: Peak, cookbook: Cookbook) -> Iterator[tuple[float, Sinking]]:
+        """The moves that are worth making, each with its price for one register at one crowded position."""
+        for register in registers:
+            self._plans += 1
+            try:
+                sinking = self._sinker.plan(register, peak, cookbook)
+            except HeldError:
+                continue
+            gain = sinking.freed - cookbook.share(sinking.held)
+            dearest = inf if Bank.SGPR in peak.banks else self._dearest * self._layout.weight(peak.position)
+            if gain < _LEAST_GAIN or sinking.price > dearest * gain:
+                continue
+            if (relief := cookbook.relief(sinking.freed, sinking.relieved, sinking.inputs)) > 0:
+                yield (sinking.price + 0.1) / relief, sinking

@@ -1,0 +1,143 @@
+"""Takes a value out of a peak by computing it again for the reads that lie beyond.
+
+Where no read is left for the original, it goes, and the value has simply moved down.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from wavefit.passes.remat.draft import ORIGINAL, Draft, Node
+from wavefit.passes.remat.folding import Folder
+from wavefit.passes.remat.holds import HeldError, Hold
+from wavefit.passes.remat.kinds import price
+from wavefit.passes.remat.layout import Positions
+from wavefit.passes.remat.recipes import Cookbook, Dword, Peak, Recipe
+from wavefit.passes.remat.values import each_dword
+from wavefit.target.registers import LaneMask
+
+_NEARBY = 6  # reads this close together share a clone even where registers are short
+
+
+@dataclass
+class Sinking:
+    register: str
+    freed: int  # dwords at the peak, before any input is held
+    relieved: Positions  # the crowded positions that they leave
+    sources: dict[Node, int] = field(default_factory=dict)  # the new site for each read
+    clones: dict[Node, tuple[str, ...]] = field(default_factory=dict)  # with the inputs that are clones too
+    inputs: frozenset[Dword] = frozenset()
+    held: frozenset[Dword] = frozenset()
+    price: float = 0.0  # weighted by loop depth
+
+    def apply(self, draft: Draft) -> None:
+        for clone, cloned_inputs in self.clones.items():
+            draft.add_clone(clone, dict.fromkeys(cloned_inputs, clone.site))
+        for reader, site in self.sources.items():
+            draft.redirect(self.register, reader, site)
+
+
+class Sinker:
+    def __init__(self, draft: Draft, folder: Folder | None) -> None:
+        self._draft, self._values, self._layout, self._folder = draft, draft.values, draft.layout, folder
+
+    def plan(self, register: str, peak: Peak, cookbook: Cookbook) -> Sinking:
+        """Raises HeldError if the value has to stay."""
+        readers, sinking = self._reads_beyond(register, peak)
+        sites: list[int] = []
+        for reader in sorted(readers, key=lambda each: (self._layout.order(each.place), each)):
+            lanes = readers[reader]
+            recipe = cookbook.recipe(register, lanes)
+            origins = self._values.origins(register, lanes) or []
+            folds = self._folds(register, reader)
+            site = self._choose_site(register, origins, reader, recipe, [] if folds else sites[-1:], peak)
+            sites.append(site)
+            sinking.sources[reader] = site
+            sinking.inputs |= recipe.inputs
+            sinking.held |= recipe.held
+            for origin, cloned_inputs in recipe.steps.items():
+                if (clone := Node(origin, site)) not in sinking.clones and clone not in self._draft.clones:
+                    sinking.clones[clone] = cloned_inputs
+                    if not (folds and site == reader.place and origin in origins):
+                        sinking.price += price(self._layout.instructions[origin].opcode) * self._layout.weight(site)
+        return sinking
+
+    def _folds(self, register: str, reader: Node) -> bool:
+        return bool(self._folder and reader.site == ORIGINAL and self._folder.fold(register, reader.origin))
+
+    def _reads_beyond(self, register: str, peak: Peak) -> tuple[Mapping[Node, LaneMask], Sinking]:
+        """The reads for whose sake a stable dword occupies the peak."""
+        draft, stable = self._draft, self._values.definitions(register)
+        there = {
+            key: positions
+            for key, positions in draft.ranges(register).items()
+            if key[1] in stable and positions & peak.bit
+        }
+        if not there:
+            raise HeldError(Hold.CHANGING)
+        readers = {
+            reader: lanes
+            for reader, (lanes, source) in draft.reads(register).items()
+            if any(
+                (source, dword) in there and draft.span(register, dword, reader) & peak.bit
+                for dword in each_dword(lanes)
+            )
+        }
+        return readers, Sinking(register, len(there), max(there.values(), key=int.bit_count) & peak.crowded)
+
+    def _choose_site(
+        self, register: str, origins: list[int], reader: Node, recipe: Recipe, earlier: list[int], peak: Peak
+    ) -> int:
+        """An earlier read's site if it will do, or else one outside as many loops as have room."""
+        layout, place = self._layout, reader.place
+        refusal = Hold.PIPELINE if layout.is_in_pipeline(place) else Hold.NO_PLACE
+        shared = [site for site in earlier if layout.dominates(site, place)]
+        for wanted in (*shared, *self._before_loops(place, peak), place):
+            if (site := self._open_site(wanted, recipe)) is None:
+                continue
+            way = layout.span(site, place)
+            if way & peak.bit or (wanted != place and (way & peak.crowded).bit_count() > _NEARBY):
+                continue
+            try:
+                for origin in origins:
+                    self._values.check_supply(register, origin, site, reader.origin, place)
+                self._check_steps(recipe, site)
+            except HeldError as error:
+                refusal = error.hold
+            else:
+                return site
+        raise HeldError(refusal)
+
+    def _before_loops(self, place: int, peak: Peak) -> list[int]:
+        """Outermost first."""
+        layout, sites = self._layout, []
+        loop = layout.flow.loop_of(layout.block_at[place])
+        while loop is not None and not layout.loop_positions(loop) & peak.crowded:
+            site = layout.last_site(layout.flow.immediate_dominator[loop.header])
+            sites += [site] * (layout.weight(site) < layout.weight(place))
+            loop = loop.parent
+        return sites[::-1]
+
+    def _open_site(self, site: int, recipe: Recipe) -> int | None:
+        """The nearest at or above it. Scalar arithmetic has to go above a live condition."""
+        layout = self._layout
+        start = layout.positions[layout.block_at[site]].start
+        clobbers = any(map(layout.writes_scc, recipe.steps))
+        while site >= start and (not layout.is_open(site) or (clobbers and layout.scc_is_live(site))):
+            site -= 1
+        return site if site >= start else None
+
+    def _check_steps(self, recipe: Recipe, site: int) -> None:
+        values, layout = self._values, self._layout
+        for origin, cloned_inputs in recipe.steps.items():
+            if origin == site or not layout.dominates(origin, site):
+                raise HeldError(Hold.NO_PLACE)
+            disturbances = values.disturbances(origin)
+            for name, lanes in values.reads[origin]:
+                producers = values.origins(name, lanes)
+                if producers is None:
+                    disturbances |= values.changes(name, lanes)
+                elif name in cloned_inputs:
+                    for producer in producers:
+                        values.check_supply(name, producer, site, origin, site)
+            if disturbances and disturbances & layout.span(origin, site):
+                raise HeldError(Hold.INPUTS_CHANGE)

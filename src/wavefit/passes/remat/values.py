@@ -1,0 +1,211 @@
+"""Where each register is written and read, and which of its dwords hold one value all their life.
+
+The MIR is not in SSA form, but a *stable* dword is as good: it has one def, which dominates every read. Wherever an
+instruction dominates, its stable inputs still hold what it read. A live `$scc` is named after its def, as `$scc@12`.
+"""
+
+from collections import defaultdict
+from functools import cache, cached_property
+
+from wavefit.analysis.effects import RegisterLanes
+from wavefit.analysis.float_mode import may_follow_mode
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.analysis.inline_assembly import may_set_mode
+from wavefit.mir.instruction import Instruction
+from wavefit.passes.remat.holds import HeldError, Hold
+from wavefit.passes.remat.kinds import (
+    SCC,
+    indexes_registers,
+    is_recomputable,
+    marks_whole_wave,
+    reads_as_thread_bit,
+    works_per_thread,
+)
+from wavefit.passes.remat.layout import Layout, Positions, stretch
+from wavefit.passes.remat.scopes import Scopes
+from wavefit.target.opcodes import find_opcode
+from wavefit.target.registers import Bank, LaneMask
+
+DWORD = 0b11
+
+
+@cache
+def each_dword(lanes: LaneMask) -> tuple[LaneMask, ...]:
+    return tuple(DWORD << shift for shift in range(0, lanes.bit_length(), 2) if lanes >> shift & DWORD)
+
+
+class Values:
+    def __init__(self, analysis: FunctionAnalysis) -> None:
+        self.analysis, self.layout = analysis, Layout(analysis)
+        self.reads = [effects.reads for effects in self.layout.effects]  # by position
+        self.writes = [effects.writes for effects in self.layout.effects]
+        self._name_conditions()
+        self.readers, self.writers = _by_register(self.reads), _by_register(self.writes)
+        self._definitions: dict[str, dict[LaneMask, int]] = {}
+        self._origins: dict[tuple[str, LaneMask], list[int] | None] = {}
+        self._recomputable: dict[int, bool] = {}
+        self._live: dict[tuple[str, LaneMask], Positions] = {}
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.layout)
+
+    @cached_property
+    def may_only_reorder(self) -> bool:
+        flow, rank = self.layout.flow, self.layout.rank
+        irreducible = any(
+            rank[successor] <= rank[block] and not flow.dominates(successor, block)
+            for block in rank
+            for successor in flow.successors[block]
+        )
+        members = (member for each in self.layout.instructions for member in (each, *each.bundled))
+        return irreducible or any(marks_whole_wave(member.opcode) for member in members)
+
+    def bank(self, register: str) -> Bank:
+        return Bank.SGPR if register.startswith(SCC) else self.analysis.effects.bank(register)
+
+    def definitions(self, register: str) -> dict[LaneMask, int]:
+        """The position of the def of each stable dword."""
+        if register not in self._definitions:
+            writers = self.writers[register]
+            once = twice = 0
+            for _, lanes in writers:
+                touched = sum(each_dword(lanes))
+                once, twice = once | touched, twice | once & touched
+            self._definitions[register] = {
+                dword: position
+                for position, lanes in writers
+                for dword in each_dword(lanes & ~twice)
+                if self._reaches_all_reads(register, dword, position)
+            }
+        return self._definitions[register]
+
+    def origins(self, register: str, lanes: LaneMask) -> list[int] | None:
+        """The defs of these lanes, or None unless all are stable."""
+        if (register, lanes) not in self._origins:
+            definitions = self.definitions(register)
+            found = {definitions.get(dword, -1) for dword in each_dword(lanes)}
+            self._origins[register, lanes] = None if -1 in found else sorted(found)
+        return self._origins[register, lanes]
+
+    def is_recomputable(self, position: int) -> bool:
+        if position not in self._recomputable:
+            layout = self.layout
+            self._recomputable[position] = (
+                is_recomputable(layout.instructions[position])
+                and not layout.is_in_pipeline(position)
+                and layout.reads_scc(position) == any(name.startswith(SCC) for name, _ in self.reads[position])
+                and all(self.origins(*write) == [position] for write in self.writes[position])
+                and not self._mixes_banks(position)
+            )
+        return self._recomputable[position]
+
+    def is_carry(self, register: str) -> bool:
+        """It stays with its addition, since only an unbroken pair of them can be folded into an offset."""
+        results = [self.writes[origin] for origin in self.definitions(register).values()]
+        return self.bank(register) is Bank.SGPR and any(self.bank(each[0][0]) is not Bank.SGPR for each in results)
+
+    def live(self, register: str, dword: LaneMask) -> Positions:
+        """What a dword occupies in the function as it was given."""
+        if (register, dword) not in self._live:
+            layout, found = self.layout, 0
+            events = defaultdict(list)
+            for is_read, mentions in enumerate((self.writers[register], self.readers[register])):
+                for position, lanes in mentions:
+                    if lanes & dword:
+                        events[layout.block_at[position]].append((-position, is_read))
+            for block, positions in layout.positions.items():
+                end = positions.stop if self.analysis.liveness.live_out[block].get(register, 0) & dword else None
+                for negated, is_read in sorted(events.get(block, ())):
+                    if end is not None:
+                        found |= stretch(-negated, end)
+                    end = -negated if is_read else None
+                if end is not None:
+                    found |= stretch(positions.start, end)
+            self._live[register, dword] = found
+        return self._live[register, dword]
+
+    def changes(self, register: str, lanes: LaneMask) -> Positions:
+        """Where these lanes are written or discarded."""
+        effects = self.layout.effects
+        return sum(
+            1 << p for p, written in self.writers[register] if written & lanes or register in effects[p].discards
+        )
+
+    def disturbances(self, origin: int) -> Positions:
+        """What a clone may not pass, apart from writes to its registers."""
+        instruction = self.layout.instructions[origin]
+        return self._mode_changes if "$mode" in instruction.text or may_follow_mode(instruction.opcode) else 0
+
+    def check_supply(self, register: str, origin: int, site: int, user: int, place: int) -> None:
+        """A clone of `origin` at `site` is to supply the register to the instruction `user`, which runs at `place`."""
+        scopes, instructions = self.scopes, self.layout.instructions
+        if indexes_registers(instructions[user]):
+            raise HeldError(Hold.INDEXED)
+        if self.bank(register) is not Bank.SGPR:
+            per_thread = self._works_per_thread(user)
+            allowed = not per_thread and scopes.within(origin, site) and scopes.is_steady(origin)
+        elif works_per_thread(instructions[origin].opcode):
+            per_thread = reads_as_thread_bit(instructions[user], register)
+            allowed = scopes.same(origin, site)
+        else:
+            return
+        if not allowed and not (per_thread and scopes.within(place, site) and scopes.within(place, origin)):
+            raise HeldError(Hold.DIVERGENT_MASK)
+
+    def _works_per_thread(self, position: int) -> bool:
+        instruction = self.layout.instructions[position]
+        if instruction.opcode != "COPY":
+            return works_per_thread(instruction.opcode)
+        result = instruction.operands[0]
+        return self.bank(result.register) is not Bank.SGPR if result.is_virtual else result.register[:5] == "$vgpr"
+
+    def _mixes_banks(self, position: int) -> bool:
+        """A copy from a vector register to a scalar one reads some thread's value."""
+        reads_vector = any(self.bank(register) is not Bank.SGPR for register, _ in self.reads[position])
+        return reads_vector and not self._works_per_thread(position)
+
+    def _reaches_all_reads(self, register: str, dword: LaneMask, origin: int) -> bool:
+        layout = self.layout
+        discards = (other for other, _ in self.writers[register] if register in layout.effects[other].discards)
+        readers = (reader for reader, lanes in self.readers[register] if lanes & dword)
+        return (
+            layout.block_at[origin] in layout.rank
+            and all(layout.dominates(other, origin) for other in discards)
+            and all(reader != origin and layout.dominates(origin, reader) for reader in readers)
+        )
+
+    def _name_conditions(self) -> None:
+        layout = self.layout
+        for positions in layout.positions.values():
+            writer = None
+            for position in positions:
+                is_end = position == positions[-1]
+                if writer is not None and (layout.scc_is_live(position) if is_end else layout.reads_scc(position)):
+                    condition = (f"{SCC}@{writer}", DWORD)
+                    self.reads[position] += (condition,)
+                    if condition not in self.writes[writer]:
+                        self.writes[writer] += (condition,)
+                if layout.writes_scc(position):
+                    writer = position
+
+    @cached_property
+    def _mode_changes(self) -> Positions:
+        return self.layout.where(_may_change_mode)
+
+
+def _by_register(by_position: list[RegisterLanes]) -> defaultdict[str, list[tuple[int, LaneMask]]]:
+    found = defaultdict(list)
+    for position, mentions in enumerate(by_position):
+        for register, lanes in mentions:
+            found[register].append((position, lanes))
+    return found
+
+
+def _may_change_mode(instruction: Instruction) -> bool:
+    opcode = find_opcode(instruction.opcode)
+    if opcode is None or opcode.call or opcode.name.startswith("S_SETREG") or "$mode" in opcode.implicit_defs:
+        return True
+    if opcode.name == "INLINEASM" and may_set_mode(instruction):
+        return True
+    return "-def $mode" in instruction.text or "dead $mode" in instruction.text or bool(instruction.bundled)

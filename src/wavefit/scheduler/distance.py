@@ -1,0 +1,70 @@
+"""How far an order is from the best possible. All of it is the search's model, before register allocation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:  # importing the search loads Numba
+    from wavefit.scheduler.problem.arrays import Counts
+    from wavefit.scheduler.search.tuner import Schedule, TraceOrder
+
+
+@dataclass(frozen=True)
+class Searched:
+    """An order as the search knows it."""
+
+    schedule: Schedule
+    limits: Counts
+    solved: dict[TraceOrder, set[int]] = field(default_factory=dict)  # regions that cannot shorten their trace
+    optimal: set[TraceOrder] = field(default_factory=set)  # traces that no order within the limits shortens
+
+
+class Gap(NamedTuple):
+    value: float
+    bound: float
+
+
+@dataclass(frozen=True)
+class RegionDistance:
+    block: int
+    start: int  # its first instruction's index in the block
+    instructions: int
+    clocks: Gap
+    registers: Mapping[str, Gap]
+    pinned: bool  # a pipeline hint keeps its order, so its bounds say nothing about other orders
+    solved: bool
+
+
+@dataclass(frozen=True)
+class TraceDistance:
+    loop: int | None  # its header block
+    depth: int
+    weight: float
+    clocks: Gap  # one trip of one wave
+    proof: str | None  # what shows that no order is faster: "bound" or "solver"
+    regions: Sequence[RegionDistance]
+
+
+@dataclass(frozen=True)
+class Distance:
+    candidate: str  # whose order this is
+    limits: Mapping[str, int]  # the registers within which the solver's proofs hold
+    traces: Sequence[TraceDistance]
+
+    @property
+    def clocks(self) -> Gap:
+        return Gap(*(sum(trace.clocks[side] * trace.weight for trace in self.traces) for side in range(2)))
+
+    @property
+    def registers(self) -> dict[str, Gap]:
+        regions = [region for trace in self.traces for region in trace.regions]
+        return {
+            kind: Gap(*(max((region.registers[kind][side] for region in regions), default=0) for side in range(2)))
+            for kind in self.limits
+        }
+
+    @property
+    def optimal(self) -> bool:
+        return all(trace.proof for trace in self.traces)

@@ -1,0 +1,104 @@
+"""Which list strategy a function gets: one of wavefit's, one from a user's file, or the one that it asks for."""
+
+import re
+import runpy
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from wavefit.errors import WavefitError
+from wavefit.ir.attributes import definitions, function_attributes
+from wavefit.scheduler.listing.candidate import Candidate
+from wavefit.scheduler.listing.strategies import STRATEGIES, Criterion, Direction, Strategy
+
+# The attribute is LLVM's too, so its names are valid input. Each gets the nearest of ours.
+_LLVM_NAMES = {
+    "max-memory-clause": "memory-clause",
+    "iterative-ilp": "max-ilp",
+    "iterative-minreg": "min-registers",
+    "iterative-maxocc": "max-occupancy",
+}
+_MODULE_WORKLOAD = re.compile(r'^\s*!\d+ = !\{i32 \d+, !"amdgpu-workload-type", !"ml"\}', re.M)
+
+
+class Choice(NamedTuple):
+    name: str
+    strategy: Strategy
+
+
+def named_strategy(name: str) -> Choice:
+    """For the value of `--strategy`."""
+    path, _, class_name = name.rpartition(":")
+    if path.endswith(".py"):
+        return Choice(class_name, _load(path, class_name))
+    if name not in STRATEGIES:
+        raise WavefitError(f"unknown strategy '{name}'; give one of {', '.join(STRATEGIES)}, or FILE.py:CLASS")
+    return Choice(name, STRATEGIES[name])
+
+
+def own_strategy(ir: str, function: str) -> Choice | None:
+    """What the function asks for. An input cannot name a file, since compiling it must not run its code."""
+    attributes = function_attributes(ir, function)
+    if asked := attributes.get("amdgpu-sched-strategy"):
+        if (name := _LLVM_NAMES.get(asked, asked)) not in STRATEGIES:
+            known = ", ".join([*STRATEGIES, *_LLVM_NAMES])
+            raise WavefitError(f"{function} has the unknown amdgpu-sched-strategy '{asked}'; known are {known}")
+        return Choice(name, STRATEGIES[name])
+    workload = attributes.get("amdgpu-workload-type")
+    is_ml = workload == "ml" if workload else "amdgpu-workload-type" in ir and _MODULE_WORKLOAD.search(ir)
+    return Choice("ml", STRATEGIES["ml"]) if is_ml else None
+
+
+def check_choices(ir: str) -> None:
+    """An unknown name is an error, whether or not its function gets as far as the list scheduler."""
+    if "amdgpu-sched-strategy" in ir:
+        for name, _ in definitions(ir):
+            own_strategy(ir, name)
+
+
+class _UserStrategy(Strategy):
+    """Turns the mistakes of a user's strategy into messages."""
+
+    def __init__(self, path: str, strategy: Strategy) -> None:
+        if not isinstance(strategy.direction, Direction):
+            raise TypeError(f"direction must be a wavefit.strategy.Direction, not {strategy.direction!r}")
+        self._path, self.direction = path, strategy.direction
+        self._criteria = {str(name): self._guarded(name, each) for name, each in dict(strategy.criteria()).items()}
+
+    def criteria(self) -> Mapping[str, Criterion]:
+        return self._criteria
+
+    def _guarded(self, name: str, criterion: Criterion) -> Criterion:
+        def guarded(candidate: Candidate) -> float:
+            try:
+                score = criterion(candidate)
+            except Exception as error:
+                raise _blame(self._path, error) from error
+            if not isinstance(score, int | float) or score != score:
+                raise WavefitError(f"{self._path}: the criterion '{name}' must give a number, not {score!r}")
+            return score
+
+        return guarded
+
+
+def _load(path: str, class_name: str) -> Strategy:
+    with _blaming(path):
+        found = runpy.run_path(path).get(class_name)
+    if not (isinstance(found, type) and issubclass(found, Strategy)):
+        raise WavefitError(f"{path} has no subclass of wavefit.strategy.Strategy that is named '{class_name}'")
+    with _blaming(path):
+        return _UserStrategy(path, found())
+
+
+@contextmanager
+def _blaming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise _blame(path, error) from error
+
+
+def _blame(path: str, error: Exception) -> WavefitError:
+    lines = [f":{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+    return WavefitError(f"{path}{lines[-1] if lines else ''}: {type(error).__name__}: {error}")

@@ -1,0 +1,84 @@
+"""Finds which node waits for which result, across a whole trace and around its back edge."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wavefit.analysis.effects import Effects, EffectTable
+from wavefit.mir.instruction import Instruction
+from wavefit.scheduler.problem.arrays import NO_COUNTER, Timing, compress
+from wavefit.target.chips import Target
+from wavefit.target.registers import Bank, LaneMask
+from wavefit.timing.machine import Counter, issue_clocks
+from wavefit.timing.nodes import NodeCost, result_delay, scalar_wait_counters
+
+
+class Node(NamedTuple):
+    instruction: Instruction | None  # None stands for an inner loop
+    effects: Effects
+    cost: NodeCost
+    cluster: int  # its first node
+
+
+def build_timing(target: Target, table: EffectTable, nodes: Sequence[Node], is_loop: bool) -> Timing:
+    count = len(nodes)
+    inputs: list[list[int]] = [[] for _ in nodes]
+    users: list[list[int]] = [[] for _ in nodes]
+
+    def add_edge(producer: int, user: int, scalar: bool, accumulates: bool, trips: int = 0) -> None:
+        made = nodes[producer].cost
+        counter = made.cost.counter
+        delay = 0 if counter is not None else result_delay(target, made, nodes[user].cost, scalar, accumulates)
+        if counter is not None or delay > made.cost.issue:  # otherwise issuing in order is delay enough
+            inputs[user] += producer + trips * count, delay, NO_COUNTER if counter is None else counter
+            users[producer] += user + trips * count, delay
+
+    writers: dict[str, list[tuple[LaneMask, int]]] = {}
+    from_last_trip = []
+    mask_units: frozenset[int] = frozenset()  # the physical SGPRs that a vector instruction wrote last, such as VCC
+    mask_writer = 0
+    for index, (_, effects, cost, _) in enumerate(nodes):
+        for register, lanes in effects.reads:
+            accumulates = cost.opcode.matrix and any(lanes.bit_count() == out.bit_count() for _, out in effects.writes)
+            for written, producer in writers.get(register, ()):
+                if written & lanes:
+                    add_edge(producer, index, table.bank(register) is Bank.SGPR, accumulates)
+                    lanes &= ~written
+            if lanes and is_loop:
+                from_last_trip.append((index, register, lanes))
+        if mask_units and not mask_units.isdisjoint(effects.physical_reads):
+            add_edge(mask_writer, index, True, False)
+        if cost.opcode.valu and effects.physical_writes:
+            mask_units, mask_writer = effects.physical_writes, index
+        elif not mask_units.isdisjoint(effects.physical_writes):
+            mask_units = frozenset()
+        for register, lanes in effects.writes:
+            kept = [(written & ~lanes, producer) for written, producer in writers.get(register, ()) if written & ~lanes]
+            writers[register] = [*kept, (lanes, index)]
+    for index, register, lanes in from_last_trip:
+        for written, producer in writers.get(register, ()):
+            if written & lanes and nodes[producer].cost.cost.counter is not None:
+                add_edge(producer, index, False, False, trips=1)
+    table_of_nodes = np.array([_row(node) for node in nodes], np.int32)
+    scalar_wait = _bit_mask(scalar_wait_counters(target))
+    return Timing(table_of_nodes, *compress(inputs, 3), *compress(users, 2), issue_clocks(target), scalar_wait, is_loop)
+
+
+def _row(node: Node) -> tuple[int, ...]:
+    cost = node.cost.cost
+    return (
+        cost.issue,
+        cost.units[0],
+        cost.units[-1],
+        cost.busy,
+        cost.latency,
+        NO_COUNTER if cost.counter is None else cost.counter,
+        _bit_mask(node.cost.drains),
+        node.cluster,
+        bool(node.effects.early_clobbers),
+    )
+
+
+def _bit_mask(counters: Iterable[Counter]) -> int:
+    return sum(1 << counter for counter in counters)

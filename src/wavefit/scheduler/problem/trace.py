@@ -1,0 +1,165 @@
+"""Cuts a function into traces: the code of each loop without its inner loops, and the code outside all loops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from wavefit.analysis.clusters import load_clusters
+from wavefit.analysis.control_flow import Loop
+from wavefit.analysis.effects import Effects
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.analysis.liveness import step_back
+from wavefit.analysis.regions import Region
+from wavefit.mir.instruction import Instruction
+from wavefit.mir.module import Block
+from wavefit.scheduler.bounds.trace_bounds import TraceBounds
+from wavefit.scheduler.dual_issue.pairing import adjacent_pairs
+from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Ints, Longs, Problem, compress
+from wavefit.scheduler.problem.results import Node, build_timing
+from wavefit.scheduler.problem.values import ValueTable
+from wavefit.target.chips import Target
+from wavefit.target.registers import Bank, dwords
+from wavefit.timing.machine import Unit
+from wavefit.timing.model import loop_weight
+from wavefit.timing.nodes import INNER_LOOP, node_cost
+from wavefit.timing.sharing import Phase
+
+
+@dataclass(frozen=True)
+class Glue:
+    """Which neighbours stay together."""
+
+    loads: bool  # LLVM's clusters
+    pairs: bool  # vector instructions that can issue as one
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    loop: Loop | None
+    regions: Sequence[Region]  # one for each row of `problem.regions`
+    problem: Problem
+    barriers: Ints  # nodes
+    inner_loops: Ints  # nodes
+
+    def __len__(self) -> int:
+        return len(self.problem.timing.nodes)
+
+    @property
+    def weight(self) -> float:
+        return loop_weight(self.loop.depth if self.loop else 0)
+
+    @cached_property
+    def bounds(self) -> TraceBounds:
+        return TraceBounds(self.problem)
+
+    def stretches(self, order: Ints, starts: Longs, clocks: int) -> list[list[Phase]]:
+        """The phases between barriers, grouped by the inner loops between them. `starts` is by node."""
+        nodes = self.problem.timing.nodes[order]
+        units = np.arange(len(Unit))
+        uses = (nodes[:, UNIT, None] == units) | (nodes[:, SECOND_UNIT, None] == units)
+        busy = uses * nodes[:, BUSY, None]
+        ends_stretch = np.isin(order, self.inner_loops)
+        stretches: list[list[Phase]] = [[]]
+        first = begun = 0
+        for cut in np.flatnonzero(ends_stretch | np.isin(order, self.barriers)).tolist():
+            reached = int(starts[order[cut]])
+            stretches[-1].append(Phase(reached - begun, busy[first:cut].sum(axis=0).tolist()))
+            first, begun = cut, reached
+            if ends_stretch[cut]:
+                stretches.append([])
+        stretches[-1].append(Phase(clocks - begun, busy[first:].sum(axis=0).tolist()))
+        return stretches
+
+
+def build_traces(analysis: FunctionAnalysis, target: Target, glue: Glue) -> list[Trace]:
+    regions: dict[int, list[Region]] = {}
+    for region in analysis.regions:
+        regions.setdefault(region.block, []).append(region)
+    flow = analysis.flow
+    builders: dict[int | None, _TraceBuilder] = {}
+
+    def builder(loop: Loop | None) -> _TraceBuilder:
+        if (key := loop.header if loop else None) not in builders:
+            builders[key] = _TraceBuilder(analysis, target, glue, loop)
+        return builders[key]
+
+    for number in flow.reverse_postorder:
+        loop = flow.loop_of(number)
+        if loop is not None and loop.header == number:
+            builder(loop.parent).add_inner_loop()
+        builder(loop).add_block(analysis.function.block_by_number[number], regions.get(number, []))
+    return [each.finish() for each in builders.values() if each.nodes]
+
+
+class _TraceBuilder:
+    def __init__(self, analysis: FunctionAnalysis, target: Target, glue: Glue, loop: Loop | None) -> None:
+        self._analysis, self._target, self._glue, self._loop = analysis, target, glue, loop
+        self.nodes: list[Node] = []
+        self._before: list[list[int]] = []
+        self._regions: list[Region] = []
+        self._spans: list[tuple[int, int]] = []
+        self._values = ValueTable(analysis.effects, target.chip.unified_registers)
+
+    def add_inner_loop(self) -> None:
+        self.nodes.append(Node(None, Effects(), INNER_LOOP, len(self.nodes)))
+        self._before.append([])
+
+    def add_block(self, block: Block, regions: Sequence[Region]) -> None:
+        liveness = self._analysis.liveness
+        effects = liveness.effects_in(block.number)
+        node_at = {}
+        for index, instruction in enumerate(block.instructions):
+            if not instruction.is_debug:
+                node_at[index] = len(self.nodes)
+                self.nodes.append(self._node(instruction, effects[index]))
+                self._before.append([])
+        live, index, live_outs = dict(liveness.live_out[block.number]), len(effects), []
+        for region in reversed(regions):
+            for skipped in reversed(effects[region.end : index]):
+                step_back(live, skipped)
+            live_outs.append(dict(live))
+            index = region.end
+        for region, live_out in zip(regions, reversed(live_outs), strict=True):
+            members = [node_at[index] for index in range(region.start, region.end) if index in node_at]
+            self._regions.append(region)
+            self._spans.append((members[0], members[-1] + 1))
+            self._values.add_region(members[0], [self.nodes[member].effects for member in members], live_out)
+            self._add_order(region, members)
+
+    def finish(self) -> Trace:
+        timing = build_timing(self._target, self._analysis.effects, self.nodes, self._loop is not None)
+        spans = np.array(self._spans, np.int32).reshape(-1, 2)
+        problem = Problem(timing, self._values.values(len(self.nodes)), spans, *compress(self._before))
+        opcodes = np.array([node.instruction.opcode if node.instruction else "" for node in self.nodes])
+        barriers = np.flatnonzero((opcodes == "S_BARRIER") | (opcodes == "S_BARRIER_WAIT")).astype(np.int32)
+        return Trace(self._loop, self._regions, problem, barriers, np.flatnonzero(opcodes == "").astype(np.int32))
+
+    def _node(self, instruction: Instruction, effects: Effects) -> Node:
+        register, lanes = effects.writes[0] if effects.writes else ("", 0)
+        scalar = not register or self._analysis.effects.bank(register) is Bank.SGPR
+        return Node(instruction, effects, node_cost(self._target, instruction, dwords(lanes), scalar), len(self.nodes))
+
+    def _issue_with_next(self, index: int) -> None:
+        node = self.nodes[index]
+        self.nodes[index] = node._replace(cost=node.cost._replace(cost=replace(node.cost.cost, issue=0, busy=0)))
+
+    def _add_order(self, region: Region, members: list[int]) -> None:
+        """A cluster moves as one, so it takes over the edges of its members. A region left to LLVM is one cluster."""
+        first = members[0]
+        if region.left_to_llvm or len(members) == 1:
+            clusters = [list(range(len(members)))]
+        else:
+            clusters = load_clusters(self._analysis, region) if self._glue.loads else []
+            for node in adjacent_pairs(self._analysis, region) if self._glue.pairs else ():
+                clusters.append([node, node + 1])
+                self._issue_with_next(first + node)
+        for cluster in clusters:
+            for member in cluster:
+                self.nodes[first + member] = self.nodes[first + member]._replace(cluster=first + cluster[0])
+        if clusters and len(clusters[0]) == len(members):
+            return
+        leaders = [self.nodes[member].cluster for member in members]
+        for leader, predecessors in zip(leaders, self._analysis.dependences(region).predecessors, strict=True):
+            self._before[leader] += [leaders[earlier] for earlier in predecessors if leaders[earlier] != leader]

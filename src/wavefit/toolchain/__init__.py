@@ -1,0 +1,1 @@
+"""llc, clang and Triton behind `Backend`, and what differs between their releases."""

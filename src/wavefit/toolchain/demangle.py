@@ -1,0 +1,14 @@
+"""C++ names for symbols."""
+
+from collections.abc import Iterable
+
+from wavefit.toolchain.process import encode, run_tool
+from wavefit.toolchain.tools import Toolchain
+
+
+def demangled(symbols: Iterable[str], toolchain: Toolchain, *, parameters: bool = True) -> dict[str, str]:
+    """Only for those that are mangled."""
+    if not (mangled := [each for each in symbols if each.startswith("_Z") and each.replace(".", "_").isidentifier()]):
+        return {}
+    command = [str(toolchain.tool("llvm-cxxfilt")), *([] if parameters else ["--no-params"])]
+    return dict(zip(mangled, run_tool(command, encode("\n".join(mangled))).text.splitlines(), strict=True))

@@ -1,0 +1,153 @@
+"""The backend that runs the user's llc."""
+
+import re
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wavefit.errors import UnsupportedError, WavefitError
+from wavefit.ir.attribute_edits import with_attributes
+from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
+from wavefit.toolchain.flags import group_flags, merged
+from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, encode, run_tool
+from wavefit.toolchain.repairs import calls, narrow_fences
+from wavefit.toolchain.repairs.assembly import with_direct_interface
+from wavefit.toolchain.repairs.lds_dma import refuse_added_waits, with_separate_dma
+from wavefit.toolchain.repairs.mir import repaired
+from wavefit.toolchain.repairs.mir_text import MirText
+from wavefit.toolchain.source import Source
+from wavefit.toolchain.tools import Toolchain
+
+# Four passes hang on the scheduler's place in the pipeline. Starting after it would skip them, si-wqm included.
+_FROM_SCHEDULER = ("-x=mir", "-start-before=machine-scheduler")
+BEFORE_SCHEDULER = "-stop-before=machine-scheduler"
+AFTER_SCHEDULER = "-stop-before=amdgpu-pre-ra-optimizations"
+_NO_POST_RA_SCHEDULER = "-enable-post-misched=false"
+
+# Only a hang comes near these limits, so the machine's speed does not decide which candidate wins.
+_LEAST_TIMEOUT = 60.0
+_TIMEOUT_IN_DIRECT_COMPILES = 30
+
+
+@dataclass(frozen=True)
+class _DirectCompile:
+    assembly: str
+    messages: str
+    clobbers: calls.Clobbers
+    seconds: float
+
+
+class LlcBackend:
+    """A `Backend` for IR, or for MIR that stands before the scheduler."""
+
+    def __init__(self, toolchain: Toolchain, source: Source, flags: tuple[str, ...] = ()) -> None:
+        self.toolchain, self.source = toolchain, source
+        self._flags = merged(("-O3", f"-mtriple={source.triple}", f"-mcpu={source.chip}"), group_flags(flags))
+        self._lock = threading.Lock()
+        self._default: _DirectCompile | None = None
+        self._lowered_fences: dict[str, str] = {}
+
+    @property
+    def chip(self) -> str:
+        return self.source.chip
+
+    @property
+    def version(self) -> str:
+        return f"LLVM {self.toolchain.version}"
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        lines = self._default_compile().messages.replace("<stdin>", self.source.name).splitlines()
+        return tuple(dict.fromkeys(line for line in lines if line.strip()))
+
+    def direct(self, setting: Setting = DEFAULT_SETTING) -> str:
+        if setting == DEFAULT_SETTING:
+            return self._default_compile().assembly
+        return self._llc(self._input(setting), [*self._start(), *setting_flags(setting)], self._timeout()).text
+
+    def split(self, setting: Setting = DEFAULT_SETTING, *, scheduled: bool) -> str:
+        self._refuse_unsafe_flags()
+        text = self._input(setting)
+        if self.source.is_mir and not scheduled:
+            return text
+        flags = [*self._start(), *setting_flags(setting), AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER]
+        return repaired(self._llc(text, flags, self._timeout()).text)
+
+    def resume(self, mir: str, *, post_ra_scheduler: bool = True, thorough: bool = False) -> str:
+        self._refuse_unsafe_flags()
+        flags = resume_flags(post_ra_scheduler=post_ra_scheduler, thorough=thorough)
+        direct = self._default_compile()
+
+        def finish(text: str) -> Output:
+            return self._llc(text, [*flags, calls.REPORT_FLAG], self._timeout())
+
+        if self.source.is_mir:  # its user resumes with plain llc, so that is what has to be measured
+            return finish(repaired(mir)).text
+        text = with_separate_dma(narrow_fences.with_narrow_fences(MirText.of(repaired(mir)), self._lower_fences))
+        assembly = calls.finish_with_narrow_calls(text, direct.clobbers, finish)
+        refuse_added_waits(assembly, direct.assembly)
+        return with_direct_interface(assembly, direct.assembly)
+
+    def _lower_fences(self, probe: str) -> str:
+        with self._lock:
+            if probe not in self._lowered_fences:
+                self._lowered_fences[probe] = self._llc(probe, [narrow_fences.STOP_FLAG], self._timeout()).text
+            return self._lowered_fences[probe]
+
+    def _default_compile(self) -> _DirectCompile:
+        with self._lock:
+            if self._default is None:
+                self._default = self._compile_by_default()
+            return self._default
+
+    def _compile_by_default(self) -> _DirectCompile:
+        start = time.monotonic()
+        try:
+            output = self._llc(self._input(DEFAULT_SETTING), [*self._start(), calls.REPORT_FLAG], DEFAULT_TIMEOUT)
+        except ToolFailure as failure:
+            raise WavefitError(_blamed_on(self.source, failure)) from failure
+        messages, clobbers = calls.without_report(output.messages), calls.reported_clobbers(output.messages)
+        return _DirectCompile(output.text, messages, clobbers, time.monotonic() - start)
+
+    def _input(self, setting: Setting) -> str:
+        text = repaired(self.source.text) if self.source.is_mir else self.source.text
+        for function, waves in setting.waves:
+            text = with_attributes(text, function, {"amdgpu-waves-per-eu": waves})
+        return text
+
+    def _start(self) -> tuple[str, ...]:
+        return _FROM_SCHEDULER if self.source.is_mir else ()
+
+    def _timeout(self) -> float:
+        if self._default is None:
+            return DEFAULT_TIMEOUT
+        return max(_LEAST_TIMEOUT, _TIMEOUT_IN_DIRECT_COMPILES * self._default.seconds)
+
+    def _llc(self, text: str, flags: Sequence[str], timeout: float) -> Output:
+        # Through pipes, no path can get into the output.
+        return run_tool([self.toolchain.llc, *merged(self._flags, flags), "-o", "-"], encode(text), timeout)
+
+    def _refuse_unsafe_flags(self) -> None:
+        if any(re.fullmatch(r"--?O=?0", flag) for flag in self._flags):
+            raise UnsupportedError("at -O0 LLVM does not schedule")
+
+
+def resume_flags(*, post_ra_scheduler: bool, thorough: bool) -> list[str]:
+    flags = [*_FROM_SCHEDULER, "-enable-misched=false"]
+    flags += [] if post_ra_scheduler else [_NO_POST_RA_SCHEDULER]
+    return [*flags, "-verify-machineinstrs"] if thorough else flags
+
+
+def setting_flags(setting: Setting) -> list[str]:
+    flags = [f"-amdgpu-sched-strategy={setting.strategy}"] if setting.strategy else []
+    flags += ["-amdgpu-use-amdgpu-trackers"] if setting.trackers else []
+    return flags if setting.post_ra_scheduler else [*flags, _NO_POST_RA_SCHEDULER]
+
+
+def _blamed_on(source: Source, failure: ToolFailure) -> str:
+    message = str(failure).replace("<stdin>", source.name)
+    place = re.search(r"<stdin>:(\d+):", str(failure))
+    at_the_end = place and int(place[1]) >= source.text.rstrip().count("\n") + 1
+    hint = " (is the file cut off?)" if at_the_end or "use of undefined metadata" in message else ""
+    return f"cannot compile {source.name}: {message}{hint}"

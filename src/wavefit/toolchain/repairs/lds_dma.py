@@ -1,0 +1,117 @@
+"""Keeping LDS accesses from waiting for copies into other parts of LDS.
+
+A direct compile separates an LDS DMA from other accesses by their alias scopes. A resumed llc has no analysis that
+reads scopes, so we restate them in terms that it does read. It holds that `poison` aliases no other pointer, and it
+compares two accesses through one pointer by their offsets. So each kind of DMA gets a place of its own at an offset
+from `poison`, and every access that may alias it by its scopes gets a second memory operand for that place.
+"""
+
+import re
+from functools import cache, partial
+
+from wavefit.assembly.layout import function_texts
+from wavefit.errors import UnsupportedError
+from wavefit.mir.memory import MemoryOperand, parse_memory_operand
+from wavefit.mir.syntax import partition, split_commas
+from wavefit.toolchain.repairs.mir_text import MirText
+
+_LDS = 3
+_NEVER_LDS = frozenset({1, 2, 4, 5, 6, 7, 8, 9})
+_PLACE_BYTES = 1 << 20  # more than any access spans
+_DMA_OPCODE = re.compile(r"^ +(?:GLOBAL|BUFFER|SCRATCH)_LOAD_(?:\w+_)?LDS(?:_\w+)? ", re.M)
+_ACCESS = re.compile(r"\((.*?\b(?:load|store)\b.*?(?:\([sp]\d+\)|\(<[^>]*>\)|unknown-size))")
+
+Scopes = tuple[str, str]  # the lists that an access names as `alias.scope` and as `noalias`
+
+
+def with_separate_dma(mir: MirText) -> MirText:
+    functions = {
+        name: _separated(mir.head, function) if _DMA_OPCODE.search(function) else function
+        for name, function in mir.functions.items()
+    }
+    return MirText(mir.head, functions)
+
+
+def refuse_added_waits(resumed: str, direct: str) -> None:
+    """What the scopes do not explain must not cost a wait in silence."""
+    if not re.search(r"_load_lds_|\blds$", direct, re.M):
+        return
+    allowed = {function.name: _waits_before_lds_reads(function.body) for function in function_texts(direct)}
+    for function in function_texts(resumed):
+        if _waits_before_lds_reads(function.body) > allowed.get(function.name, 0):
+            raise UnsupportedError(f"{function.name} would wait for its copies into LDS more often than LLVM's code")
+
+
+def _waits_before_lds_reads(code: str) -> int:
+    return len(re.findall(r"\ts_waitcnt .*vmcnt.*\n(?:\s*[.;].*\n|\ts_nop .*\n)*\tds_(?:read|load)", code))
+
+
+def _separated(ir: str, function: str) -> str:
+    lines = function.split("\n")
+    accesses = {index: _memory_operands(line) for index, line in enumerate(lines) if " :: " in line}
+    in_lds = [operand for operands in accesses.values() for operand in operands if _may_be_lds(operand)]
+    if not all(_ACCESS.match(operand.text) for operand in in_lds):
+        return function
+    may_alias = cache(partial(_may_alias, ir))
+    copies = [operand for index in accesses if _DMA_OPCODE.match(lines[index]) for operand in accesses[index]]
+    kinds = [
+        kind
+        for kind in dict.fromkeys(_scopes(operand) for operand in copies if _fills_lds(operand))
+        if not all(may_alias(kind, _scopes(operand)) for operand in in_lds)
+    ]
+    for index, operands in accesses.items():
+        texts = []
+        for operand in operands:
+            moves = _DMA_OPCODE.match(lines[index]) and _fills_lds(operand) and _scopes(operand) in kinds
+            texts += [] if moves else [operand.text]
+            if _may_be_lds(operand):
+                own = _scopes(operand) if moves else None
+                met = (kind == own or may_alias(kind, _scopes(operand)) for kind in kinds)
+                texts += [_at_place(operand, place) for place, meets in enumerate(met) if meets]
+        lines[index] = f"{partition(lines[index], ' :: ')[0]} :: {', '.join(texts)}" if texts else lines[index]
+    return "\n".join(lines)
+
+
+def _memory_operands(line: str) -> list[MemoryOperand]:
+    return [parse_memory_operand(text) for text in split_commas(partition(line, " :: ")[1])]
+
+
+def _may_be_lds(operand: MemoryOperand) -> bool:
+    return operand.address_space not in _NEVER_LDS
+
+
+def _fills_lds(operand: MemoryOperand) -> bool:
+    return operand.stores and operand.address_space == _LDS and bool(operand.alias_scope)
+
+
+def _scopes(operand: MemoryOperand) -> Scopes:
+    return operand.alias_scope, operand.noalias
+
+
+def _at_place(operand: MemoryOperand, place: int) -> str:
+    """The same kind of access with the same scopes, by which llc tells the pending copies apart."""
+    access = _ACCESS.match(operand.text)
+    assert access
+    preposition = "on" if operand.loads and operand.stores else "from" if operand.loads else "into"
+    metadata = "".join(re.findall(r", !(?:tbaa|alias\.scope|noalias) !\d+", operand.text))
+    address = f"`ptr addrspace({_LDS}) poison` + {(place + 1) * _PLACE_BYTES}"
+    return f"({access[1]} {preposition} {address}, align 1{metadata}, addrspace {_LDS})"
+
+
+def _may_alias(ir: str, first: Scopes, second: Scopes) -> bool:
+    return not (_excludes(ir, first[1], second[0]) or _excludes(ir, second[1], first[0]))
+
+
+def _excludes(ir: str, noalias: str, scopes: str) -> bool:
+    """Whether, in some domain, `noalias` lists all the scopes that the other access is in."""
+    by_domain: dict[str, set[str]] = {}
+    for scope in _elements(ir, scopes):
+        for domain in _elements(ir, scope)[1:2]:
+            by_domain.setdefault(domain, set()).add(scope)
+    excluded = set(_elements(ir, noalias))
+    return any(members <= excluded for members in by_domain.values())
+
+
+def _elements(ir: str, node: str) -> list[str]:
+    definition = re.search(rf"^ *{re.escape(node)} = (?:distinct )?!\{{(.*)\}}", ir, re.M) if node else None
+    return split_commas(definition[1]) if definition else []

@@ -1,0 +1,54 @@
+"""The parts of a MIR file as plain text, for repairs that must leave all else as it is."""
+
+import re
+from dataclasses import dataclass
+
+from wavefit.ir.attributes import definitions
+
+_DOCUMENT = re.compile(r"^(?=---)", re.M)
+_NAME = re.compile(r"^name: *(.*?) *$", re.M)
+
+
+@dataclass(frozen=True)
+class MirText:
+    head: str
+    """All before the first machine function: comments, and the embedded IR if there is any."""
+    functions: dict[str, str]
+    """Each machine function's YAML document, by name."""
+
+    @staticmethod
+    def of(mir: str) -> "MirText":
+        head, functions = "", dict[str, str]()
+        for document in _DOCUMENT.split(mir):
+            name = None if re.match(r"--- *\|", document) else _NAME.search(document)
+            if name and _yaml_string(name[1]) not in functions:
+                functions[_yaml_string(name[1])] = document
+            elif functions:
+                functions[next(reversed(functions))] += document
+            else:
+                head += document
+        return MirText(head, functions)
+
+    def __str__(self) -> str:
+        return self.head + "".join(self.functions.values())
+
+    def ir_spans(self) -> dict[str, tuple[int, int]]:
+        """Where each IR function stands in the head, as whole lines. A body ends at a line of just `}`."""
+        headers = list(definitions(self.head))
+        limits = [header.start() for _, header in headers[1:]] + [len(self.head)]
+        spans = {}
+        for (name, header), limit in zip(headers, limits, strict=False):
+            if end := _BODY_END.search(self.head, header.end(), limit):
+                spans[name] = (header.start(), end.end())
+        return spans
+
+
+_BODY_END = re.compile(r"^ *\} *\n", re.M)
+
+
+def _yaml_string(scalar: str) -> str:
+    if scalar.startswith("'"):
+        return scalar[1:-1].replace("''", "'")
+    if scalar.startswith('"'):
+        return re.sub(r"\\x(..)|\\(.)", lambda escape: escape[2] or chr(int(escape[1], 16)), scalar[1:-1])
+    return scalar

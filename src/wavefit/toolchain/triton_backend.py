@@ -1,0 +1,84 @@
+"""The backend that splits and resumes a compile with the LLVM inside Triton."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from wavefit.errors import UnsupportedError
+from wavefit.ir.attribute_edits import with_attributes
+from wavefit.toolchain import triton_llc
+from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
+from wavefit.toolchain.llc_backend import AFTER_SCHEDULER, BEFORE_SCHEDULER, resume_flags, setting_flags
+from wavefit.toolchain.process import ToolFailure, encode, run_tool
+from wavefit.toolchain.repairs.assembly import with_direct_interface
+from wavefit.toolchain.repairs.lds_dma import refuse_added_waits
+from wavefit.toolchain.repairs.mir import repaired
+
+
+@dataclass(frozen=True)
+class TritonLlvm:
+    """Triton's library, and what Triton tells it for one compile."""
+
+    python: str  # the one that the library was built for
+    library: str
+    version: str
+    triple: str
+    chip: str
+    fp_fusion: bool
+    flags: tuple[str, ...]
+
+    def run(self, text: str, *flags: str) -> str:
+        target = [self.triple, self.chip, str(int(self.fp_fusion))]
+        command = [self.python, "-I", "-S", triton_llc.__file__, self.library, *target, *self.flags, *flags]
+        try:
+            output = run_tool(command, encode(text))
+        except ToolFailure as failure:
+            raise ToolFailure(str(failure).replace(Path(self.python).name, "Triton's LLVM", 1)) from failure
+        # After an error, such as running out of registers, it still returns assembly, in which values overlap.
+        if error := re.search(r"^error: (.*)", output.messages, re.M):
+            raise ToolFailure(f"Triton's LLVM: {error[1]}")
+        return output.text
+
+
+@dataclass(frozen=True)
+class TritonBackend:
+    """A `Backend`. Triton's normal result comes from a second build of LLVM, so it is given, not made again."""
+
+    llvm: TritonLlvm
+    ir: str
+    normal: str
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def chip(self) -> str:
+        return self.llvm.chip
+
+    @property
+    def version(self) -> str:
+        return self.llvm.version
+
+    def direct(self, setting: Setting = DEFAULT_SETTING) -> str:
+        return self.normal if setting == DEFAULT_SETTING else self._compile(setting)
+
+    def split(self, setting: Setting = DEFAULT_SETTING, *, scheduled: bool) -> str:
+        return repaired(self._compile(setting, AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER))
+
+    def resume(self, mir: str, *, post_ra_scheduler: bool = True, thorough: bool = False) -> str:
+        # Unlike llc 22, this LLVM reads `mmra` and alias scopes, so fences and copies into LDS need no help.
+        self._refuse_other_inputs(mir)
+        text = re.sub(r"(ATOMIC_FENCE \d+, \d+), pcsections !", r"\1, mmra !", repaired(mir))
+        assembly = self.llvm.run(text, *resume_flags(post_ra_scheduler=post_ra_scheduler, thorough=thorough))
+        refuse_added_waits(assembly, self.normal)
+        return with_direct_interface(assembly, self.normal)
+
+    def _refuse_other_inputs(self, mir: str) -> None:
+        """The count of user SGPRs is copied from the other build's result, and decides where the group's id arrives."""
+        expected = re.findall(r"workGroupIDX: +\{ reg: '\$sgpr(\d+)'", mir)
+        if expected and expected != re.findall(r"\.amdhsa_user_sgpr_count (\d+)", self.normal):
+            raise UnsupportedError("Triton's two builds of LLVM disagree about the kernel's user SGPRs")
+
+    def _compile(self, setting: Setting, *flags: str) -> str:
+        ir = self.ir
+        for function, waves in setting.waves:
+            ir = with_attributes(ir, function, {"amdgpu-waves-per-eu": waves})
+        return self.llvm.run(ir, *setting_flags(setting), *flags)

@@ -1,0 +1,37 @@
+"""Proving that two MIR files compute the same, where the second may carry the round trip's repairs."""
+
+from contextlib import suppress
+
+from wavefit.checker.check import Mismatch, check_modules
+from wavefit.errors import WavefitError
+from wavefit.mir.module import Module
+from wavefit.mir.parser import parse_module
+from wavefit.toolchain.repairs.mir import repaired
+from wavefit.toolchain.source import as_text
+
+
+def first_mismatch(before: bytes, before_name: str, after: bytes, after_name: str) -> Mismatch | None:
+    """None if `after` provably computes what `before` does, as it is or as `wavefit schedule` reads it."""
+    original, scheduled = _module(before, before_name), _module(after, after_name)
+    mismatch = check_modules(original, scheduled)
+    if mismatch and (mended := _repaired(original)) is not None:
+        second = check_modules(mended, scheduled)
+        # Where `after` has the repairs, the first mismatch is only one of them.
+        return second if second is None or _repaired(scheduled) is None else mismatch
+    return mismatch
+
+
+def _repaired(module: Module) -> Module | None:
+    """None if it needs no repair, or can have none."""
+    with suppress(WavefitError):
+        if (text := repaired(str(module))) != str(module):
+            return parse_module(text)
+    return None
+
+
+def _module(data: bytes, name: str) -> Module:
+    text = as_text(data, name, "MIR")
+    try:
+        return parse_module(text)
+    except WavefitError as error:
+        raise WavefitError(f"{name}: {error}") from None

@@ -1,0 +1,73 @@
+"""The threads that run llc and the search. Neither holds Python's lock, so they use all the cores."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from wavefit.toolchain.process import tools_stopped
+
+_most_threads = 8  # each llc may take hundreds of megabytes
+
+_Result = TypeVar("_Result")
+
+Progress = Callable[[str, int, int], None]
+"""Is told what is going on, how many tasks are done, and how many are known so far."""
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def limit_threads(most: int) -> None:
+    """For a process that shares the machine with others like it."""
+    global _most_threads
+    _most_threads = min(most, _most_threads)
+
+
+class Workers:
+    def __init__(self, progress: Progress | None) -> None:
+        # Apart, so that a search never queues behind compiles that nothing waits for yet.
+        self._compiles, self._searches = (ThreadPoolExecutor(min(core_count(), _most_threads)) for _ in range(2))
+        self._progress = progress
+        self._tasks: list[Future[object]] = []
+        self._activity = ""
+
+    def announce(self, activity: str) -> None:
+        self._activity = activity
+        self._report()
+
+    def start(self, task: Callable[[], _Result]) -> Future[_Result]:
+        return self._tracked(self._compiles.submit(task))
+
+    def search(self, jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
+        futures = [self._searches.submit(job) for job in jobs]
+        return [future.result() for future in futures]
+
+    def shut_down(self) -> None:
+        for pool in (self._compiles, self._searches):
+            pool.shutdown(cancel_futures=True)
+
+    def _tracked(self, future: Future[_Result]) -> Future[_Result]:
+        self._tasks.append(future)  # type: ignore[arg-type]
+        future.add_done_callback(lambda _: self._report())
+        return future
+
+    def _report(self) -> None:
+        if self._progress is not None:
+            self._progress(self._activity, sum(task.done() for task in self._tasks), len(self._tasks))
+
+
+@contextmanager
+def running_workers(progress: Progress | None) -> Iterator[Workers]:
+    """No thread and no llc outlives the block."""
+    workers = Workers(progress)
+    try:
+        yield workers
+    except KeyboardInterrupt:
+        with tools_stopped():
+            workers.shut_down()
+        raise
+    finally:
+        workers.shut_down()

@@ -1,0 +1,88 @@
+"""Applying a saved choice: search as the build that made it did, and know its code by the digest."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.contest import Contest
+from wavefit.options import Effort, Options
+from wavefit.toolchain.backend import Backend
+from wavefit.tuning.offers import code_digest, eligible, label_of, subject_of
+from wavefit.tuning.saved import WARNING_START, SavedChoice, Subject
+from wavefit.version import VERSION
+
+_RECALLED = "This is the saved choice, which a measurement picked."
+
+
+def recalling(backend: Backend, options: Options) -> Options:
+    """The options under which the compile ends in the saved choice, if there is one for this module."""
+    subject = subject_of(backend, options)
+    if (choice := _nearest(options.choices or (), subject)) is None:
+        return options
+    searching = options
+    if choice.subject == subject:
+        search = choice.search
+        if choice.code == subject.llvm_code:  # any search has LLVM's own result
+            search = replace(search, effort=Effort.FAST, kernel_efforts=(Effort.FAST,) * len(subject.kernels))
+        searching = search.applied_to(options, subject)
+    return replace(searching, referee=_Recall(choice, subject, options))
+
+
+def _nearest(choices: Sequence[SavedChoice], subject: Subject) -> SavedChoice | None:
+    """One name may have many choices, as for the specializations of a Triton kernel. Among equals the newest wins."""
+    names = set(subject.names)
+    related = [each for each in choices if each.subject.chip == subject.chip and names & set(each.subject.names)]
+    return max(
+        reversed(related),
+        key=lambda each: (each.subject.llvm_code == subject.llvm_code, each.subject.kernels == subject.kernels),
+        default=None,
+    )
+
+
+@dataclass(frozen=True)
+class _Recall:
+    choice: SavedChoice
+    subject: Subject
+    asked: Options
+
+    def __call__(self, contest: Contest, winner: Candidate, warnings: list[str]) -> Candidate:
+        contest.options = self.asked  # the saved ones only made the candidates; this build's demands judge them
+        choice, changes = self.choice, list(self._changes(contest.backend.version))
+        allowed = eligible(contest)
+        if found := next((each for each in allowed if code_digest(each.assembly) == choice.code), None):
+            result, winner = "The code is still the one that was measured", replace(found, notes=(_RECALLED,))
+        else:
+            changes = changes or [self._why_missing(contest)]
+            namesakes = [each for each in allowed if self._may_stand_in(contest, each)]
+            winner = namesakes[0] if namesakes else contest.winner()
+            used = f"The new '{choice.candidate}'" if namesakes else "The model's pick"
+            result = f"{used} is used, which nobody has measured: pick again"
+        if changes:
+            warnings.append(f"{WARNING_START} {self.subject}: {' and '.join(changes)}. {result}")
+        return winner
+
+    def _changes(self, toolchain: str) -> Iterable[str]:
+        old, new = self.choice.subject, self.subject
+        if self.choice.toolchain != toolchain:
+            yield f"the toolchain has changed from {self.choice.toolchain} to {toolchain}"
+        if old.llvm_code != new.llvm_code:
+            same_llvm = self.choice.toolchain == toolchain
+            yield "the kernel has changed, or its flags" if same_llvm else "LLVM's code for the kernel has changed"
+        if old.names == new.names and old.kernels != new.kernels:
+            was = next(each for each in old.kernels if each not in new.kernels)
+            yield f"the launch has changed from group size {was.group_size} and {was.dynamic_lds} bytes of dynamic LDS"
+
+    def _why_missing(self, contest: Contest) -> str:
+        if any(code_digest(each.assembly) == self.choice.code for each in contest.candidates()):
+            return "it goes against the waves or the exclusions that this build asks for"
+        if self.choice.wavefit != VERSION:
+            return f"wavefit has changed from {self.choice.wavefit} to {VERSION}"
+        return "no candidate has its code"
+
+    def _may_stand_in(self, contest: Contest, candidate: Candidate) -> bool:
+        """Code that was not measured has to satisfy the model, as in any other build."""
+        return (
+            self.choice.subject.kernels == self.subject.kernels
+            and label_of(candidate) == self.choice.candidate
+            and not any(contest.objection(kernel, candidate) for kernel in contest.kernels)
+        )

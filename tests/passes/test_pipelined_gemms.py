@@ -1,0 +1,72 @@
+"""Kernels whose author laid out the main loop: it stays as LLVM builds it."""
+
+import re
+from functools import cache
+
+import pytest
+from support.kernels import from_opencl, outcome_of
+from support.llc import llc, scheduled_mir
+from support.pipelined_gemms import SOURCES
+
+from wavefit.assembly.interface import interface_difference
+from wavefit.assembly.reader import read_assembly
+from wavefit.checker.check import check_modules
+from wavefit.mir.parser import parse_module
+from wavefit.toolchain.repairs.mir import repaired
+
+CHIP = "gfx942"
+ONE_GROUP = 30_000  # bytes of LDS on top of the kernel's own
+LETTERS = {
+    "G": "global_load",
+    "R": "ds_read",
+    "W": "ds_write",
+    "M": "v_mfma",
+    "|": "s_barrier",
+    "v": r"s_waitcnt .*vmcnt",
+    "l": r"s_waitcnt .*lgkmcnt",
+}
+
+
+@cache
+def compiled(name):
+    ir = from_opencl(SOURCES[name], CHIP)
+    return ir, outcome_of(ir, CHIP, dynamic_lds=ONE_GROUP)
+
+
+def main_loop(assembly, letters):
+    blocks = read_assembly(assembly).kernels[0].blocks
+    lines = [f"{each.mnemonic} {each.operands}" for block in blocks if block.depth for each in block.instructions]
+    return "".join(letter for line in lines for letter in letters if re.match(LETTERS[letter], line))
+
+
+def loops(name, letters):
+    """LLVM's, and the distinct ones of our candidates, whether they won or not."""
+    _, outcome = compiled(name)
+    ours = {main_loop(each.assembly, letters) for each in outcome.candidates if each.is_ours("gemm")}
+    return main_loop(outcome.candidates[0].assembly, letters), ours
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_our_schedules_are_proved_and_the_winner_is_no_worse(name):
+    ir, outcome = compiled(name)
+    ours = [each for each in outcome.candidates if each.is_ours("gemm")]
+    assert ours and not outcome.dropped and not outcome.warnings
+    for candidate in ours:
+        assert check_modules(parse_module(repaired(scheduled_mir(ir, CHIP))), parse_module(candidate.mir)) is None
+        assert interface_difference(llc(ir, CHIP), candidate.assembly) is None
+    (kernel,) = outcome.kernels
+    assert kernel.chosen.clocks.expected <= kernel.llvm.clocks.expected
+    assert kernel.ours or name != "lds_dma"
+
+
+@pytest.mark.parametrize(("name", "rhythm"), [("sched_group_barrier", "GRM" * 6), ("iglp_opt", "RRM" * 3)])
+def test_a_hinted_loop_keeps_its_pipeline_and_its_waits(name, rhythm):
+    assert rhythm in loops(name, "GRM")[0]
+    direct, ours = loops(name, LETTERS)
+    assert ours == {direct}
+
+
+def test_copies_into_lds_stay_in_flight_while_the_other_buffer_is_read():
+    direct, ours = loops("lds_dma", "GRv|")
+    assert direct == ("G" * 8 + "R" * 8 + "v|") * 2
+    assert ours == {direct}
