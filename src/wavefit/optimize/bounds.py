@@ -3,9 +3,9 @@
 from wavefit.kernel.launch import Kernel
 from wavefit.optimize.candidate import Candidate
 from wavefit.optimize.contest import Contest
-from wavefit.scheduler.bounds.spent import clocks_by_region
 from wavefit.scheduler.distance import Distance, Gap, RegionDistance, Searched, TraceDistance
 from wavefit.scheduler.problem.arrays import Counts, unpack
+from wavefit.scheduler.search.spent import clocks_by_region
 from wavefit.scheduler.search.tuner import TraceOrder
 
 
@@ -30,7 +30,7 @@ def kernel_distance(contest: Contest, kernel: Kernel, winner: Candidate) -> Dist
 
 
 def _trace_distance(kernel: Kernel, part: TraceOrder, searched: Searched) -> TraceDistance:
-    trace, bounds, regions = part.trace, part.trace.bounds, []
+    trace, bounds, regions = part.trace, part.bounds, []
     for row, (region, spent) in enumerate(zip(trace.regions, clocks_by_region(part), strict=True)):
         first, end = trace.problem.regions[row].tolist()
         peak = unpack(part.peaks[first:end])

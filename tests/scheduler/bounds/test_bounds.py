@@ -2,9 +2,9 @@ import pytest
 from support.schedules import analyse
 from support.tiny_traces import EXEC, FLOAT, TARGETS, all_orders, tiny_trace
 
-from wavefit.scheduler.bounds.spent import clocks_by_region
 from wavefit.scheduler.problem.arrays import unpack
 from wavefit.scheduler.search import tuner as tuner_module
+from wavefit.scheduler.search.spent import clocks_by_region
 from wavefit.scheduler.search.tuner import NO_LIMITS, Tuner
 from wavefit.timing.sharing import Crowd
 
@@ -23,7 +23,7 @@ def test_no_order_beats_a_bound_and_most_bounds_are_reached():
     reached = []
     for seed in range(120):
         tuner, first = tiny_trace(seed, size=5)
-        bounds, orders = first.trace.bounds, list(all_orders(tuner, first.trace))
+        bounds, orders = first.bounds, list(all_orders(tuner, first.trace))
         least = min(max(order.alone, bounds.throughput) for order in orders)
         assert bounds.clocks <= least, seed
         reached.append(bounds.clocks == least)
@@ -52,7 +52,7 @@ def test_accumulators_count_although_each_sum_is_a_new_value():
     sums = "".join(f"%s{n} = nofpexcept V_ADD_F32_e32 %p{n}, %s{n}, {FLOAT}\n" for n in range(6))
     keep = "S_SETPRIO 0, implicit %a, " + ", ".join(f"implicit %s{n}" for n in range(6))
     (part,) = surveyed(entry + products + sums + keep).parts
-    assert (part.peak.vgprs, part.trace.bounds.registers(1).vgprs) == (13, 8)  # six sums, the address, one product
+    assert (part.peak.vgprs, part.bounds.registers(1).vgprs) == (13, 8)  # six sums, the address, one product
 
 
 def test_the_search_does_not_start_on_an_order_that_stalls_but_is_at_its_bound(monkeypatch):

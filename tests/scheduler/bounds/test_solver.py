@@ -12,12 +12,12 @@ def test_it_finds_what_brute_force_finds(seed):
     trace, orders = first.trace, list(all_orders(tuner, first.trace))
     slowest, leanest = max(orders, key=lambda each: each.alone), min(orders, key=lambda each: each.peak.vgprs)
     for start, limits in ((slowest, NO_LIMITS), (leanest, leanest.peak)):
-        least = min(max(each.alone, trace.bounds.throughput) for each in orders if each.fits(limits))
+        least = min(max(each.alone, each.bounds.throughput) for each in orders if each.fits(limits))
         solution = solve(start, range(len(trace.regions)), limits, work=5)
         assert (solution.proved, solution.clocks) == (True, least)
         found = start.order if solution.order is None else solution.order
         (rated,) = [each for each in orders if np.array_equal(each.order, found)]
-        assert rated.fits(limits) and max(rated.alone, trace.bounds.throughput) == least
+        assert rated.fits(limits) and max(rated.alone, rated.bounds.throughput) == least
 
 
 def test_one_region_is_solved_among_others_that_keep_their_order():
@@ -32,7 +32,7 @@ def test_one_region_is_solved_among_others_that_keep_their_order():
         for row, begin, end in spans:
             outside = np.r_[:begin, end : len(start.order)]
             least = min(each.alone for each in orders if np.array_equal(each.order[outside], start.order[outside]))
-            assert solve(start, [row], NO_LIMITS, work=5).clocks == max(least, first.trace.bounds.throughput), seed
+            assert solve(start, [row], NO_LIMITS, work=5).clocks == max(least, first.bounds.throughput), seed
             solved += 1
     assert solved >= 10
 

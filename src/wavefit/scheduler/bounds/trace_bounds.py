@@ -1,6 +1,7 @@
 """The bounds of one trace. Each is worked out when it is first asked for."""
 
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from wavefit.scheduler.bounds.clocks import ClockBounds
 from wavefit.scheduler.bounds.precedence import predecessors
 from wavefit.scheduler.bounds.registers import least_registers
 from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Counts, Problem, unpack
+from wavefit.scheduler.problem.trace import Trace
 from wavefit.timing.machine import Unit
 
 
@@ -47,3 +49,13 @@ class TraceBounds:
     @cached_property
     def _clock_bounds(self) -> ClockBounds:
         return ClockBounds(self._problem, self.before)
+
+
+_known: WeakKeyDictionary[Trace, TraceBounds] = WeakKeyDictionary()
+
+
+def bounds_of(trace: Trace) -> TraceBounds:
+    """All orders of a trace share its bounds."""
+    if trace not in _known:
+        _known[trace] = TraceBounds(trace.problem)
+    return _known[trace]

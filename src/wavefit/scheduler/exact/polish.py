@@ -51,7 +51,7 @@ class Polisher:
                 ):
                     continue
                 part = rival
-            if solution.proved and solution.clocks == max(part.alone, part.trace.bounds.throughput):
+            if solution.proved and solution.clocks == max(part.alone, part.bounds.throughput):
                 self.solved.setdefault(part, set()).update(rows)
                 if len(rows) == len(sizes):
                     self.optimal.add(part)

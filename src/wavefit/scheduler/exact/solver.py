@@ -21,7 +21,7 @@ class Solution(NamedTuple):
 
 def solve(part: TraceOrder, rows: Sequence[int], limits: Counts, work: float) -> Solution:
     """`work` is in the solver's deterministic seconds, which count its steps. One worker makes the run repeatable."""
-    problem, bounds, terms = part.trace.problem, part.trace.bounds, Terms()
+    problem, bounds, terms = part.trace.problem, part.bounds, Terms()
     present = max(part.alone, bounds.throughput)
     if present <= bounds.clocks:
         return Solution(None, present, True, 0.0)

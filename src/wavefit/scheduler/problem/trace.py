@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from wavefit.analysis.liveness import step_back
 from wavefit.analysis.regions import Region
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block
-from wavefit.scheduler.bounds.trace_bounds import TraceBounds
 from wavefit.scheduler.dual_issue.pairing import adjacent_pairs
 from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Ints, Longs, Problem, compress
 from wavefit.scheduler.problem.results import Node, build_timing
@@ -49,10 +47,6 @@ class Trace:
     @property
     def weight(self) -> float:
         return loop_weight(self.loop.depth if self.loop else 0)
-
-    @cached_property
-    def bounds(self) -> TraceBounds:
-        return TraceBounds(self.problem)
 
     def stretches(self, order: Ints, starts: Longs, clocks: int) -> list[list[Phase]]:
         """The phases between barriers, grouped by the inner loops between them. `starts` is by node."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from wavefit.scheduler.problem.arrays import COUNTER, NO_COUNTER, Counts, Ints, Longs, Problem
 from wavefit.scheduler.search import clocks, moves, registers
-from wavefit.scheduler.search.compiled import entry_point, inner
+from wavefit.timing.compiled import entry_point, inner
 
 _SMALLEST_WINDOW = 12
 

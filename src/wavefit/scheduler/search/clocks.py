@@ -18,7 +18,7 @@ from wavefit.scheduler.problem.arrays import (
     Longs,
     Timing,
 )
-from wavefit.scheduler.search.compiled import inner
+from wavefit.timing.compiled import inner
 from wavefit.timing.machine import Counter, Unit
 
 COUNTERS = len(Counter)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wavefit.scheduler.problem.arrays import CLUSTER, COUNTER, NO_COUNTER, Ints, Longs, Problem
-from wavefit.scheduler.search.compiled import inner
+from wavefit.timing.compiled import inner
 
 # Rows of `marks`. A cluster has a mark if its entry equals the move's stamp.
 MOVED, WANTED, BLOCKED = range(3)

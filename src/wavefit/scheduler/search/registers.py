@@ -5,7 +5,7 @@ leaves the pressure outside it alone.
 """
 
 from wavefit.scheduler.problem.arrays import COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Ints, Longs, Problem
-from wavefit.scheduler.search.compiled import inner
+from wavefit.timing.compiled import inner
 
 VECTOR_WORTH = 4  # an SGPR too many costs a lane move; a VGPR too many costs a wave or a trip to memory
 

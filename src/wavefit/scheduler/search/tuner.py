@@ -10,6 +10,7 @@ import numpy as np
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder
 from wavefit.mir.module import Function
+from wavefit.scheduler.bounds.trace_bounds import TraceBounds, bounds_of
 from wavefit.scheduler.problem.arrays import Counts, Ints, Longs, unpack
 from wavefit.scheduler.problem.trace import Glue, Trace, build_traces
 from wavefit.scheduler.search.anneal import Scratch, Weights, anneal, make_scratch
@@ -50,9 +51,13 @@ class TraceOrder:
         return max(peak.vgprs - limits.vgprs, peak.second - limits.second, 0)
 
     @property
+    def bounds(self) -> TraceBounds:
+        return bounds_of(self.trace)
+
+    @property
     def floor(self) -> int:
         """No order takes fewer clocks."""
-        return self.trace.bounds.clocks
+        return self.bounds.clocks
 
     def room(self, crowd: Crowd) -> float:
         """The modelled clocks that it would save at its bound."""
@@ -134,7 +139,7 @@ class Tuner:
     def _leaner(self, analysis: FunctionAnalysis, part: TraceOrder, limits: Counts) -> TraceOrder:
         """Each region that is still too high takes the list scheduler's leanest order, if that is lower."""
         rows = [] if part.fits(limits) else [row for row in range(len(part.trace.regions)) if part.excess(row, limits)]
-        rows = [row for row in rows if part.excess(row, limits) > part.trace.bounds.excess(row, limits)]
+        rows = [row for row in rows if part.excess(row, limits) > part.bounds.excess(row, limits)]
         if not rows:
             return part
         seeded = seeded_order(analysis, self._target, part.trace, part.order, rows, "min-registers", limits)
