@@ -74,7 +74,7 @@ def tables() -> dict[str, list[list[str]]]:
 def main(folder: Path) -> None:
     for name, rows in tables().items():
         text = "".join("\t".join(row) + "\n" for row in rows)
-        (folder / f"{name}.tsv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+        (folder / f"llvm-22.{name}.tsv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 if __name__ == "__main__":

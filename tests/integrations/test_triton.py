@@ -79,7 +79,7 @@ def test_resuming_keeps_the_order_that_it_is_given():
     results = [backend.resume(unscheduled), backend.resume(scheduled)]
     results.append(backend.resume(scheduled, post_ra_scheduler=False))
     assert len(set(results)) == 3
-    rescheduled = llvm.run(unscheduled.replace("pcsections", "mmra"), "-x=mir")
+    rescheduled = llvm.run(unscheduled, "-x=mir")
     assert re.findall(r"^\t\w+", rescheduled, re.M) != re.findall(r"^\t\w+", results[0], re.M)
     waits = re.compile(r"vmcnt\(\d+\)")
     assert waits.findall(results[1]) == waits.findall(normal.asm["amdgcn"])

@@ -11,6 +11,7 @@ from wavefit.ir.attribute_edits import with_attributes
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.toolchain.flags import group_flags, merged
 from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, encode, run_tool
+from wavefit.toolchain.releases import Release, Repair
 from wavefit.toolchain.repairs import calls, narrow_fences
 from wavefit.toolchain.repairs.assembly import with_direct_interface
 from wavefit.toolchain.repairs.lds_dma import refuse_added_waits, with_separate_dma
@@ -42,7 +43,7 @@ class LlcBackend:
     """A `Backend` for IR, or for MIR that stands before the scheduler."""
 
     def __init__(self, toolchain: Toolchain, source: Source, flags: tuple[str, ...] = ()) -> None:
-        self.toolchain, self.source = toolchain, source
+        self.toolchain, self.source, self.release = toolchain, source, toolchain.release
         self._flags = merged(("-O3", f"-mtriple={source.triple}", f"-mcpu={source.chip}"), group_flags(flags))
         self._lock = threading.Lock()
         self._default: _DirectCompile | None = None
@@ -72,20 +73,25 @@ class LlcBackend:
         if self.source.is_mir and not scheduled:
             return text
         flags = [*self._start(), *setting_flags(setting), AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER]
-        return repaired(self._llc(text, flags, self._timeout()).text)
+        return repaired(self._llc(text, flags, self._timeout()).text, self.release)
 
     def resume(self, mir: str, *, post_ra_scheduler: bool = True, thorough: bool = False) -> str:
         self._refuse_unsafe_flags()
-        flags = resume_flags(post_ra_scheduler=post_ra_scheduler, thorough=thorough)
+        flags = resume_flags(self.release, post_ra_scheduler=post_ra_scheduler, thorough=thorough)
         direct = self._default_compile()
 
         def finish(text: str) -> Output:
             return self._llc(text, [*flags, calls.REPORT_FLAG], self._timeout())
 
+        text, repairs = MirText.of(repaired(mir, self.release)), self.release.repairs
         if self.source.is_mir:  # its user resumes with plain llc, so that is what has to be measured
-            return finish(repaired(mir)).text
-        text = with_separate_dma(narrow_fences.with_narrow_fences(MirText.of(repaired(mir)), self._lower_fences))
-        assembly = calls.finish_with_narrow_calls(text, direct.clobbers, finish)
+            return finish(str(text)).text
+        if Repair.NARROW_FENCES in repairs:
+            text = narrow_fences.with_narrow_fences(text, self._lower_fences)
+        if Repair.DMA_SCOPES in repairs:
+            text = with_separate_dma(text)
+        clobbers = direct.clobbers if Repair.CALL_CLOBBERS in repairs else {}
+        assembly = calls.finish_with_narrow_calls(text, clobbers, finish)
         refuse_added_waits(assembly, direct.assembly)
         return with_direct_interface(assembly, direct.assembly)
 
@@ -111,7 +117,7 @@ class LlcBackend:
         return _DirectCompile(output.text, messages, clobbers, time.monotonic() - start)
 
     def _input(self, setting: Setting) -> str:
-        text = repaired(self.source.text) if self.source.is_mir else self.source.text
+        text = repaired(self.source.text, self.release) if self.source.is_mir else self.source.text
         for function, waves in setting.waves:
             text = with_attributes(text, function, {"amdgpu-waves-per-eu": waves})
         return text
@@ -133,8 +139,8 @@ class LlcBackend:
             raise UnsupportedError("at -O0 LLVM does not schedule")
 
 
-def resume_flags(*, post_ra_scheduler: bool, thorough: bool) -> list[str]:
-    flags = [*_FROM_SCHEDULER, "-enable-misched=false"]
+def resume_flags(release: Release, *, post_ra_scheduler: bool, thorough: bool) -> list[str]:
+    flags = [*_FROM_SCHEDULER, release.keep_order_flag]
     flags += [] if post_ra_scheduler else [_NO_POST_RA_SCHEDULER]
     return [*flags, "-verify-machineinstrs"] if thorough else flags
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wavefit.errors import WavefitError
 from wavefit.toolchain.process import ToolFailure, run_tool
+from wavefit.toolchain.releases import LLVM_22, Release
 
 LLVM_VERSION = 22
 _ADVICE = f"install LLVM {LLVM_VERSION} (on Debian: llvm-{LLVM_VERSION}), or name its llc with --llc"
@@ -20,6 +21,10 @@ class Toolchain:
     @property
     def major_version(self) -> int:
         return int(self.version.partition(".")[0])
+
+    @property
+    def release(self) -> Release:
+        return LLVM_22
 
     def tool(self, name: str) -> Path:
         """A sibling of llc, such as llvm-mc. One of that name on the PATH may belong to another LLVM."""

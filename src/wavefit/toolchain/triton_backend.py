@@ -10,6 +10,7 @@ from wavefit.toolchain import triton_llc
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.toolchain.llc_backend import AFTER_SCHEDULER, BEFORE_SCHEDULER, resume_flags, setting_flags
 from wavefit.toolchain.process import ToolFailure, encode, run_tool
+from wavefit.toolchain.releases import TRITON_3_9, Release
 from wavefit.toolchain.repairs.assembly import with_direct_interface
 from wavefit.toolchain.repairs.lds_dma import refuse_added_waits
 from wavefit.toolchain.repairs.mir import repaired
@@ -26,6 +27,10 @@ class TritonLlvm:
     chip: str
     fp_fusion: bool
     flags: tuple[str, ...]
+
+    @property
+    def release(self) -> Release:
+        return TRITON_3_9
 
     def run(self, text: str, *flags: str) -> str:
         target = [self.triple, self.chip, str(int(self.fp_fusion))]
@@ -61,13 +66,12 @@ class TritonBackend:
         return self.normal if setting == DEFAULT_SETTING else self._compile(setting)
 
     def split(self, setting: Setting = DEFAULT_SETTING, *, scheduled: bool) -> str:
-        return repaired(self._compile(setting, AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER))
+        return repaired(self._compile(setting, AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER), self.llvm.release)
 
     def resume(self, mir: str, *, post_ra_scheduler: bool = True, thorough: bool = False) -> str:
-        # Unlike llc 22, this LLVM reads `mmra` and alias scopes, so fences and copies into LDS need no help.
         self._refuse_other_inputs(mir)
-        text = re.sub(r"(ATOMIC_FENCE \d+, \d+), pcsections !", r"\1, mmra !", repaired(mir))
-        assembly = self.llvm.run(text, *resume_flags(post_ra_scheduler=post_ra_scheduler, thorough=thorough))
+        flags = resume_flags(self.llvm.release, post_ra_scheduler=post_ra_scheduler, thorough=thorough)
+        assembly = self.llvm.run(repaired(mir, self.llvm.release), *flags)
         refuse_added_waits(assembly, self.normal)
         return with_direct_interface(assembly, self.normal)
 

@@ -12,8 +12,6 @@ from typing import Any
 
 _MIR_INPUT = "-x=mir"
 _NO_POST_RA_SCHEDULER = "-enable-post-misched=false"
-# On resuming, Triton turns both schedulers on or both off, whatever their options say. This skips the first alone.
-_RESPELLED = {"-enable-misched=false": "-opt-disable=machine-scheduler"}
 
 
 def _load(library: str) -> Any:
@@ -32,7 +30,7 @@ def _set_options(library: str, flags: list[str]) -> None:
 def main(library: str, triple: str, chip: str, fusion: str, *flags: str) -> None:
     llvm = _load(library)
     llvm.init_targets()
-    _set_options(library, [_RESPELLED.get(flag, flag) for flag in flags if flag != _MIR_INPUT])
+    _set_options(library, [flag for flag in flags if flag != _MIR_INPUT])
     if _MIR_INPUT in flags:
         schedulers = _NO_POST_RA_SCHEDULER not in flags
         output = llvm.translate_mir_to_asm("/dev/stdin", triple, chip, "", [], fusion == "1", False, schedulers)

@@ -1,22 +1,29 @@
 """Making the MIR that llc prints into MIR that llc reads back with the same meaning."""
 
 import re
+from collections.abc import Callable
 
 from wavefit.errors import UnsupportedError
+from wavefit.toolchain.releases import LLVM_22, Release, Repair
 from wavefit.toolchain.repairs.callee_saves import with_callee_saves
 from wavefit.toolchain.repairs.fence_scopes import with_stable_scopes
 from wavefit.toolchain.repairs.mir_text import MirText
 from wavefit.toolchain.repairs.stack_block import with_stable_stack
 
 
-def repaired(mir: str) -> str:
+def repaired(mir: str, release: Release = LLVM_22) -> str:
     """Idempotent, and keeps every machine instruction on its line of its function."""
     text = MirText.of(mir)
     if "" in text.functions:
         raise UnsupportedError("a function has no name, and MIR finds functions by their names")
-    text = with_stable_scopes(_callees_first(text))
-    functions = {name: _parseable(with_stable_stack(function)) for name, function in text.functions.items()}
-    return str(MirText(with_callee_saves(text.head), functions))
+    for repair, mend in _REMEDIES.items():
+        if repair in release.repairs:
+            text = mend(text)
+    return str(text)
+
+
+def _in_each_function(mend: Callable[[str], str]) -> Callable[[MirText], MirText]:
+    return lambda mir: MirText(mir.head, {name: mend(function) for name, function in mir.functions.items()})
 
 
 def _callees_first(mir: MirText) -> MirText:
@@ -33,20 +40,39 @@ def _callees_first(mir: MirText) -> MirText:
     return MirText("".join(head) + mir.head[done:], mir.functions)
 
 
-def _parseable(function: str) -> str:
-    if "mmra !" in function:
-        # The parser knows no `mmra`. A fence's goes into another field for metadata, where `resume` finds it.
-        # That field does nothing on a fence, and only fences are affected by `mmra`.
-        function = re.sub(r"(ATOMIC_FENCE \d+, \d+), mmra !", r"\1, pcsections !", function)
-        function = re.sub(r"(,)? mmra !\d+(?(1)|,?)", "", function)
-    if re.search(r"isEntryFunction: +false", function):
-        # A chain function is given its scratch descriptor, and the parser would count that as user SGPRs.
-        function = re.sub(r"  argumentInfo:\n    privateSegmentBuffer.*\n(?!    )", "", function)
-    if "$vcc_lo" in function:
-        function = re.sub(r"^(?!.*INLINEASM).*\$vcc_lo.*", _with_whole_vcc, function, flags=re.M)
-    return function
+def _without_mmra(function: str) -> str:
+    """The parser knows no `mmra`. A fence's goes into another field for metadata, where `resume` finds it.
+
+    That field does nothing on a fence, and only fences are affected by `mmra`.
+    """
+    if "mmra !" not in function:
+        return function
+    function = re.sub(r"(ATOMIC_FENCE \d+, \d+), mmra !", r"\1, pcsections !", function)
+    return re.sub(r"(,)? mmra !\d+(?(1)|,?)", "", function)
 
 
-def _with_whole_vcc(line: re.Match[str]) -> str:
+def _without_chain_arguments(function: str) -> str:
+    """A chain function is given its scratch descriptor, and the parser would count that as user SGPRs."""
+    if not re.search(r"isEntryFunction: +false", function):
+        return function
+    return re.sub(r"  argumentInfo:\n    privateSegmentBuffer.*\n(?!    )", "", function)
+
+
+def _with_whole_vcc(function: str) -> str:
     """The parser insists on an opcode's implicit operands for wave64, and then narrows them again for wave32."""
-    return re.sub(r"(implicit(?:-def)? (?:(?:dead|killed|undef|internal) )*)\$vcc_lo\b", r"\1$vcc", line[0])
+
+    def widen(line: re.Match[str]) -> str:
+        return re.sub(r"(implicit(?:-def)? (?:(?:dead|killed|undef|internal) )*)\$vcc_lo\b", r"\1$vcc", line[0])
+
+    return re.sub(r"^(?!.*INLINEASM).*\$vcc_lo.*", widen, function, flags=re.M) if "$vcc_lo" in function else function
+
+
+_REMEDIES: dict[Repair, Callable[[MirText], MirText]] = {
+    Repair.FUNCTION_ORDER: _callees_first,
+    Repair.FENCE_SCOPES: with_stable_scopes,
+    Repair.STACK_BLOCK: _in_each_function(with_stable_stack),
+    Repair.MMRA_SYNTAX: _in_each_function(_without_mmra),
+    Repair.CHAIN_ARGUMENTS: _in_each_function(_without_chain_arguments),
+    Repair.WAVE32_VCC: _in_each_function(_with_whole_vcc),
+    Repair.CALLEE_SAVES: lambda mir: MirText(with_callee_saves(mir.head), mir.functions),
+}
