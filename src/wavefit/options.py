@@ -9,11 +9,11 @@ from wavefit.errors import WavefitError
 from wavefit.target.chips import LARGEST_GROUP
 
 if TYPE_CHECKING:
-    from wavefit.optimize.candidate import Candidate
+    from wavefit.optimize.candidate import CandidateBuild
     from wavefit.optimize.contest import Contest
     from wavefit.tuning.saved import SavedChoice
 
-Referee = Callable[["Contest", "Candidate", list[str]], "Candidate"]
+Referee = Callable[["Contest", "CandidateBuild", list[str]], "CandidateBuild"]
 """Is given the finished contest, the model's pick and the warnings so far, and names the winner."""
 
 

@@ -9,7 +9,7 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.checker.check import check_modules
 from wavefit.mir.parser import parse_module
 from wavefit.passes.remat.folding import Folder
-from wavefit.passes.remat.values import Values
+from wavefit.passes.remat.values import ValueFacts
 
 TWO_BRANCHES = """
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %c, i32 %d) {
@@ -44,7 +44,7 @@ end:
 def test_a_flag_that_llvm_took_from_another_path_is_not_believed(merged):
     text = unscheduled_mir(HSA + TWO_BRANCHES, "gfx942")
     module = parse_module(text if merged else text.replace("%bits = or i32", "%bits = or disjoint i32"))
-    values = Values(FunctionAnalysis(module.functions[0], module.ir))
+    values = ValueFacts(FunctionAnalysis(module.functions[0], module.ir))
     by_opcode = {each.opcode: each for each in values.layout.instructions}
     bits, read = by_opcode["V_OR_B32_e32"], by_opcode["DS_READ_B32_gfx9"]
     address, base = bits.operands[0].register, bits.operands[2].register

@@ -4,7 +4,7 @@ import pytest
 from support.round_trip import HSA, backend
 
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.stages.merge import proposals_of
 from wavefit.toolchain.backend import Setting
 
@@ -26,6 +26,6 @@ def test_llvms_schedule_is_taken_only_if_it_was_made_from_the_same_ir(waves, tak
     """With room for few registers, LLVM leaves the array in memory."""
     compiler, trusted = backend(HSA + PRIVATE_ARRAY, "gfx942"), []
     contest = SimpleNamespace(backend=compiler, kernels=[SimpleNamespace(name="k")], trust=trusted.append)
-    candidate = Candidate("llvm", "", {}, setting=Setting(waves=(("k", waves),)))
+    candidate = CandidateBuild("llvm", "", {}, setting=Setting(waves=(("k", waves),)))
     assert proposals_of(contest, parse_module(compiler.split(scheduled=True)), candidate) == trusted
     assert len(trusted) == taken

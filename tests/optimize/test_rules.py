@@ -1,7 +1,7 @@
 import pytest
 
 from wavefit.assembly.model import Resources
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import levels
 from wavefit.optimize.rules import best_of, objection
@@ -18,7 +18,7 @@ def kernel(group_size=256, lds=0, lds_unknown=False, chip="gfx942", **attributes
 
 
 def figures(waves=4, clocks=1000.0, spills=0, worst=None):
-    return Figures(Resources(vgpr_spills=spills), waves, waves, 8 * spills, Clocks(clocks, worst or clocks))
+    return KernelFigures(Resources(vgpr_spills=spills), waves, waves, 8 * spills, Clocks(clocks, worst or clocks))
 
 
 @pytest.mark.parametrize(

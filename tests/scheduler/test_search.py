@@ -17,10 +17,10 @@ from wavefit.mir.parser import parse_module
 from wavefit.scheduler.adopt import adopted_orders
 from wavefit.scheduler.search.tuner import NO_LIMITS, Tuner
 from wavefit.target.chips import CHIPS, Target
-from wavefit.timing.sharing import Crowd
+from wavefit.timing.sharing import Residency
 
 TARGET = Target(CHIPS["gfx942"], 64)
-ALONE = Crowd(1)
+ALONE = Residency(1)
 STEPS = 300_000
 
 

@@ -2,7 +2,7 @@
 
 from support.schedules import analyse
 from wavefit.scheduler.listing.graph import RegionGraph
-from wavefit.scheduler.listing.limits import Ladder, Limits, Margins
+from wavefit.scheduler.listing.limits import Limits, Margins, WaveBudgets
 from wavefit.scheduler.listing.plan import Plan
 from wavefit.scheduler.listing.strategies import STRATEGIES
 from wavefit.target.occupancy import Budget
@@ -50,5 +50,7 @@ ADDRESS = "%0:vreg_64_align2 = IMPLICIT_DEF"
 
 def make_plan(lines, vgprs_by_waves, strategy="max-occupancy", margins=None, trace=None):
     budgets = {waves: budget(vgprs) for waves, vgprs in vgprs_by_waves.items()}
-    ladder = Ladder(budgets, True, margins or Margins(0, 0, 0))
-    return Plan(analyse("\n".join(lines)), target_of("gfx942"), STRATEGIES[strategy], lambda *_: ladder, trace=trace)
+    wave_budgets = WaveBudgets(budgets, True, margins or Margins(0, 0, 0))
+    return Plan(
+        analyse("\n".join(lines)), target_of("gfx942"), STRATEGIES[strategy], lambda *_: wave_budgets, trace=trace
+    )

@@ -5,7 +5,7 @@ import pytest
 from wavefit.assembly.model import AsmBlock, AsmFunction, AsmInstruction, Resources
 from wavefit.target.chips import CHIPS, Target
 from wavefit.timing.model import function_trips, modelled_clocks
-from wavefit.timing.sharing import Clocks, Crowd
+from wavefit.timing.sharing import Clocks, Residency
 
 LOAD = "global_load_dword v1, v[2:3], off"  # on gfx9: 4 SIMDs x 256 bytes at 64 a clock is 16, and 320 more to return
 WIDE_LOAD = "global_load_dwordx4 v[4:7], v[2:3], off"  # 64, and 320 more
@@ -100,16 +100,16 @@ def test_a_nop_takes_one_slot_more_than_it_names():
 def test_a_loop_waits_for_the_load_of_the_trip_before_and_counts_eight_times():
     body = block(1, "s_waitcnt vmcnt(0)", ADD, LOAD, "s_cbranch_scc1 .LBB0_1", loop=1, depth=1)
     trip = 336 + 4 + 4  # from load to load: its latency, the wait, the addition
-    assert clocks(Crowd(1), function(block(0, ADD), body, block(2, "s_endpgm"))).best == 4 + 8 * trip + 4
+    assert clocks(Residency(1), function(block(0, ADD), body, block(2, "s_endpgm"))).best == 4 + 8 * trip + 4
 
 
 def test_a_callee_counts_once_for_each_call():
     call = "s_swappc_b64 s[30:31], s[4:5]"
     caller, callee = function(block(0, call, call), callees=("g",)), function(block(0, *[ADD] * 5), name="g")
-    assert clocks(Crowd(1), caller, callee) == Clocks(2 * (4 + 20), 2 * (4 + 20))
+    assert clocks(Residency(1), caller, callee) == Clocks(2 * (4 + 20), 2 * (4 + 20))
 
 
 def test_waves_that_meet_at_a_barrier_cannot_hide_each_others_stalls():
     kernel = function(block(0, LOAD, "s_waitcnt vmcnt(0)", "s_barrier", *[ADD] * 100))
-    assert clocks(Crowd(2, group_mates=1), kernel).best == 400  # one adds while the other waits
-    assert clocks(Crowd(2, group_mates=2), kernel).best == (336 + 4 + 4) / 2 + 400  # both wait, then both add
+    assert clocks(Residency(2, group_mates=1), kernel).best == 400  # one adds while the other waits
+    assert clocks(Residency(2, group_mates=2), kernel).best == (336 + 4 + 4) / 2 + 400  # both wait, then both add

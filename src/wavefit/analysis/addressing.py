@@ -22,7 +22,7 @@ _BASE_COUNTS = {
 _CACHE_POLICY_BITS = 0x1F  # higher bits swizzle or scale the address
 
 
-class Address(NamedTuple):
+class AccessAddress(NamedTuple):
     mode: str  # equal bases mean equal addresses only within one mode
     bases: tuple[Operand, ...]
     ranges: ByteRanges
@@ -59,7 +59,7 @@ def _layout(name: str) -> _Layout | None:
     return _Layout(mode, bases, (count + (match[2] == "STORE"),), 1, size, modifiers)
 
 
-def address_of(instruction: Instruction) -> Address | None:
+def address_of(instruction: Instruction) -> AccessAddress | None:
     """None for every form that is not known to access exactly these bytes."""
     if (layout := _layout(instruction.opcode)) is None:
         return None
@@ -77,4 +77,4 @@ def address_of(instruction: Instruction) -> Address | None:
     elif layout.mode.startswith("BUFFER") and offsets[0] < 0:
         return None
     ranges = tuple([(offset * layout.stride, offset * layout.stride + layout.size) for offset in offsets])
-    return Address(layout.mode, tuple([inputs[position] for position in layout.bases]), ranges)
+    return AccessAddress(layout.mode, tuple([inputs[position] for position in layout.bases]), ranges)

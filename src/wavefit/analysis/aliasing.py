@@ -26,7 +26,7 @@ _BUFFER_SPACES = (7, 8, 9)  # the value is the buffer; the offset within it is m
 _STACK_SLOT = re.compile(r"%stack\.\d+")
 
 
-class Area(NamedTuple):
+class AliasInfo(NamedTuple):
     """What is known of a memory operand apart from its offset. Many accesses share one."""
 
     stores: bool
@@ -36,15 +36,15 @@ class Area(NamedTuple):
     objects: frozenset[MemoryObject] | None
 
 
-class Footprint(NamedTuple):
+class ObjectRanges(NamedTuple):
     base: Hashable
     ranges: ByteRanges
 
 
 class Access(NamedTuple):
-    areas: tuple[Area, ...]  # one for each memory operand
-    places: tuple[Footprint | None, ...]  # likewise
-    footprints: tuple[Footprint, ...]  # each of them covers the whole instruction
+    areas: tuple[AliasInfo, ...]  # one for each memory operand
+    places: tuple[ObjectRanges | None, ...]  # likewise
+    footprints: tuple[ObjectRanges, ...]  # each of them covers the whole instruction
 
 
 def ir_value(operand: MemoryOperand) -> str:
@@ -55,12 +55,12 @@ def ir_value(operand: MemoryOperand) -> str:
     return value if value.startswith("@") else pointer_value(value.strip("`"))
 
 
-class Aliasing:
+class AliasAnalysis:
     """The answers for one IR function. They hold however its machine code is reordered."""
 
     def __init__(self, ir: str, function_name: str) -> None:
         self.facts = IrFacts(ir, function_name)
-        self._conflicts: dict[tuple[Area, Area], bool] = {}
+        self._conflicts: dict[tuple[AliasInfo, AliasInfo], bool] = {}
 
     def describe(self, instruction: Instruction, opcode: Opcode, versions: Mapping[str, int]) -> Access:
         """`versions` tells apart the values that each virtual register takes in the region."""
@@ -74,12 +74,12 @@ class Aliasing:
         if writes_lds:
             places = tuple([place and place._replace(base=(place.base, writes_lds)) for place in places])
         if (first := places[0]) and all(place and place.base == first.base for place in places):
-            footprints.append(Footprint(first.base, tuple([place.ranges[0] for place in places if place])))
+            footprints.append(ObjectRanges(first.base, tuple([place.ranges[0] for place in places if place])))
         if address and not any(base.is_undef or base.register.startswith(("$m0", "$vcc")) for base in address.bases):
             values = [
                 (base.register or base.text, base.subregister, versions.get(base.register)) for base in address.bases
             ]
-            footprints.append(Footprint((address.mode, writes_lds, *values), address.ranges))
+            footprints.append(ObjectRanges((address.mode, writes_lds, *values), address.ranges))
         return Access(areas, places, tuple(footprints))
 
     def may_conflict(self, first: Access, second: Access) -> bool:
@@ -92,7 +92,7 @@ class Aliasing:
             for other_area, other_place in zip(second.areas, second.places, strict=True)
         )
 
-    def areas_conflict(self, first: Area, second: Area) -> bool:
+    def areas_conflict(self, first: AliasInfo, second: AliasInfo) -> bool:
         if (known := self._conflicts.get((first, second))) is None:
             known = self._conflicts[first, second] = (
                 (first.stores or second.stores)
@@ -103,7 +103,7 @@ class Aliasing:
             )
         return known
 
-    def _area(self, operand: MemoryOperand, opcode: Opcode) -> Area:
+    def _area(self, operand: MemoryOperand, opcode: Opcode) -> AliasInfo:
         memory = _SAME_MEMORY_AS.get(operand.address_space)
         if memory == _FLAT and not opcode.valu:
             memory = LDS if opcode.ds else _PRIVATE if opcode.flat_scratch else _GLOBAL if opcode.flat_global else _FLAT
@@ -111,9 +111,9 @@ class Aliasing:
             objects: frozenset[MemoryObject] | None = frozenset({MemoryObject(Origin.STACK_SLOT, slot[0])})
         else:
             objects = self.facts.objects(ir_value(operand))
-        return Area(operand.stores, memory, operand.alias_scope, operand.noalias, objects)
+        return AliasInfo(operand.stores, memory, operand.alias_scope, operand.noalias, objects)
 
-    def _place(self, operand: MemoryOperand, opcode: Opcode) -> Footprint | None:
+    def _place(self, operand: MemoryOperand, opcode: Opcode) -> ObjectRanges | None:
         in_buffer = opcode.buffer and operand.address_space != _PRIVATE
         if not operand.size or in_buffer or operand.address_space in _BUFFER_SPACES or opcode.name.startswith("S_BUF"):
             return None
@@ -124,10 +124,10 @@ class Aliasing:
         else:
             return None
         start = offset + operand.offset
-        return Footprint(base, ((start, start + operand.size),))
+        return ObjectRanges(base, ((start, start + operand.size),))
 
 
-def _apart(first: Footprint | None, second: Footprint | None) -> bool:
+def _apart(first: ObjectRanges | None, second: ObjectRanges | None) -> bool:
     if first is None or second is None or first.base != second.base:
         return False
     return all(end <= other[0] or other[1] <= start for start, end in first.ranges for other in second.ranges)

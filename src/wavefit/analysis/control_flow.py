@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 
-class Node(Protocol):
+class FlowBlock(Protocol):
     @property
     def number(self) -> int: ...
 
@@ -15,11 +15,11 @@ class Node(Protocol):
     def successors(self) -> tuple[int, ...]: ...
 
 
-class Graph(Protocol):
+class FlowGraph(Protocol):
     """A function, in MIR or as finished code. Its first block is the entry."""
 
     @property
-    def blocks(self) -> Sequence[Node]: ...
+    def blocks(self) -> Sequence[FlowBlock]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Loop:
 class ControlFlow:
     """A cycle with several entries is not a loop. Unreachable blocks are in no loop, nor in `reverse_postorder`."""
 
-    def __init__(self, function: Graph) -> None:
+    def __init__(self, function: FlowGraph) -> None:
         self.entry = function.blocks[0].number
         self.successors = {block.number: block.successors for block in function.blocks}
         self.predecessors: dict[int, list[int]] = {number: [] for number in self.successors}

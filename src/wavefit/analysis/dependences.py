@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wavefit.analysis.aliasing import Aliasing
+from wavefit.analysis.aliasing import AliasAnalysis
 from wavefit.analysis.dependence_graph import DependenceGraph, EdgeKind, Edges
 from wavefit.analysis.effects import Effects, EffectTable
 from wavefit.analysis.float_mode import may_follow_mode
@@ -24,7 +24,7 @@ def build_dependences(
     region: Region,
     table: EffectTable,
     liveness: Liveness,
-    aliasing: Aliasing,
+    aliasing: AliasAnalysis,
     counted_waits: bool,
     near_stores: NearStores | None,
 ) -> DependenceGraph:

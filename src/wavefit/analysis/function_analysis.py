@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from wavefit.analysis.aliasing import Aliasing
+from wavefit.analysis.aliasing import AliasAnalysis
 from wavefit.analysis.control_flow import ControlFlow
 from wavefit.analysis.dependences import DependenceGraph, build_dependences
 from wavefit.analysis.effects import EffectTable
@@ -22,7 +22,7 @@ class FunctionAnalysis:
     def __init__(self, function: Function, ir: str) -> None:
         self.function = function
         self.effects = EffectTable(function)
-        self.aliasing = Aliasing(ir, function.name)
+        self.aliasing = AliasAnalysis(ir, function.name)
         self._graphs: dict[Region, DependenceGraph] = {}
 
     def derive(self, changed_function: Function) -> FunctionAnalysis:

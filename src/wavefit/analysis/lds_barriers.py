@@ -22,7 +22,7 @@ _ACQUIRE, _RELEASE = 4, 5
 _LETTERS = {"S_BARRIER": "B", "S_BARRIER_SIGNAL_IMM": "S", "S_BARRIER_WAIT": "W"}
 _UNSHARED_OR_LDS = frozenset({3, 5})
 
-Place = tuple[int, int]  # a block, and an index into its instructions
+ProgramPoint = tuple[int, int]  # a block, and an index into its instructions
 
 
 def may_poll(function: Function) -> bool:
@@ -40,8 +40,8 @@ def may_poll(function: Function) -> bool:
 class NearStores(NamedTuple):
     """The barrier instructions that no other barrier separates from a store to global memory."""
 
-    after_a_store: set[Place]
-    before_a_store: set[Place]
+    after_a_store: set[ProgramPoint]
+    before_a_store: set[ProgramPoint]
 
 
 class LdsBarrier(NamedTuple):
@@ -56,7 +56,9 @@ def find_near_stores(function: Function, flow: ControlFlow) -> NearStores:
     )
 
 
-def _first_barriers(function: Function, neighbours: Mapping[int, Sequence[int]], direction: int) -> Iterator[Place]:
+def _first_barriers(
+    function: Function, neighbours: Mapping[int, Sequence[int]], direction: int
+) -> Iterator[ProgramPoint]:
     """Those that come first on the ways from the stores, forwards or backwards."""
     pending = [(block.number, False) for block in function.blocks]
     entered: set[int] = set()
@@ -82,7 +84,7 @@ def _writes_global_memory(instruction: Instruction) -> bool:
 
 
 def find_lds_barriers(
-    instructions: Sequence[Instruction], places: Sequence[Place], near: NearStores, facts: IrFacts
+    instructions: Sequence[Instruction], places: Sequence[ProgramPoint], near: NearStores, facts: IrFacts
 ) -> list[LdsBarrier]:
     """Each is a release, a barrier and an acquire, with no other memory instruction or side effect between them."""
     nodes = [node for node, instruction in enumerate(instructions) if _has_effect(instruction)]

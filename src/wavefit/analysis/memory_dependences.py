@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum, auto
 
 from wavefit.analysis import inline_assembly
-from wavefit.analysis.aliasing import LDS, Access, Aliasing, Area, Footprint
+from wavefit.analysis.aliasing import LDS, Access, AliasAnalysis, AliasInfo, ObjectRanges
 from wavefit.analysis.dependence_graph import EdgeKind, Edges
 from wavefit.analysis.effects import Effects
 from wavefit.analysis.lds_barriers import LdsBarrier, passes_lds_barriers
@@ -69,10 +69,10 @@ def _is_invariant(operand: MemoryOperand) -> bool:
 class _Accesses:
     """The accesses since the last barrier. A set of them is an integer, with one bit for each."""
 
-    def __init__(self, aliasing: Aliasing) -> None:
+    def __init__(self, aliasing: AliasAnalysis) -> None:
         self._aliasing = aliasing
         self._members: list[tuple[int, Access, int]] = []  # node, access, and the set known to precede it
-        self._in_area: defaultdict[Area, int] = defaultdict(int)
+        self._in_area: defaultdict[AliasInfo, int] = defaultdict(int)
         self._with_base: defaultdict[Hashable, int] = defaultdict(int)
         self._in_granule: defaultdict[tuple[Hashable, int], int] = defaultdict(int)
         self._edge_count = 0
@@ -122,7 +122,7 @@ class _Accesses:
                 self._in_granule[granule] |= bit
 
 
-def _granules(footprint: Footprint) -> Iterator[tuple[Hashable, int]]:
+def _granules(footprint: ObjectRanges) -> Iterator[tuple[Hashable, int]]:
     for start, end in footprint.ranges:
         for number in range(start // _GRANULE, (end - 1) // _GRANULE + 1):
             yield footprint.base, number
@@ -132,7 +132,7 @@ def add_memory_edges(
     edges: Edges,
     instructions: Sequence[Instruction],
     effects: Sequence[Effects],
-    aliasing: Aliasing,
+    aliasing: AliasAnalysis,
     lds_barriers: Sequence[LdsBarrier],
 ) -> None:
     """Two instructions are ordered unless one is an LDS barrier and the other a load that passes it."""
@@ -154,7 +154,7 @@ def _add_edges(
     edges: Edges,
     instructions: Sequence[Instruction],
     effects: Sequence[Effects],
-    aliasing: Aliasing,
+    aliasing: AliasAnalysis,
     left_out: set[int],
 ) -> None:
     barriers, waits, accesses = OrderedResource(), OrderedResource(), _Accesses(aliasing)

@@ -32,7 +32,7 @@ class Pressure(NamedTuple):
         return max(self.vgprs, self.agprs)
 
 
-class Step(NamedTuple):
+class PressureStep(NamedTuple):
     at: Pressure  # at the instruction
     beyond: Pressure  # once the tracker has passed it
 
@@ -77,7 +77,7 @@ class _Tracker:
     def _own_lanes(self, effects: Effects) -> LiveSet:
         return {register: self.live.get(register, 0) for register, _ in effects.writes + effects.reads}
 
-    def _take(self, step: Step, changes: LiveSet) -> Step:
+    def _take(self, step: PressureStep, changes: LiveSet) -> PressureStep:
         for register, lanes in changes.items():
             if lanes:
                 self.live[register] = lanes
@@ -93,21 +93,21 @@ class UpwardTracker(_Tracker):
     def reset(self, live: LiveSet) -> None:
         self._restart(live)
 
-    def peek(self, effects: Effects) -> Step:
+    def peek(self, effects: Effects) -> PressureStep:
         """What `recede` would return."""
         return self._plan(effects)[0]
 
-    def recede(self, effects: Effects) -> Step:
+    def recede(self, effects: Effects) -> PressureStep:
         return self._take(*self._plan(effects))
 
-    def _plan(self, effects: Effects) -> tuple[Step, LiveSet]:
+    def _plan(self, effects: Effects) -> tuple[PressureStep, LiveSet]:
         after = self._own_lanes(effects)
         before = after.copy()
         for register, lanes in effects.writes:
             before[register] &= ~lanes
         for register, lanes in effects.reads:
             before[register] |= lanes
-        return Step(self._pressure_at(effects, before, after), self._pressure_with(before.items())), before
+        return PressureStep(self._pressure_at(effects, before, after), self._pressure_with(before.items())), before
 
 
 _Value = tuple[str, int]  # a register, and the position of the instruction that wrote it
@@ -138,17 +138,17 @@ class DownwardTracker(_Tracker):
                 kept = {writer: held & ~lanes for writer, held in holders.get(register, {}).items() if held & ~lanes}
                 holders[register] = kept | {position: lanes}
 
-    def peek(self, position: int) -> Step:
+    def peek(self, position: int) -> PressureStep:
         """What `advance` would return."""
         return self._plan(position)[0]
 
-    def advance(self, position: int) -> Step:
+    def advance(self, position: int) -> PressureStep:
         step = self._take(*self._plan(position))
         for value, lanes in self._values_read[position]:
             self._readers[value][lanes] -= 1
         return step
 
-    def _plan(self, position: int) -> tuple[Step, LiveSet]:
+    def _plan(self, position: int) -> tuple[PressureStep, LiveSet]:
         effects = self._upcoming[position]
         before = self._own_lanes(effects)
         after = before.copy()
@@ -156,7 +156,7 @@ class DownwardTracker(_Tracker):
             after[value[0]] &= ~lanes | self._still_read(value, but_for=lanes)
         for register, lanes in effects.writes:
             after[register] = after[register] & ~lanes | self._still_read((register, position))
-        return Step(self._pressure_at(effects, before, after), self._pressure_with(after.items())), after
+        return PressureStep(self._pressure_at(effects, before, after), self._pressure_with(after.items())), after
 
     def _still_read(self, value: _Value, but_for: LaneMask = 0) -> LaneMask:
         read = 0

@@ -8,7 +8,7 @@ from wavefit.analysis.dependence_graph import EdgeKind, Edges
 from wavefit.analysis.effects import Effects
 from wavefit.target.registers import LaneMask, physical_register
 
-_Accesses = list[tuple[int, LaneMask]]  # nodes, with those of their lanes that nothing has overwritten since
+_LaneAccesses = list[tuple[int, LaneMask]]  # nodes, with those of their lanes that nothing has overwritten since
 _ALL_LANES = -1
 _FEW_READERS = 8
 
@@ -19,7 +19,7 @@ def add_virtual_edges(edges: Edges, effects: Sequence[Effects], observed_discard
     There is one exception. Where discarded lanes are read later and the region has used the register before, no
     flags could keep those lanes undefined in every order, so the def counts as a write of the whole register.
     """
-    writers: dict[str, _Accesses] = {}
+    writers: dict[str, _LaneAccesses] = {}
     readers: dict[str, dict[LaneMask, list[int]]] = {}
     for node, effect in enumerate(effects):
         predecessors = edges[node]

@@ -10,7 +10,7 @@ from wavefit.checker.behaviour import Effect
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.program import Program, Site
 from wavefit.checker.steps import Step
-from wavefit.checker.trace import Label, Trace
+from wavefit.checker.trace import Label, SymbolicTrace
 from wavefit.target.opcodes import find_opcode
 
 
@@ -71,7 +71,7 @@ def _first(entry: tuple[Label, _Family]) -> Label:
     return entry[0]
 
 
-def _displaced_accesses(trace: Trace) -> list[int]:
+def _displaced_accesses(trace: SymbolicTrace) -> list[int]:
     """The positions of the accesses that swapped with another, where a store is involved."""
     positions = [position for position, step in enumerate(trace.steps) if step.effect is Effect.ACCESS]
     labels = [trace.labels[position] for position in positions]

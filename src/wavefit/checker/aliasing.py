@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wavefit.checker.addresses import address_of
 from wavefit.checker.integers import Sum
-from wavefit.checker.pointers import UNKNOWN_TARGETS, Kind, Pointers, Target, are_distinct, ir_name
+from wavefit.checker.pointers import UNKNOWN_TARGETS, Kind, Pointee, Pointers, are_distinct, ir_name
 from wavefit.checker.program import Site
 from wavefit.mir.memory import MemoryOperand
 from wavefit.mir.syntax import split_commas
@@ -25,7 +25,7 @@ class Area(NamedTuple):
 
     stores: bool
     space: int
-    targets: frozenset[Target]
+    targets: frozenset[Pointee]
     scopes: str
     excluded_scopes: str
     types: tuple[str, ...]  # the `!tbaa` type and its ancestors, up to the root
@@ -78,13 +78,13 @@ class Aliasing:
             )
         return self._described[key]
 
-    def _locate(self, value: str) -> tuple[frozenset[Target], str, tuple[Sum, ...]]:
+    def _locate(self, value: str) -> tuple[frozenset[Pointee], str, tuple[Sum, ...]]:
         if pointer := ir_name(value):
             (base, coarse), (_, fine) = (self._pointers.base_and_offset(pointer, opens) for opens in (False, True))
             return self._pointers.targets(pointer), base, (coarse, fine)
         if value.startswith("%stack."):
             slot = ".".join(value.split(".")[:2])
-            return frozenset({Target(Kind.STACK_SLOT, slot)}), slot, _NO_SHIFT
+            return frozenset({Pointee(Kind.STACK_SLOT, slot)}), slot, _NO_SHIFT
         return UNKNOWN_TARGETS, "", _NO_SHIFT
 
     def reads_only_an_input(self, access: MemoryOperand) -> bool:

@@ -12,9 +12,9 @@ from wavefit.checker.moves import check_constraints, check_moves, indexes_regist
 from wavefit.checker.order import check_order
 from wavefit.checker.pairing import label_by_identity, label_rewritten_stores
 from wavefit.checker.program import Program, Site
-from wavefit.checker.proof import Goal, Prover
+from wavefit.checker.proof import Obligation, Prover
 from wavefit.checker.steps import Step
-from wavefit.checker.trace import GARBAGE, UNTOUCHED, Contents, Trace, decode_block, each_lane, run
+from wavefit.checker.trace import GARBAGE, UNTOUCHED, Contents, SymbolicTrace, decode_block, each_lane, run
 from wavefit.mir.module import Function
 from wavefit.target.registers import LaneMask
 
@@ -25,7 +25,7 @@ class Comparison:
     ) -> None:
         self._before = before
         self._terms = terms
-        self._changed: dict[int, Trace] = {}
+        self._changed: dict[int, SymbolicTrace] = {}
         for old, new in zip(before.function.blocks, candidate.blocks, strict=True):
             if old.instructions != new.instructions:
                 steps = decode_block(new, narrow_vcc)
@@ -127,7 +127,7 @@ class Comparison:
     def _check_output(self, block: int, register: str, lane: LaneMask) -> None:
         old, new = self._before.at_end(block, register, lane), self._after.at_end(block, register, lane)
         try:
-            self._prover.prove([Goal(old, new, None)])
+            self._prover.prove([Obligation(old, new, None)])
         except RejectionError as error:
             culprits = [step for step in self._traces[block].steps if _spoils(step, register, lane)]
             reason = f"{register} is not the same at the end of the block: {error.reason}"

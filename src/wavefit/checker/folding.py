@@ -9,7 +9,7 @@ from wavefit.checker.behaviour import immediate_at
 from wavefit.checker.formulas import Formula
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.program import Program, Site, Value
-from wavefit.checker.proof import Goal, Prover
+from wavefit.checker.proof import Obligation, Prover
 
 # The two summands. A clamp operand follows them in the long encodings.
 _ADDITIONS = {
@@ -59,7 +59,7 @@ def _rule(address: Address, chip: str) -> _Rule | None:
     return None
 
 
-def folded_goals(prover: Prover, old: Site, new: Site, terms: FoldingTerms) -> tuple[int, list[Goal]]:
+def folded_goals(prover: Prover, old: Site, new: Site, terms: FoldingTerms) -> tuple[int, list[Obligation]]:
     """For twins of different shapes: which read is the address, and what makes the addresses equal."""
     old_address, new_address = address_of(old.step.instruction), address_of(new.step.instruction)
     old_shape, new_shape = old.step.shape, new.step.shape
@@ -85,7 +85,7 @@ def folded_goals(prover: Prover, old: Site, new: Site, terms: FoldingTerms) -> t
     if new_sum.disjoint - old_sum.disjoint or (not rule.wraps and new_sum.constant > old_sum.constant):
         raise RejectionError("its address relies on a `nuw` or `disjoint` that the original's does not promise")
     return read, [
-        Goal(one, other, threads if prover.before.is_vector(one.register) else None)
+        Obligation(one, other, threads if prover.before.is_vector(one.register) else None)
         for one, other in zip(old_sum.base, new_sum.base, strict=True)
     ]
 

@@ -9,7 +9,7 @@ from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.order import may_pass_hint
 from wavefit.checker.program import Program
 from wavefit.checker.steps import CONDITION_CODES, EXEC, OTHER_PHYSICAL, Step
-from wavefit.checker.trace import Trace
+from wavefit.checker.trace import SymbolicTrace
 from wavefit.target.opcodes import find_opcode
 
 
@@ -50,13 +50,13 @@ def indexes_registers(step: Step) -> bool:
     return hidden or "MOVREL" in step.instruction.opcode
 
 
-def without_twin(old: Trace, new: Trace) -> tuple[list[int], list[int]]:
+def without_twin(old: SymbolicTrace, new: SymbolicTrace) -> tuple[list[int], list[int]]:
     """The positions of what was removed from the original, and of what was added to the candidate."""
     removed = sorted(set(range(len(old.steps))).difference(new.labels))
     return removed, [position for position, label in enumerate(new.labels) if label >= len(old.steps)]
 
 
-def check_moves(block: int, old: Trace, new: Trace) -> None:
+def check_moves(block: int, old: SymbolicTrace, new: SymbolicTrace) -> None:
     removed, added = without_twin(old, new)
     if not removed and not added:
         return
@@ -74,14 +74,14 @@ def check_moves(block: int, old: Trace, new: Trace) -> None:
         raise RejectionError(reason, block, new.steps[position].instruction)
 
 
-def _why_fixed(step: Step, old: Trace, new: Trace, origin: int | None, position: int) -> str:
+def _why_fixed(step: Step, old: SymbolicTrace, new: SymbolicTrace, origin: int | None, position: int) -> str:
     if origin is None or old.regions[origin] == new.regions[position]:
         return "the original has no such instruction in this region, and it cannot be recomputed"
     boundaries = [other for other in old.steps if other.effect is Effect.BOUNDARY]
     return f"it crossed the boundary {quote(boundaries[min(old.regions[origin], new.regions[position])].instruction)}"
 
 
-def _misplaced(old: Trace, new: Trace, added: list[int]) -> Iterator[tuple[int, str]]:
+def _misplaced(old: SymbolicTrace, new: SymbolicTrace, added: list[int]) -> Iterator[tuple[int, str]]:
     # The allocator puts spills and copies after the restore only if nothing precedes it.
     opens_with_restore = bool(old.steps) and restores_exec(old.steps[0])
     end = next((position for position, step in enumerate(new.steps) if is_terminator(step)), len(new.steps))
@@ -102,7 +102,9 @@ def is_terminator(step: Step) -> bool:
     return opcode is not None and opcode.terminator
 
 
-def _crossed_hints(old: Trace, new: Trace, added: list[int], origins: dict[str, int]) -> Iterator[tuple[int, str]]:
+def _crossed_hints(
+    old: SymbolicTrace, new: SymbolicTrace, added: list[int], origins: dict[str, int]
+) -> Iterator[tuple[int, str]]:
     """An instruction that keeps its register and its block must respect where the author put it."""
     old_hints, new_hints = (
         [position for position, step in enumerate(trace.steps) if _is_hint(step)] for trace in (old, new)

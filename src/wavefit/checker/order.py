@@ -10,7 +10,7 @@ from wavefit.checker.lds_barriers import LdsBarriers
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.program import Program
 from wavefit.checker.steps import CONDITION_CODES, Step
-from wavefit.checker.trace import Label, Trace
+from wavefit.checker.trace import Label, SymbolicTrace
 from wavefit.target.opcodes import find_opcode
 
 _ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_WRITE, _TRANS = (
@@ -34,7 +34,7 @@ def check_order(before: Program, after: Program, block: int, aliasing: Aliasing)
 
 
 def _crossed_barriers(
-    old: Trace, twins: list[tuple[Label, Step]], lds_barriers: LdsBarriers, weak: Container[Label]
+    old: SymbolicTrace, twins: list[tuple[Label, Step]], lds_barriers: LdsBarriers, weak: Container[Label]
 ) -> Iterator[tuple[Step, Label, str]]:
     kinds: dict[Hashable, list[Label]] = {}
     for label, step in enumerate(old.steps):

@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 from wavefit.checker.behaviour import Effect
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.steps import Step
-from wavefit.checker.trace import Label, Trace, number_regions
+from wavefit.checker.trace import Label, SymbolicTrace, number_regions
 
 _MOST_GUESSES = 512  # keeps the search for twins linear in the size of the block
 
@@ -20,7 +20,7 @@ def _group(steps: Sequence[Step], regions: Sequence[int]) -> dict[tuple[int, str
     return groups
 
 
-def label_by_identity(block: int, before: Trace, steps: Sequence[Step]) -> list[Label]:
+def label_by_identity(block: int, before: SymbolicTrace, steps: Sequence[Step]) -> list[Label]:
     """Pair the steps that kept their region and their results. Among several such, the order decides."""
     _check_boundaries(block, before.steps, steps)
     labels = list(range(len(before.steps), len(before.steps) + len(steps)))
@@ -45,7 +45,9 @@ def _check_boundaries(block: int, before: Sequence[Step], after: Sequence[Step])
             raise RejectionError(reason, block, found.instruction)
 
 
-def label_rewritten_stores(before: Trace, after: Trace, agrees: Callable[[int, int], bool]) -> list[Label]:
+def label_rewritten_stores(
+    before: SymbolicTrace, after: SymbolicTrace, agrees: Callable[[int, int], bool]
+) -> list[Label]:
     """Pair steps without results whose inputs were renamed, by asking `agrees(old position, new position)`."""
     labels = list(after.labels)
     taken = set(labels)

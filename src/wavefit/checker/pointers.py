@@ -31,12 +31,12 @@ class Kind(Enum):
     UNKNOWN = auto()
 
 
-class Target(NamedTuple):
+class Pointee(NamedTuple):
     kind: Kind
     name: str
 
 
-UNKNOWN_TARGETS = frozenset({Target(Kind.UNKNOWN, "")})
+UNKNOWN_TARGETS = frozenset({Pointee(Kind.UNKNOWN, "")})
 
 
 def _split(text: str) -> list[str]:
@@ -73,7 +73,7 @@ class Pointers:
         self._is_kernel = header is not None and "amdgpu_kernel" in header[1]
         self._signature = header[2] if header else ""
         self._body = ir[header.end() : ir.find("\n}", header.end())] if header else ""
-        self._targets: dict[str, frozenset[Target]] = {}
+        self._targets: dict[str, frozenset[Pointee]] = {}
 
     @cached_property
     def _definitions(self) -> dict[str, str]:
@@ -100,12 +100,12 @@ class Pointers:
                 kinds[name[1]] = Kind.LOCAL if exclusive else Kind.ARGUMENT
         return kinds
 
-    def is_input(self, target: Target) -> bool:
+    def is_input(self, target: Pointee) -> bool:
         """Whether it is an argument of a kernel, and `readonly`."""
         marked = re.search(rf" readonly [^%]*{re.escape(target.name)}[,)]", self._signature)
         return self._is_kernel and target.name in self._arguments and marked is not None
 
-    def targets(self, pointer: str) -> frozenset[Target]:
+    def targets(self, pointer: str) -> frozenset[Pointee]:
         """All the objects that the pointer may be based on."""
         if pointer not in self._targets:
             found, seen, pending = set(), {pointer}, [pointer]
@@ -128,19 +128,19 @@ class Pointers:
             return [_untyped(part) for part in _split(text)[1:3]]
         return _INCOMING.findall(text) if text.startswith("phi ptr") else []
 
-    def _identify(self, pointer: str) -> Target:
+    def _identify(self, pointer: str) -> Pointee:
         text = self._definitions.get(pointer, "")
         if pointer in self._globals:
             # All arrays whose size the launch decides begin at one address.
             type_name = self._global_type(pointer)
             initialized = self._globals[pointer][len(type_name) :].startswith(" ")
             launch_sized = type_name.startswith("[0 x") or not (initialized or self._layout(type_name)[0])
-            return Target(Kind.GLOBAL, "" if launch_sized else pointer)
+            return Pointee(Kind.GLOBAL, "" if launch_sized else pointer)
         if text.startswith("alloca "):
-            return Target(Kind.LOCAL, pointer)
+            return Pointee(Kind.LOCAL, pointer)
         if text.startswith("load ptr") and self._is_kernel and self._loads_an_argument(text):
-            return Target(Kind.ARGUMENT, pointer)
-        return Target(Kind.UNKNOWN if text else self._arguments.get(pointer, Kind.UNKNOWN), pointer)
+            return Pointee(Kind.ARGUMENT, pointer)
+        return Pointee(Kind.UNKNOWN if text else self._arguments.get(pointer, Kind.UNKNOWN), pointer)
 
     def _global_type(self, name: str) -> str:
         text = self._globals[name]
@@ -217,11 +217,11 @@ class Pointers:
         return size, size or 1
 
 
-def are_distinct(first: frozenset[Target], second: frozenset[Target]) -> bool:
+def are_distinct(first: frozenset[Pointee], second: frozenset[Pointee]) -> bool:
     return all(_is_distinct(one, other) for one in first for other in second)
 
 
-def _is_distinct(one: Target, other: Target) -> bool:
+def _is_distinct(one: Pointee, other: Pointee) -> bool:
     kinds = {one.kind, other.kind}
     if one == other or Kind.UNKNOWN in kinds:
         return False

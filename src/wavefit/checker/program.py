@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wavefit.checker.graph import Graph
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.steps import ALL_LANES, MODE, OTHER_PHYSICAL, Place, Step, physical_lanes
-from wavefit.checker.trace import ENTRY, UNTOUCHED, Label, Trace, each_lane, source_of
+from wavefit.checker.trace import ENTRY, UNTOUCHED, Label, SymbolicTrace, each_lane, source_of
 from wavefit.mir.module import Function
 from wavefit.target.registers import Bank, LaneMask, RegisterClass, register_class
 
@@ -54,7 +54,7 @@ class Site(NamedTuple):
 
 
 class Program:
-    def __init__(self, function: Function, graph: Graph, traces: Mapping[int, Trace]) -> None:
+    def __init__(self, function: Function, graph: Graph, traces: Mapping[int, SymbolicTrace]) -> None:
         self.function = function
         self.graph = graph
         self.traces = traces

@@ -19,7 +19,7 @@ _CARRY_OPERAND = {"V_ADDC_U32_e64": 4, "V_SUBB_U32_e64": 4, "V_SUBBREV_U32_e64":
 _CARRY_IN_VCC = frozenset(name.replace("_e64", "_e32") for name in _CARRY_OPERAND)
 
 
-class Goal(NamedTuple):
+class Obligation(NamedTuple):
     old: Value
     new: Value
     threads: Formula | None  # None asks for the whole wave, active or not
@@ -38,7 +38,7 @@ class Prover:
         self._proved: set[object] = set()
         self.justified_loads: set[Site] = set()
 
-    def prove(self, goals: Iterable[Goal]) -> None:
+    def prove(self, goals: Iterable[Obligation]) -> None:
         pending = list(goals)
         self._assumed: set[object] = set()
         self._loads: set[Site] = set()
@@ -54,7 +54,7 @@ class Prover:
         self._assumed.add(claim)
         return True
 
-    def operand_goals(self, old: Site, new: Site, read: int, threads: Formula | None = None) -> list[Goal]:
+    def operand_goals(self, old: Site, new: Site, read: int, threads: Formula | None = None) -> list[Obligation]:
         """What makes one input equal. `threads` are those whose results matter, by default all that are active."""
         old_register, new_register = old.step.reads[read].register, new.step.reads[read].register
         old_values, new_values = old.values(read), new.values(read)
@@ -66,7 +66,7 @@ class Prover:
             threads = None
         elif threads is None and any(min(one.label, other.label) >= 0 for one, other in pairs):
             threads = self.masks().at(old)
-        return [Goal(*pair, threads) for pair in pairs]
+        return [Obligation(*pair, threads) for pair in pairs]
 
     def _reads_own_thread(self, site: Site, read: int, vector: bool) -> bool:
         step = site.step
@@ -83,7 +83,7 @@ class Prover:
         """Twins write the same to a lane in the same order, unless other instructions that write it came or went."""
         return old.label == GARBAGE or (old == new and not self._disturbed.get(old.register, 0) & old.lane)
 
-    def _reduce(self, goal: Goal) -> Iterable[Goal]:
+    def _reduce(self, goal: Obligation) -> Iterable[Obligation]:
         old, new, _ = goal
         if self._is_evident(old, new):
             return ()
@@ -95,14 +95,16 @@ class Prover:
             raise self._difference(goal)
         return self._recomputation(goal)
 
-    def _incoming(self, merged: Value) -> Iterator[Goal]:
+    def _incoming(self, merged: Value) -> Iterator[Obligation]:
         block, _, register, lane = merged
         if block not in self.before.graph.rank:
             raise RejectionError(f"bb.{block} cannot be reached")
         for earlier in self.before.graph.predecessors[block]:
-            yield Goal(self.before.at_end(earlier, register, lane), self.after.at_end(earlier, register, lane), None)
+            yield Obligation(
+                self.before.at_end(earlier, register, lane), self.after.at_end(earlier, register, lane), None
+            )
 
-    def _inactive_threads(self, goal: Goal) -> Iterator[Goal]:
+    def _inactive_threads(self, goal: Obligation) -> Iterator[Obligation]:
         """Twins agree in their active threads. The others keep what was there."""
         value, _, threads = goal
         if self.before.is_vector(value.register):
@@ -111,7 +113,7 @@ class Prover:
                 old, new = self.before.overwritten_by(value), self.after.overwritten_by(value)
                 if old.label == GARBAGE:
                     raise RejectionError(f"inactive threads may keep another value of {value.register}")
-                yield Goal(old, new, threads)
+                yield Obligation(old, new, threads)
 
     def covers(self, site: Site, threads: Formula) -> bool:
         masks = self.masks()
@@ -124,7 +126,7 @@ class Prover:
             return False
         return all(self.covers(site, masks.at(other)) for other in self.before.writers(value.register, value.lane))
 
-    def _recomputation(self, goal: Goal) -> Iterator[Goal]:
+    def _recomputation(self, goal: Obligation) -> Iterator[Obligation]:
         old, new = self.before.site_of(goal.old), self.after.site_of(goal.new)
         if old.step.shape != new.step.shape or self.before.result_of(goal.old) != self.after.result_of(goal.new):
             raise self._difference(goal)
@@ -142,7 +144,7 @@ class Prover:
         for read in range(len(old.step.reads)):
             yield from self.operand_goals(old, new, read, threads)
 
-    def _threads_to_recompute(self, goal: Goal, old: Site, new: Site) -> Formula | None:
+    def _threads_to_recompute(self, goal: Obligation, old: Site, new: Site) -> Formula | None:
         vector = self.before.is_vector(goal.old.register)
         if vector != self.after.is_vector(goal.new.register):
             raise self._difference(goal)
@@ -163,7 +165,7 @@ class Prover:
             raise RejectionError(f"{clone} runs under an EXEC that may leave out threads whose value is read")
         return threads
 
-    def _difference(self, goal: Goal) -> RejectionError:
+    def _difference(self, goal: Obligation) -> RejectionError:
         old, new = self._origin(self.before, goal.old), self._origin(self.after, goal.new)
         if old == new:
             return RejectionError(f"it depends on another lane or another execution of {old}")

@@ -21,7 +21,7 @@ _DISCARDED: Contents = ((ALL_LANES, GARBAGE),)
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class SymbolicTrace:
     steps: Sequence[Step]
     labels: Sequence[Label]
     regions: Sequence[int]  # how many boundaries precede each step
@@ -55,7 +55,7 @@ def number_regions(steps: Sequence[Step]) -> list[int]:
     return regions
 
 
-def run(steps: Sequence[Step], labels: Sequence[Label]) -> Trace:
+def run(steps: Sequence[Step], labels: Sequence[Label]) -> SymbolicTrace:
     state: dict[str, Contents] = {}
     inputs = []
     for step, label in zip(steps, labels, strict=True):
@@ -70,7 +70,7 @@ def run(steps: Sequence[Step], labels: Sequence[Label]) -> Trace:
             state[register] = _overwrite(state.get(register, UNTOUCHED), lanes, GARBAGE)
         for register, lanes, _, void in step.writes:
             state[register] = _overwrite(state.get(register, UNTOUCHED), lanes, GARBAGE if void else label)
-    return Trace(steps, labels, number_regions(steps), inputs, state)
+    return SymbolicTrace(steps, labels, number_regions(steps), inputs, state)
 
 
 def _overwrite(contents: Contents, lanes: LaneMask, label: Label) -> Contents:

@@ -16,7 +16,7 @@ CANDIDATES = 5
 PICK_TIMEOUT = 3600
 
 LlcFlags = Annotated[list[str] | None, typer.Argument(metavar="[-- LLC FLAGS]", help="Flags for llc.")]
-Chip = Annotated[str | None, typer.Option("--mcpu", metavar="CHIP", help="The chip, unless the file names it.")]
+ChipOption = Annotated[str | None, typer.Option("--mcpu", metavar="CHIP", help="The chip, unless the file names it.")]
 Llc = Annotated[Path | None, typer.Option("--llc", metavar="PATH", help="The llc to use; llc-22 by default.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor store a cached result.")]
@@ -53,7 +53,9 @@ StrategyName = Annotated[
         rich_help_panel=_LISTING,
     ),
 ]
-Trace = Annotated[bool, typer.Option("--trace", help="Explain each pick on standard error.", rich_help_panel=_LISTING)]
+TraceOption = Annotated[
+    bool, typer.Option("--trace", help="Explain each pick on standard error.", rich_help_panel=_LISTING)
+]
 ErrorMargin = Annotated[
     int, typer.Option(metavar="N", help="Registers to leave free below each limit.", rich_help_panel=_LISTING)
 ]

@@ -32,7 +32,7 @@ def _command(summary: str, input_argument: Any, output_option: Any, *, for_mir: 
         max_spills: common.MaxSpills = 0,
         clusters: common.Clusters = True,
         strategy: common.StrategyName = None,
-        trace: common.Trace = False,
+        trace: common.TraceOption = False,
         error_margin: common.ErrorMargin = Listing.error_margin,
         sgpr_bias: common.SgprBias = Listing.sgpr_bias,
         vgpr_bias: common.VgprBias = Listing.vgpr_bias,

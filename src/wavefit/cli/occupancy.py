@@ -21,7 +21,7 @@ def occupancy(
         list[str] | None,
         typer.Argument(metavar="[KERNEL] [-- LLC FLAGS]", help="IR, bitcode, MIR or assembly; - reads standard input."),
     ] = None,
-    mcpu: common.Chip = None,
+    mcpu: common.ChipOption = None,
     group_size: Annotated[
         str | None,
         typer.Option(metavar="N|MIN-MAX", help="Work-items per workgroup; 0 means unknown.", rich_help_panel="Launch"),

@@ -16,7 +16,7 @@ class Measured:
 
 
 @dataclass
-class Comparison:
+class BuildComparison:
     pairs: list[tuple[Measured, Measured]] = field(default_factory=list)
     removed: list[Measured] = field(default_factory=list)
     added: list[Measured] = field(default_factory=list)
@@ -34,9 +34,9 @@ _SIGNS: tuple[Callable[[Measured], Hashable], ...] = (
 )
 
 
-def compare(old: Sequence[BuiltKernel], new: Sequence[BuiltKernel], options: Options) -> Comparison:
+def compare(old: Sequence[BuiltKernel], new: Sequence[BuiltKernel], options: Options) -> BuildComparison:
     """`options` give the launch of each kernel whose own files do not."""
-    comparison = Comparison()
+    comparison = BuildComparison()
     chips = [{kernel.chip for kernel in side} for side in (old, new)]
     across_chips = len(chips[0]) == len(chips[1]) == 1 and chips[0] != chips[1]
     if across_chips:
@@ -58,7 +58,7 @@ def _measured(kernels: Sequence[BuiltKernel], launch: LaunchSizes) -> list[Measu
     return [Measured(kernel, kernel.numbers(kernel.launch or launch)) for kernel in kernels]
 
 
-def _match(old: list[Measured], new: list[Measured], comparison: Comparison) -> None:
+def _match(old: list[Measured], new: list[Measured], comparison: BuildComparison) -> None:
     """One kernel may be there many times: as assembly and as an object, or in each file that instantiates it."""
     pairs: dict[tuple[Numbers, Numbers], tuple[Measured, Measured]] = {}
     for sign in _SIGNS:

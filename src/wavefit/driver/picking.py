@@ -15,7 +15,7 @@ from wavefit.driver.result import Result
 from wavefit.driver.summary import figures_json
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, write_atomically
-from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.options import Options
 from wavefit.toolchain.emit import emit
@@ -94,7 +94,7 @@ class _Run:
         except OSError as error:
             raise WavefitError(f"cannot keep candidates in {self.picking.keep}: {error.strerror}") from error
 
-    def __call__(self, contest: Contest, winner: Candidate, warnings: list[str]) -> Candidate:
+    def __call__(self, contest: Contest, winner: CandidateBuild, warnings: list[str]) -> CandidateBuild:
         if not (offered := offers(contest, winner, self.picking.count)):
             return winner
         suffix = ".o" if self.request.suffix == ".o" else ".hsaco"

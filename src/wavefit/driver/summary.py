@@ -3,14 +3,14 @@
 from typing import Any
 
 from wavefit.analysis.reservations import Reservations, dynamic_vgpr_save_registers
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.optimize.outcome import KernelOutcome, Outcome
 from wavefit.scheduler.distance import Distance, Gap, RegionDistance, TraceDistance
 
 SCHEMA_VERSION = 1
 
 
-def figures_json(figures: Figures) -> dict[str, Any]:
+def figures_json(figures: KernelFigures) -> dict[str, Any]:
     resources = figures.resources
     return {
         "waves": figures.waves,

@@ -6,7 +6,7 @@ from wavefit.explanation.crowders import LEAST_SHARE, crowders
 from wavefit.explanation.finding import Finding
 from wavefit.explanation.lds import lds_places
 from wavefit.explanation.limits import GROUP_SIZES, OWN_LIMIT, WAVES_PER_EU, cap_phrase
-from wavefit.explanation.program import Program
+from wavefit.explanation.program import FlatProgram
 from wavefit.explanation.trials import Change, Trial
 from wavefit.explanation.wording import Json, count, in_loop, listed
 from wavefit.kernel.launch import Kernel
@@ -17,7 +17,7 @@ _LEAST_STALL_SHARE = 0.25
 _USUAL_GROUP = 256
 
 
-def findings(kernel: Kernel, answers: Json, program: Program) -> list[Finding]:
+def findings(kernel: Kernel, answers: Json, program: FlatProgram) -> list[Finding]:
     """`answers` holds the other five answers, and `program` is the kernel's own."""
     limit = answers["limit"]
     spills = bool(answers["wavefit"]["vgpr_spills"] or answers["spills"]["sites"])
@@ -60,7 +60,7 @@ def _cap(kernel: Kernel, limit: Json) -> Iterator[Finding]:
         yield Finding(OWN_LIMIT, what, "Smaller groups get more registers for each work-item.")
 
 
-def _fixed_limits(kernel: Kernel, limit: Json, program: Program) -> Iterator[Finding]:
+def _fixed_limits(kernel: Kernel, limit: Json, program: FlatProgram) -> Iterator[Finding]:
     saving = limit["next_wave"]
     if limit["limited_by"] == [OWN_LIMIT]:
         what = f"The kernel asks for at most {count(limit['waves'], 'wave')} with {WAVES_PER_EU}."

@@ -8,12 +8,12 @@ from wavefit.analysis.pressure import pressure_index
 from wavefit.explanation.debug_info import File
 from wavefit.explanation.finished import Finished
 from wavefit.explanation.occupants import BANK_NAMES, stays
-from wavefit.explanation.places import Place
-from wavefit.explanation.program import Program
+from wavefit.explanation.places import SourcePlace
+from wavefit.explanation.program import FlatProgram
 from wavefit.explanation.spills import is_store, spill_sites
 from wavefit.explanation.stalls import trip_clocks, waits_for
 from wavefit.explanation.study import KernelStudy
-from wavefit.explanation.values import Reach, Value
+from wavefit.explanation.values import Reach, ValueOrigin
 from wavefit.explanation.wording import Json
 from wavefit.mir.instruction import Instruction
 
@@ -24,14 +24,14 @@ _NOISE = re.compile(r"(?<=\w):\w+|\([sp]\d+\)|\b(?:undef|dead|killed|early-clobb
 
 def chart_json(study: KernelStudy) -> Json:
     program, finished = study.values.program, study.hungriest
-    banks, places, values = _charted_banks(program), dict[Place, int](), dict[Value, int]()
+    banks, places, values = _charted_banks(program), dict[SourcePlace, int](), dict[ValueOrigin, int]()
     rows = [
         (stay.start, stay.stop, stay.register, stay.size, values.setdefault(stay.value, len(values)), bank)
         for stay in stays(study.values)
         if (bank := pressure_index(program.analysis.effects.bank(stay.register)))
     ]
 
-    def number(place: Place) -> int:
+    def number(place: SourcePlace) -> int:
         return places.setdefault(place, len(places))
 
     chart = {
@@ -53,7 +53,7 @@ def chart_json(study: KernelStudy) -> Json:
     return chart | _source_json(program, list(places))
 
 
-def _charted_banks(program: Program) -> list[int]:
+def _charted_banks(program: FlatProgram) -> list[int]:
     """Where AGPRs have a file of their own, the fuller file decides the waves."""
     peak = program.pressure[program.peak()]
     if program.target.chip.unified_registers and any(each.agprs for each in program.pressure):
@@ -68,7 +68,7 @@ def _brief(instruction: Instruction) -> str:
     return _SUBREGISTER.sub(lambda parts: f"[{':'.join(filter(None, parts.groups()))}]", text)
 
 
-def _aligned(old: Program, new: Program, banks: list[int]) -> list[int]:
+def _aligned(old: FlatProgram, new: FlatProgram, banks: list[int]) -> list[int]:
     """The old pressure at each new position. Recomputing changes the length of blocks, so each is stretched to fit."""
     heights = [sum(pressure[bank] for bank in banks) for pressure in old.pressure]
     same_blocks = old.blocks.keys() == new.blocks.keys()
@@ -81,7 +81,7 @@ def _aligned(old: Program, new: Program, banks: list[int]) -> list[int]:
     return found
 
 
-def _loops(program: Program) -> list[Json]:
+def _loops(program: FlatProgram) -> list[Json]:
     """Each run of positions that have one innermost loop."""
     found = []
     for loop, run in groupby(range(len(program)), program.loop):
@@ -118,7 +118,7 @@ def _timeline(functions: list[Finished]) -> Json:
     return {"loop": loop and loop["place"]["label"], "clocks": trip_clocks(trip), "rows": rows}
 
 
-def _source_json(program: Program, places: list[Place]) -> Json:
+def _source_json(program: FlatProgram, places: list[SourcePlace]) -> Json:
     """Only the lines around those that the code comes from go into the page."""
     files: defaultdict[File, dict[int, str]] = defaultdict(dict)
     described = []

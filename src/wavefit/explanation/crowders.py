@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wavefit.explanation.finding import Finding
 from wavefit.explanation.trials import Change, Trial
-from wavefit.explanation.values import Kind, Reach
+from wavefit.explanation.values import Reach, ValueKind
 from wavefit.explanation.wording import Json
 
 LEAST_SHARE = 0.125  # of the peak, for one kind of value to be a cause
@@ -25,39 +25,39 @@ class _Suspect:
 _SUSPECTS = (
     _Suspect(
         "hoisted_constants",
-        lambda group: group["kind"] == Kind.CONSTANT and group["reach"] != Reach.LOCAL,
+        lambda group: group["kind"] == ValueKind.CONSTANT and group["reach"] != Reach.LOCAL,
         "Hoisted constants",
         "Use fewer distinct constants in the loop, or read them from a table in constant memory.",
         trial=Trial(Change.NO_HOISTING),
     ),
     _Suspect(
         "held_addresses",
-        lambda group: group["kind"] == Kind.ADDRESS,
+        lambda group: group["kind"] == ValueKind.ADDRESS,
         "Held addresses",
         "Reach the data from one base by constant offsets, or compute each address where it is used.",
     ),
     _Suspect(
         "large_tile",
-        lambda group: group["kind"] == Kind.ACCUMULATOR,
+        lambda group: group["kind"] == ValueKind.ACCUMULATOR,
         "The tile's accumulators",
         "Give each work-item a smaller tile.",
         least_share=_WORKING_SHARE,
     ),
     _Suspect(
         "passing_through",
-        lambda group: group["reach"] == Reach.THROUGH and group["kind"] in (Kind.LOADED, Kind.COMPUTED),
+        lambda group: group["reach"] == Reach.THROUGH and group["kind"] in (ValueKind.LOADED, ValueKind.COMPUTED),
         "Values that only pass through the loop",
         "Load or compute them after the loop.",
     ),
     _Suspect(
         "hoisted_values",
-        lambda group: group["reach"] == Reach.HOISTED and group["kind"] in (Kind.LOADED, Kind.COMPUTED),
+        lambda group: group["reach"] == Reach.HOISTED and group["kind"] in (ValueKind.LOADED, ValueKind.COMPUTED),
         "Values made before the loop and read in it",
         "Keep fewer of them, or read them from LDS on each trip.",
     ),
     _Suspect(
         "early_loads",
-        lambda group: group["reach"] == Reach.LOCAL and group["kind"] in (Kind.LOAD_IN_FLIGHT, Kind.LOADED),
+        lambda group: group["reach"] == Reach.LOCAL and group["kind"] in (ValueKind.LOAD_IN_FLIGHT, ValueKind.LOADED),
         "Loaded values that wait for their use",
         "Load less at a time: unroll less, or prefetch fewer stages.",
         least_share=_WORKING_SHARE,

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from wavefit.analysis.control_flow import Loop
-from wavefit.explanation.program import Program
+from wavefit.explanation.program import FlatProgram
 from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import Bank
 
-_Graph = Mapping[str, Iterable[str]]
+_Edges = Mapping[str, Iterable[str]]
 _MOVE = re.compile(r"COPY|(?:V|AV|S)_MOVK?_[BI]\d+.*|V_ACCVGPR_(?:READ|WRITE|MOV).*|V_PK_MOV_B32")
 _FLOATING_POINT = re.compile(r"_B?F(16|32|64)")
 
@@ -31,7 +31,7 @@ def is_matrix(instruction: Instruction) -> bool:
 
 
 class Dataflow:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: FlatProgram) -> None:
         self._program = program
         self.writers: defaultdict[str, list[int]] = defaultdict(list)
         self.readers: defaultdict[str, list[int]] = defaultdict(list)
@@ -87,7 +87,7 @@ class Dataflow:
         return found
 
 
-def _reached(starts: Iterable[str], edges: _Graph, seen: set[str] | None = None) -> set[str]:
+def _reached(starts: Iterable[str], edges: _Edges, seen: set[str] | None = None) -> set[str]:
     """Without passing through what is `seen`."""
     found = set(starts)
     pending = list(found)
@@ -99,7 +99,7 @@ def _reached(starts: Iterable[str], edges: _Graph, seen: set[str] | None = None)
     return found
 
 
-def _cycles(edges: _Graph) -> Iterator[set[str]]:
+def _cycles(edges: _Edges) -> Iterator[set[str]]:
     """The strongly connected components that hold a cycle, by Kosaraju's two searches."""
     finished: list[str] = []
     visited: set[str] = set()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from wavefit.analysis.control_flow import Loop
 from wavefit.assembly.model import AsmBlock, AsmFunction, AsmInstruction, Location
-from wavefit.explanation.program import Program
+from wavefit.explanation.program import FlatProgram
 from wavefit.explanation.wording import Json
 from wavefit.timing.model import Trip, function_trips
 
@@ -20,14 +20,14 @@ _Traits = Counter[str | Location | None]
 _ENCODING = re.compile(r"(_e32|_e64|_gfx9|_saddr|_offen|_offset|_imm|_t16|_fake16|_mac|_vgprcd)+$")
 
 
-class Site(NamedTuple):
+class FinishedSite(NamedTuple):
     instruction: AsmInstruction
     depth: int
     position: int
 
 
 class Finished:
-    def __init__(self, function: AsmFunction, program: Program) -> None:
+    def __init__(self, function: AsmFunction, program: FlatProgram) -> None:
         self.function, self.program = function, program
         scheduled: defaultdict[_Key, list[int]] = defaultdict(list)
         for position in range(len(program)):
@@ -42,10 +42,10 @@ class Finished:
             )
         ]
         totals, seen = Counter(key for _, _, key in keyed), Counter[_Key]()
-        self.sites: list[Site] = []
+        self.sites: list[FinishedSite] = []
         for instruction, depth, key in keyed:
             positions = scheduled[key]
-            self.sites.append(Site(instruction, depth, positions[seen[key] * len(positions) // totals[key]]))
+            self.sites.append(FinishedSite(instruction, depth, positions[seen[key] * len(positions) // totals[key]]))
             seen[key] += 1
         self._by_identity = {id(site.instruction): site.position for site in self.sites}
         self.trips: Sequence[Trip] = function_trips(function, program.target)

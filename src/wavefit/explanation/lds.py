@@ -4,19 +4,19 @@ import re
 from collections import Counter
 
 from wavefit.explanation.debug_info import Frame
-from wavefit.explanation.places import Place
-from wavefit.explanation.program import Program
+from wavefit.explanation.places import SourcePlace
+from wavefit.explanation.program import FlatProgram
 
 _LDS = 3
 _DECLARATION = re.compile(r"^[^/(]*\b(?:__shared__|__local|local)\b[^(=]*\w\s*\[")
 
 
-def lds_places(program: Program) -> tuple[list[Place], list[Place]]:
+def lds_places(program: FlatProgram) -> tuple[list[SourcePlace], list[SourcePlace]]:
     """The lines that declare arrays in LDS, and those that fill it, the busiest first.
 
     Line tables say nothing of variables, so declarations are looked for in the text of the functions that use LDS.
     """
-    filled: Counter[Place] = Counter()
+    filled: Counter[SourcePlace] = Counter()
     functions: dict[Frame, int] = {}  # from the first line of each to its last access
     for instruction, place in zip(program.instructions, program.places, strict=True):
         for access in instruction.memory:
@@ -26,7 +26,7 @@ def lds_places(program: Program) -> tuple[list[Place], list[Place]]:
                     start = frame._replace(line=frame.function_line)
                     functions[start] = max(functions.get(start, 0), frame.line)
     declared = [
-        Place((start._replace(line=number),))
+        SourcePlace((start._replace(line=number),))
         for start, last in functions.items()
         for number in range(start.line, last)
         if _DECLARATION.match(program.sources.line(start.file, number) or "")

@@ -2,7 +2,7 @@
 
 from wavefit.assembly.model import Resources
 from wavefit.explanation.wording import Json, count, listed
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.report.occupancy import occupancy_json
 from wavefit.target.caps import allocator_caps, waves_per_eu
@@ -21,7 +21,7 @@ _HOLDERS = {
 }
 
 
-def limit_json(kernel: Kernel, figures: Figures) -> Json:
+def limit_json(kernel: Kernel, figures: KernelFigures) -> Json:
     used, target = figures.resources, kernel.target
     sizes = (kernel.group_size, kernel.group_size) if kernel.group_size else kernel.setup.group_sizes
     usage, launch = Usage(used.vgprs, used.agprs, used.sgprs), Launch(sizes, used.lds_bytes)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from wavefit.analysis.liveness import LiveSet, step_back
 from wavefit.analysis.pressure import pressure_index
-from wavefit.explanation.program import Program
-from wavefit.explanation.values import Value, Values
+from wavefit.explanation.program import FlatProgram
+from wavefit.explanation.values import ValueOrigin, Values
 from wavefit.target.registers import dwords
 
 BANK_NAMES = ("sgpr", "vgpr", "agpr")  # by `pressure_index`
@@ -19,10 +19,10 @@ class Stay(NamedTuple):
     stop: int
     register: str
     size: int
-    value: Value
+    value: ValueOrigin
 
 
-def occupants(program: Program, position: int) -> dict[str, int]:
+def occupants(program: FlatProgram, position: int) -> dict[str, int]:
     """The size of each register that counts at the position."""
     block, index = program.origins[position]
     after = program.analysis.liveness.live_before(block, index + 1)
@@ -45,7 +45,7 @@ def stays(values: Values) -> list[Stay]:
     return sorted([*found, *running.values()], key=lambda stay: stay[:3])
 
 
-def _changes(program: Program) -> Iterator[tuple[int, Mapping[str, int]]]:
+def _changes(program: FlatProgram) -> Iterator[tuple[int, Mapping[str, int]]]:
     """For each position, the sizes of the registers that may differ from those at the position before."""
     present: set[str] = set()
     for block, positions in program.blocks.items():
@@ -63,7 +63,7 @@ def _changes(program: Program) -> Iterator[tuple[int, Mapping[str, int]]]:
             present = {*program.analysis.liveness.live_out[block], *left}
 
 
-def _own_sizes(program: Program, position: int, after: LiveSet) -> dict[str, int]:
+def _own_sizes(program: FlatProgram, position: int, after: LiveSet) -> dict[str, int]:
     """An instruction's result may take the place of an input, so each bank counts its fuller side alone."""
     effects, bank = program.effects[position], program.analysis.effects.bank
     leaving = {register: after.get(register, 0) for register, _ in effects.writes + effects.reads}

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from wavefit.analysis.pressure import pressure_index
 from wavefit.explanation.occupants import BANK_NAMES, occupants
-from wavefit.explanation.values import Kind, Value, Values
+from wavefit.explanation.values import ValueKind, ValueOrigin, Values
 from wavefit.explanation.wording import Json, count, in_loop, listed
 from wavefit.passes.remat.holds import Hold
 from wavefit.passes.remat.reasons import why_held
@@ -14,7 +14,7 @@ def peak_json(values: Values, *, scalar: bool = False, with_holds: bool = True) 
     """For the vector registers, or else the scalar ones."""
     program = values.program
     position = program.peak(scalar=scalar)
-    members: defaultdict[Value, list[Json]] = defaultdict(list)
+    members: defaultdict[ValueOrigin, list[Json]] = defaultdict(list)
     for register, size in sorted(occupants(program, position).items(), key=lambda item: (-item[1], item[0])):
         bank = BANK_NAMES[pressure_index(program.analysis.effects.bank(register))]
         if (bank == "sgpr") == scalar:
@@ -44,14 +44,14 @@ def peak_json(values: Values, *, scalar: bool = False, with_holds: bool = True) 
     }
 
 
-def _hold(values: Values, register: str, position: int, value: Value) -> Hold:
+def _hold(values: Values, register: str, position: int, value: ValueOrigin) -> Hold:
     """A step of an unrolled sum has a register of its own, so the scheduler sees only that it cannot be made again."""
-    if value.kind is Kind.ACCUMULATOR:
+    if value.kind is ValueKind.ACCUMULATOR:
         return Hold.CHANGING
     return why_held(values.program.analysis, register, *values.program.origins[position])
 
 
-def _group_json(values: Values, value: Value, members: list[Json]) -> Json:
+def _group_json(values: Values, value: ValueOrigin, members: list[Json]) -> Json:
     return {
         "registers": sum(member["registers"] for member in members),
         "kind": value.kind.value,

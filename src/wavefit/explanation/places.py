@@ -9,7 +9,7 @@ from wavefit.explanation.wording import Json
 
 
 @dataclass(frozen=True)
-class Place:
+class SourcePlace:
     """A line of the kernel's own file with the calls that led there, or else a block."""
 
     frames: tuple[Frame, ...] = ()
@@ -40,13 +40,13 @@ class Place:
         }
 
 
-def place_of(frames: tuple[Frame, ...]) -> Place | None:
+def place_of(frames: tuple[Frame, ...]) -> SourcePlace | None:
     """None for code that belongs to no line. The outermost frame is the function's, so its file is the author's."""
     lined = [frame._replace(column=0) for frame in frames if frame.line]
     if not lined:
         return None
     own = next((index for index, frame in enumerate(lined) if frame.file.path == frames[-1].file.path), len(lined) - 1)
-    return Place(tuple(lined[own:]), lined[0] if own else None)
+    return SourcePlace(tuple(lined[own:]), lined[0] if own else None)
 
 
 def _short(frame: Frame) -> str:

@@ -9,7 +9,7 @@ from wavefit.analysis.effects import Effects
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.pressure import Pressure, pressure_profile
 from wavefit.explanation.debug_info import DebugInfo, Frame
-from wavefit.explanation.places import Place, place_of
+from wavefit.explanation.places import SourcePlace, place_of
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.wording import Json
 from wavefit.ir.attributes import unquoted
@@ -21,7 +21,7 @@ from wavefit.target.opcodes import find_opcode
 _IR_BLOCK = re.compile(r'bb\.\d+(?:\.([-\w$.]+)| \(%ir-block\.("[^"]*"|[-\w$.]+))')
 
 
-class Program:
+class FlatProgram:
     """A *position* counts instructions in the order of control flow, without those that only hold debug information."""
 
     def __init__(self, function: Function, ir: str, debug: DebugInfo, sources: SourceText, target: Target) -> None:
@@ -41,7 +41,7 @@ class Program:
             self.pressure += [profile[index] for index in kept]
             self.origins += [(block.number, index) for index in kept]
             self.blocks[block.number] = range(start, len(self.instructions))
-        self._loop_places: dict[Loop, Place] = {}
+        self._loop_places: dict[Loop, SourcePlace] = {}
 
     def __len__(self) -> int:
         return len(self.instructions)
@@ -65,7 +65,7 @@ class Program:
         return max(range(len(self)), key=lambda position: (self.height(position, scalar=scalar), self.depth(position)))
 
     @cached_property
-    def own_places(self) -> list[Place | None]:
+    def own_places(self) -> list[SourcePlace | None]:
         """None for an instruction without a line, as most are that LLVM has hoisted or made up."""
         locations = [instruction.debug_location for instruction in self.instructions]
         places = {location: place_of(self._debug.frames(location)) for location in set(locations)}
@@ -76,16 +76,16 @@ class Program:
         return any(self.own_places)
 
     @cached_property
-    def places(self) -> list[Place]:
+    def places(self) -> list[SourcePlace]:
         """An instruction without a line gets that of its neighbour in the block."""
-        found: list[Place] = []
+        found: list[SourcePlace] = []
         for number, positions in self.blocks.items():
             own, block = [self.own_places[each] for each in positions], self.analysis.function.block_by_number[number]
-            latest = next(filter(None, own), None) or Place(block=_block_label(block))
+            latest = next(filter(None, own), None) or SourcePlace(block=_block_label(block))
             found += [latest := place or latest for place in own]
         return found
 
-    def place_json(self, place: Place) -> Json:
+    def place_json(self, place: SourcePlace) -> Json:
         return place.json(self.sources)
 
     def loop_json(self, loop: Loop | None) -> Json | None:
@@ -99,7 +99,7 @@ class Program:
         opcode = find_opcode(self.instructions[position].opcode)
         return opcode is not None and opcode.terminator
 
-    def _find_loop_place(self, loop: Loop) -> Place:
+    def _find_loop_place(self, loop: Loop) -> SourcePlace:
         """Front ends give the branch back the line of the `for`."""
         flow = self.analysis.flow
         latches = [block for block in flow.predecessors[loop.header] if block in loop.blocks]
@@ -111,7 +111,9 @@ class Program:
                 return places.most_common(1)[0][0]
         header = self.blocks[loop.header]
         function = self.analysis.function
-        return self.places[header[0]] if header else Place(block=_block_label(function.block_by_number[loop.header]))
+        return (
+            self.places[header[0]] if header else SourcePlace(block=_block_label(function.block_by_number[loop.header]))
+        )
 
 
 def _in_flow_order(analysis: FunctionAnalysis) -> list[Block]:

@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from wavefit.explanation.finished import Finished, Site
+from wavefit.explanation.finished import Finished, FinishedSite
 from wavefit.explanation.wording import Json, count, in_loop, listed
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.timing.model import loop_weight
 
 
-def spill_sites(finished: Finished) -> list[Site]:
+def spill_sites(finished: Finished) -> list[FinishedSite]:
     """Those that go through scratch memory."""
     return [site for site in finished.sites if site.instruction.spill_bytes]
 
 
-def spills_json(functions: Sequence[Finished], figures: Figures) -> Json:
+def spills_json(functions: Sequence[Finished], figures: KernelFigures) -> Json:
     used = figures.resources
     sites = [site for each in functions for site in _grouped(each, spill_sites(each))]
     sites.sort(key=lambda site: -site["weighted_bytes"])
@@ -29,18 +29,18 @@ def spills_json(functions: Sequence[Finished], figures: Figures) -> Json:
     return {"summary": summary, "weighted_bytes": figures.spill_traffic, "sites": sites, "scalar_sites": lanes}
 
 
-def _lane_moves(finished: Finished) -> list[Site]:
+def _lane_moves(finished: Finished) -> list[FinishedSite]:
     """llc does not mark the spills of SGPRs. They are the lane moves of a VGPR that is written lane by lane."""
     moves = [site for site in finished.sites if site.instruction.mnemonic in ("v_writelane_b32", "v_readlane_b32")]
     holders = {site.instruction.operands.split(", ")[0] for site in moves if is_store(site)}
     return [site for site in moves if not holders.isdisjoint(site.instruction.operands.split(", ")[:2])]
 
 
-def is_store(site: Site) -> bool:
+def is_store(site: FinishedSite) -> bool:
     return "store" in site.instruction.mnemonic or "write" in site.instruction.mnemonic
 
 
-def _grouped(finished: Finished, sites: Sequence[Site]) -> list[Json]:
+def _grouped(finished: Finished, sites: Sequence[FinishedSite]) -> list[Json]:
     """The copies that unrolling or inlining makes of a line count as one."""
     program, groups = finished.program, defaultdict(list)
     for site in sites:
@@ -49,7 +49,7 @@ def _grouped(finished: Finished, sites: Sequence[Site]) -> list[Json]:
     return [_site_json(finished, members) for members in groups.values()]
 
 
-def _site_json(finished: Finished, members: Sequence[Site]) -> Json:
+def _site_json(finished: Finished, members: Sequence[FinishedSite]) -> Json:
     where, stores = finished.where(members[0].position), sum(map(is_store, members))
     amounts = {"spill": stores, "reload": len(members) - stores}
     what = listed([count(number, noun) for noun, number in amounts.items() if number])

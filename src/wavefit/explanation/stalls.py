@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from wavefit.explanation.finished import Finished
-from wavefit.explanation.places import Place
+from wavefit.explanation.places import SourcePlace
 from wavefit.explanation.wording import Json, in_loop
 from wavefit.timing.machine import Counter, Unit
 from wavefit.timing.model import Trip
@@ -55,7 +55,7 @@ def _sites(finished: Finished, total: float) -> Iterator[Json]:
     The copies that unrolling or inlining makes of a line count as one.
     """
     program, groups = finished.program, defaultdict(list)
-    places: dict[str, Place] = {}
+    places: dict[str, SourcePlace] = {}
     for trip in finished.trips:
         for index, issue in enumerate(trip.issues):
             if issue.stall:

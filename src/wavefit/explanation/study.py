@@ -5,7 +5,7 @@ from functools import cached_property
 from wavefit.assembly.reader import read_assembly
 from wavefit.explanation.debug_info import DebugInfo
 from wavefit.explanation.finished import Finished
-from wavefit.explanation.program import Program
+from wavefit.explanation.program import FlatProgram
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.values import Values
 from wavefit.kernel.figures import reached_functions
@@ -19,12 +19,12 @@ from wavefit.toolchain.backend import DEFAULT_SETTING, Backend
 class _Schedules:
     def __init__(self, module: Module, sources: SourceText) -> None:
         self._module, self._sources, self._debug = module, sources, DebugInfo(module.ir)
-        self._programs: dict[str, Program] = {}
+        self._programs: dict[str, FlatProgram] = {}
 
-    def program(self, name: str, target: Target) -> Program:
+    def program(self, name: str, target: Target) -> FlatProgram:
         if name not in self._programs:
             module = self._module
-            self._programs[name] = Program(module.function(name), module.ir, self._debug, self._sources, target)
+            self._programs[name] = FlatProgram(module.function(name), module.ir, self._debug, self._sources, target)
         return self._programs[name]
 
 

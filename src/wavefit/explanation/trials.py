@@ -10,7 +10,7 @@ from wavefit.errors import WavefitError
 from wavefit.explanation.wording import Json, changes
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.ir.attributes import attribute_span, definitions
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.optimize.outcome import Outcome
 from wavefit.options import Goal, KernelOptions, Options
 
@@ -93,7 +93,7 @@ def run_trials(
     return results
 
 
-def _result(trial: Trial, old: Figures, new: Figures | None, problem: str) -> Json:
+def _result(trial: Trial, old: KernelFigures, new: KernelFigures | None, problem: str) -> Json:
     if new is None:
         return {"summary": f"A recompile {trial.description} failed: {problem}", "helps": False, "figures": None}
     faster = new.clocks.expected * _WORTH_TELLING < old.clocks.expected

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from wavefit.analysis.control_flow import Loop
 from wavefit.explanation.dataflow import Dataflow, is_access, is_matrix, is_move
-from wavefit.explanation.places import Place
-from wavefit.explanation.program import Program
+from wavefit.explanation.places import SourcePlace
+from wavefit.explanation.program import FlatProgram
 from wavefit.ir.attributes import unquoted
 
 _NAMED = re.compile(r"%ir\.(?!sunkaddr|scevgep|lsr\.|uglygep)(\D.*)")  # not those that llc makes up
 _MOST_STEPS = 8  # along a chain of copies, or of users without a line
 
 
-class Kind(StrEnum):
+class ValueKind(StrEnum):
     ACCUMULATOR = "accumulator"
     ADDRESS = "address"
     CONSTANT = "constant"
@@ -33,20 +33,20 @@ class Reach(StrEnum):
 
 
 _NOUNS = {
-    Kind.ACCUMULATOR: "accumulators",
-    Kind.ADDRESS: "addresses",
-    Kind.CONSTANT: "constants",
-    Kind.LOAD_IN_FLIGHT: "loads in flight",
-    Kind.LOADED: "loaded values",
-    Kind.COMPUTED: "computed values",
+    ValueKind.ACCUMULATOR: "accumulators",
+    ValueKind.ADDRESS: "addresses",
+    ValueKind.CONSTANT: "constants",
+    ValueKind.LOAD_IN_FLIGHT: "loads in flight",
+    ValueKind.LOADED: "loaded values",
+    ValueKind.COMPUTED: "computed values",
 }
 _PHRASES = {Reach.LOCAL: "{}", Reach.HOISTED: "hoisted {}", Reach.THROUGH: "{} passing through"}
 
 
-class Value(NamedTuple):
-    kind: Kind
+class ValueOrigin(NamedTuple):
+    kind: ValueKind
     reach: Reach
-    place: Place
+    place: SourcePlace
 
     @property
     def description(self) -> str:
@@ -54,20 +54,20 @@ class Value(NamedTuple):
 
 
 class Values:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: FlatProgram) -> None:
         self.program, self.flow = program, Dataflow(program)
-        self._known: dict[tuple[str, int], tuple[Kind, Place]] = {}
+        self._known: dict[tuple[str, int], tuple[ValueKind, SourcePlace]] = {}
 
-    def value(self, register: str, position: int) -> Value:
+    def value(self, register: str, position: int) -> ValueOrigin:
         """Of a register that is live at the position, or that the instruction there writes."""
         loop, maker = self.program.loop(position), self.maker(register, position)
         if (register, maker) not in self._known:
             self._known[register, maker] = self._describe(register, maker)
         kind, place = self._known[register, maker]
         reach = self._reach(register, loop)
-        if kind is Kind.LOAD_IN_FLIGHT and (reach is not Reach.LOCAL or self._was_read(register, maker, position)):
-            kind = Kind.LOADED
-        return Value(kind, reach, place)
+        if kind is ValueKind.LOAD_IN_FLIGHT and (reach is not Reach.LOCAL or self._was_read(register, maker, position)):
+            kind = ValueKind.LOADED
+        return ValueOrigin(kind, reach, place)
 
     def maker(self, register: str, position: int) -> int:
         """The last def on the way here. At the top of a loop that is the loop's own last one."""
@@ -98,26 +98,34 @@ class Values:
         after, before = bisect_right(readers, maker), bisect_left(readers, position)
         return after < before if maker <= position else before > 0
 
-    def _describe(self, register: str, maker: int) -> tuple[Kind, Place]:
+    def _describe(self, register: str, maker: int) -> tuple[ValueKind, SourcePlace]:
         program, origin = self.program, self._origin(maker)
         kind = self._kind(register, origin)
         own = program.own_places[origin] or program.own_places[maker]
         # What LLVM makes up has no line, or that of the loop. The line that needs it says more.
-        if own is None or kind is Kind.CONSTANT or (kind is Kind.ADDRESS and self._has_line_of_branch(origin)):
+        if (
+            own is None
+            or kind is ValueKind.CONSTANT
+            or (kind is ValueKind.ADDRESS and self._has_line_of_branch(origin))
+        ):
             own = self._place_of_user(register, maker) or own
         return kind, own or program.places[origin]
 
-    def _kind(self, register: str, origin: int) -> Kind:
+    def _kind(self, register: str, origin: int) -> ValueKind:
         instruction = self.program.instructions[origin]
         if is_access(instruction):
             is_argument = any(access.invariant for access in instruction.memory) and register in self.flow.addresses
-            return Kind.ADDRESS if is_argument else Kind.LOAD_IN_FLIGHT
+            return ValueKind.ADDRESS if is_argument else ValueKind.LOAD_IN_FLIGHT
         if register in self.flow.addresses:
-            return Kind.ADDRESS
+            return ValueKind.ADDRESS
         if register in self.flow.accumulators or is_matrix(instruction):
-            return Kind.ACCUMULATOR
+            return ValueKind.ACCUMULATOR
         inputs = (each for each in instruction.operands[instruction.result_count :] if not each.is_implicit)
-        return Kind.CONSTANT if is_move(instruction) and not any(each.register for each in inputs) else Kind.COMPUTED
+        return (
+            ValueKind.CONSTANT
+            if is_move(instruction) and not any(each.register for each in inputs)
+            else ValueKind.COMPUTED
+        )
 
     def _origin(self, position: int) -> int:
         """The instruction whose result a copy hands on."""
@@ -133,7 +141,7 @@ class Values:
         last = program.blocks[program.origins[position][0]][-1]
         return program.is_branch(last) and program.own_places[last] == program.own_places[position]
 
-    def _place_of_user(self, register: str, position: int) -> Place | None:
+    def _place_of_user(self, register: str, position: int) -> SourcePlace | None:
         program = self.program
         for _ in range(_MOST_STEPS):
             readers = self.flow.readers[register]

@@ -33,7 +33,7 @@ _PACKAGES = {"distributed": ("Dask", "batch --cluster", "cluster")}
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     name: str
     ok: bool
     detail: str  # what was found, or else what is wrong and what to do
@@ -41,12 +41,12 @@ class Finding:
     required: bool
 
 
-def findings(llc: Path | None) -> Iterator[Finding]:
-    def check(name: str, needed_for: str, probe: Callable[[], object], *, required: bool = False) -> Finding:
+def findings(llc: Path | None) -> Iterator[Diagnosis]:
+    def check(name: str, needed_for: str, probe: Callable[[], object], *, required: bool = False) -> Diagnosis:
         try:
-            return Finding(name, True, str(probe()), needed_for, required)
+            return Diagnosis(name, True, str(probe()), needed_for, required)
         except Exception as error:
-            return Finding(name, False, describe(error), needed_for, required)
+            return Diagnosis(name, False, describe(error), needed_for, required)
 
     yield check("wavefit", "everything", lambda: f"{our_digest()} on Python {platform.python_version()}", required=True)
     yield check("Numba", "the search", partial(_package, "numba", "--upgrade numba numpy"), required=True)

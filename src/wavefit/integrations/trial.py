@@ -14,7 +14,7 @@ from wavefit.options import Effort, Options
 from wavefit.tuning.saved import SavedChoice, Subject
 
 if TYPE_CHECKING:
-    from wavefit.optimize.candidate import Candidate
+    from wavefit.optimize.candidate import CandidateBuild
     from wavefit.optimize.contest import Contest
     from wavefit.optimize.pipeline import Job
 
@@ -79,7 +79,7 @@ class Trial:
 
         found: _Offers = []
 
-        def collect(contest: "Contest", winner: "Candidate", _: list[str]) -> "Candidate":
+        def collect(contest: "Contest", winner: "CandidateBuild", _: list[str]) -> "CandidateBuild":
             found.extend((each.choice, each.candidate.assembly) for each in offers(contest, winner, self.count))
             return winner
 

@@ -11,7 +11,7 @@ from wavefit.timing.sharing import Clocks
 
 
 @dataclass(frozen=True)
-class Figures:
+class KernelFigures:
     """One kernel with its callees. All but `clocks` comes from llc's output."""
 
     resources: Resources
@@ -21,7 +21,7 @@ class Figures:
     clocks: Clocks  # modelled
 
 
-def measure(assembly: Assembly, kernels: Sequence[Kernel]) -> dict[str, Figures]:
+def measure(assembly: Assembly, kernels: Sequence[Kernel]) -> dict[str, KernelFigures]:
     functions = {function.name: function for function in assembly.functions}
     trips: dict[str, list[Trip]] = {}
     figures = {}
@@ -31,7 +31,7 @@ def measure(assembly: Assembly, kernels: Sequence[Kernel]) -> dict[str, Figures]
         reached = reached_functions(function, functions)
         trips |= {each.name: function_trips(each, kernel.target) for each in reached if each.name not in trips}
         llvm_waves = claimed_waves(function.resources, kernel.target)
-        figures[kernel.name] = Figures(
+        figures[kernel.name] = KernelFigures(
             function.resources,
             llvm_waves,
             kernel.resident_waves(llvm_waves),

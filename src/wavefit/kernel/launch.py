@@ -12,7 +12,7 @@ from wavefit.target.caps import waves_per_eu
 from wavefit.target.chips import Target
 from wavefit.target.occupancy import Launch, Usage, divide_up, occupancy, waves_by_registers
 from wavefit.target.setup import Setup, function_setup
-from wavefit.timing.sharing import Crowd
+from wavefit.timing.sharing import Residency
 
 _UNSIZED_LDS = re.compile(r'^\s*(@(?:[-\w.$]+|"[^"]*")) = external .*addrspace\(3\) global \[0 x ', re.M)
 
@@ -41,9 +41,9 @@ class Kernel:
         found = occupancy(replace(self.target, chip=chip), Usage(), Launch(sizes, self.lds_bytes))
         return found.mean_waves if self.group_size else float(min(found.max_waves, llvm_waves))
 
-    def crowd(self, llvm_waves: int) -> Crowd:
+    def crowd(self, llvm_waves: int) -> Residency:
         mates = divide_up(self.group_size, self.target.wave_size) / self.target.simds
-        return Crowd(max(self.resident_waves(llvm_waves), 1 / self.target.simds), mates)
+        return Residency(max(self.resident_waves(llvm_waves), 1 / self.target.simds), mates)
 
     @property
     def allowed_llvm_waves(self) -> range:

@@ -7,16 +7,16 @@ from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Function
 from wavefit.target.caps import allocator_caps, special_sgprs
 from wavefit.target.occupancy import AGPR_OFFSET_GRANULE, Budget, register_budget, round_up
-from wavefit.timing.sharing import Crowd
+from wavefit.timing.sharing import Residency
 
 
 @dataclass(frozen=True)
-class Level:
+class WaveTarget:
     kernel: Kernel
     llvm_waves: int  # the fewest that llc can print while as many waves are resident
 
     @property
-    def crowd(self) -> Crowd:
+    def crowd(self) -> Residency:
         return self.kernel.crowd(self.llvm_waves)
 
     @property
@@ -52,12 +52,12 @@ class Level:
         return not any(each.opcode == "SI_CALL" or "$agpr" in each.text for each in function.instructions())
 
 
-def levels(kernel: Kernel) -> list[Level]:
+def levels(kernel: Kernel) -> list[WaveTarget]:
     """From the fewest waves to the most."""
-    found: dict[tuple[float, float], Level] = {}
+    found: dict[tuple[float, float], WaveTarget] = {}
     for waves in kernel.allowed_llvm_waves:
         resident = kernel.resident_waves(waves), kernel.resident_waves(waves, round_lds=False)
         if resident[0]:
-            found.setdefault(resident, Level(kernel, waves))
+            found.setdefault(resident, WaveTarget(kernel, waves))
     # Registers come in granules, so several wave counts may share a budget. Meeting it gives the most of them.
     return list({register_budget(kernel.target, level.llvm_waves): level for level in found.values()}.values())

@@ -1,7 +1,7 @@
 """Measures a kernel's order against its bounds."""
 
 from wavefit.kernel.launch import Kernel
-from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.scheduler.distance import Distance, Gap, RegionDistance, Searched, TraceDistance
 from wavefit.scheduler.problem.arrays import Counts, unpack
@@ -9,7 +9,7 @@ from wavefit.scheduler.search.spent import clocks_by_region
 from wavefit.scheduler.search.tuner import TraceOrder
 
 
-def searched_order(contest: Contest, kernel: Kernel, preferred: Candidate) -> tuple[Candidate, Searched]:
+def searched_order(contest: Contest, kernel: Kernel, preferred: CandidateBuild) -> tuple[CandidateBuild, Searched]:
     """The search has not seen the orders of LLVM's other strategies. For those, the best that it has seen stands in."""
     known = {contest.direct: contest.starts[kernel.name]}
     for candidate in contest.candidates():
@@ -22,7 +22,7 @@ def searched_order(contest: Contest, kernel: Kernel, preferred: Candidate) -> tu
     return chosen, known[chosen]
 
 
-def kernel_distance(contest: Contest, kernel: Kernel, winner: Candidate) -> Distance:
+def kernel_distance(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Distance:
     candidate, searched = searched_order(contest, kernel, winner)
     limits = _by_kind(kernel, Counts(*map(max, searched.limits, searched.schedule.peak)))
     traces = [_trace_distance(kernel, part, searched) for part in searched.schedule.parts]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.mir.module import Function
 from wavefit.scheduler.distance import Searched
 from wavefit.toolchain.backend import Setting
@@ -24,12 +24,12 @@ class Proposal:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class CandidateBuild:
     """A finished compile of the whole module, with the direct compile's interface."""
 
     label: str
     assembly: str
-    figures: Mapping[str, Figures]  # by kernel
+    figures: Mapping[str, KernelFigures]  # by kernel
     proposals: Mapping[str, Proposal] = field(default_factory=dict)  # by function; the others have LLVM's schedule
     mir: str | None = None  # what it was resumed from
     setting: Setting | None = None  # or how LLVM compiled it in one go

@@ -12,11 +12,11 @@ from wavefit.audit.findings import first_finding
 from wavefit.checker.check import Checker
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
-from wavefit.kernel.figures import Figures, measure
+from wavefit.kernel.figures import KernelFigures, measure
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_function
-from wavefit.optimize.candidate import Candidate, Dropped, Proposal
+from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal
 from wavefit.optimize.exclusion import same_code
 from wavefit.optimize.rules import allocation_objection, best_of, objection
 from wavefit.options import Options
@@ -24,14 +24,14 @@ from wavefit.scheduler.distance import Searched
 from wavefit.toolchain.backend import Backend, Setting
 from wavefit.toolchain.workers import Workers
 
-Entry = Future[Candidate | Dropped]
+Entry = Future[CandidateBuild | Dropped]
 
 
 class Contest:
     """Entries count in the order in which they were made, so the result does not depend on which finishes first."""
 
     def __init__(
-        self, backend: Backend, kernels: Sequence[Kernel], direct: Candidate, options: Options, workers: Workers
+        self, backend: Backend, kernels: Sequence[Kernel], direct: CandidateBuild, options: Options, workers: Workers
     ) -> None:
         self.backend, self.kernels, self.direct, self.options = backend, kernels, direct, options
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
@@ -44,7 +44,7 @@ class Contest:
 
     def enter_setting(self, label: str, setting: Setting) -> Entry:
         """A compile by LLVM alone."""
-        return self._enter(Candidate(label, "", {}, setting=setting), lambda: self.backend.direct(setting))
+        return self._enter(CandidateBuild(label, "", {}, setting=setting), lambda: self.backend.direct(setting))
 
     def enter_proposals(self, base: Module, proposals: Sequence[Proposal], *, post_ra_scheduler: bool) -> Entry:
         """The base module with some functions replaced. Each has to be `approved`."""
@@ -63,7 +63,7 @@ class Contest:
             label = "; ".join(dict.fromkeys(proposal.label for proposal in proposals))
             by_name = {proposal.function.name: proposal for proposal in proposals}
             self._by_mir[mir, post_ra_scheduler] = self._enter(
-                Candidate(label, "", {}, by_name, mir, post_ra_scheduler=post_ra_scheduler),
+                CandidateBuild(label, "", {}, by_name, mir, post_ra_scheduler=post_ra_scheduler),
                 lambda: self.backend.resume(mir, post_ra_scheduler=post_ra_scheduler),
             )
         return self._by_mir[mir, post_ra_scheduler]
@@ -88,14 +88,14 @@ class Contest:
         """For a schedule that LLVM made from the IR, with knowledge that the checker does not have."""
         self._verdicts[proposal] = None
 
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[CandidateBuild]:
         """Waits for all entries."""
-        return [self.direct, *(done for entry in self._entries if isinstance(done := entry.result(), Candidate))]
+        return [self.direct, *(done for entry in self._entries if isinstance(done := entry.result(), CandidateBuild))]
 
     def dropped(self) -> list[Dropped]:
         return [*self._refused, *(done for entry in self._entries if isinstance(done := entry.result(), Dropped))]
 
-    def objection(self, kernel: Kernel, candidate: Candidate) -> str | None:
+    def objection(self, kernel: Kernel, candidate: CandidateBuild) -> str | None:
         if self.options.excludes(kernel.name) and not same_code(kernel.name, self.direct, candidate):
             return "the kernel is excluded, and this changes its code"
         return objection(kernel, candidate.figures[kernel.name], self.direct.figures[kernel.name], self.options)
@@ -103,20 +103,20 @@ class Contest:
     def was_allocated_well(self, entry: Entry) -> bool:
         """Whether its waves and spills let it win for some kernel. Nothing after allocation changes those."""
         candidate, direct = entry.result(), self.direct.figures
-        return isinstance(candidate, Candidate) and any(
+        return isinstance(candidate, CandidateBuild) and any(
             not allocation_objection(kernel, candidate.figures[kernel.name], direct[kernel.name], self.options)
             for kernel in self.kernels
         )
 
-    def best_for(self, kernel: Kernel, among: Sequence[Candidate] | None = None) -> Candidate:
+    def best_for(self, kernel: Kernel, among: Sequence[CandidateBuild] | None = None) -> CandidateBuild:
         allowed = [each for each in (self.candidates() if among is None else among) if not self.objection(kernel, each)]
         return best_of(allowed or [self.direct], lambda candidate: candidate.figures[kernel.name], self.options)
 
-    def winner(self) -> Candidate:
+    def winner(self) -> CandidateBuild:
         """Of the candidates that harm no kernel, the one that comes nearest to each kernel's best."""
         best = {kernel.name: self.best_for(kernel) for kernel in self.kernels}
 
-        def regret(candidate: Candidate) -> tuple[float, float]:
+        def regret(candidate: CandidateBuild) -> tuple[float, float]:
             pairs = [(candidate.figures[name], top.figures[name]) for name, top in best.items()]
             missed_waves = sum(max(top.waves - own.waves, 0) for own, top in pairs) * self.options.waves_come_first
             return missed_waves, sum(own.clocks.expected / max(top.clocks.expected, 1e-9) for own, top in pairs)
@@ -128,8 +128,8 @@ class Contest:
         ]
         return min(harmless, key=regret)
 
-    def _enter(self, unfinished: Candidate, compile_it: Callable[[], str]) -> Entry:
-        def finish() -> Candidate | Dropped:
+    def _enter(self, unfinished: CandidateBuild, compile_it: Callable[[], str]) -> Entry:
+        def finish() -> CandidateBuild | Dropped:
             try:
                 assembly = compile_it()
                 return replace(unfinished, assembly=assembly, figures=self._figures(assembly))
@@ -139,7 +139,7 @@ class Contest:
         self._entries.append(self._workers.start(finish))
         return self._entries[-1]
 
-    def _figures(self, assembly: str) -> Mapping[str, Figures]:
+    def _figures(self, assembly: str) -> Mapping[str, KernelFigures]:
         if assembly == self.direct.assembly:
             return self.direct.figures
         if difference := interface_difference(self.direct.assembly, assembly):

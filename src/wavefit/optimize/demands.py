@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wavefit.kernel.figures import reached_functions
 from wavefit.kernel.launch import Kernel, claimed_waves
-from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.target.occupancy import register_budget
 
@@ -20,7 +20,7 @@ def hungriest_callee(contest: Contest, kernel: Kernel) -> tuple[int, str]:
     return min([nothing, *((claimed_waves(each.resources, kernel.target), each.name) for each in callees)])
 
 
-def unmet_demands(contest: Contest, winner: Candidate) -> Iterator[str]:
+def unmet_demands(contest: Contest, winner: CandidateBuild) -> Iterator[str]:
     """A line for each kernel that falls short."""
     for kernel in contest.kernels:
         demanded = contest.options.for_kernel(kernel.name).waves or 0

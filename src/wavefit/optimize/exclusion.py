@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 
 from wavefit.assembly.layout import function_texts
-from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.candidate import CandidateBuild
 
 _INSTRUCTION_OR_BLOCK = re.compile(r"^(?:\t[a-z][^;\n]*[^;\s]|\.LBB\w+:)", re.M)
 
 
-def same_code(name: str, direct: Candidate, candidate: Candidate) -> bool:
+def same_code(name: str, direct: CandidateBuild, candidate: CandidateBuild) -> bool:
     """The figures stand for its callees."""
     same_figures = candidate.figures[name] == direct.figures[name]
     return same_figures and function_code(candidate.assembly)[name] == function_code(direct.assembly)[name]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wavefit.analysis.reservations import Reservations
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
-from wavefit.optimize.candidate import Candidate, Dropped
+from wavefit.optimize.candidate import CandidateBuild, Dropped
 from wavefit.scheduler.distance import Distance
 
 
@@ -15,15 +15,15 @@ class Verdict:
     """How one candidate did on one kernel."""
 
     label: str
-    figures: Figures
+    figures: KernelFigures
     objection: str | None
 
 
 @dataclass(frozen=True)
 class KernelOutcome:
     kernel: Kernel
-    llvm: Figures
-    chosen: Figures
+    llvm: KernelFigures
+    chosen: KernelFigures
     winner: str
     ours: bool  # the winner is a schedule of wavefit's, not one of LLVM's
     notes: Sequence[str]
@@ -40,5 +40,5 @@ class Outcome:
     kernels: Sequence[KernelOutcome] = ()
     warnings: Sequence[str] = ()
     dropped: Sequence[Dropped] = ()
-    candidates: Sequence[Candidate] = ()  # the direct compile comes first
+    candidates: Sequence[CandidateBuild] = ()  # the direct compile comes first
     unmet: Sequence[str] = ()  # why the demanded waves were not reached, a line for each such kernel

@@ -12,7 +12,7 @@ from wavefit.kernel.figures import measure
 from wavefit.kernel.launch import Kernel, describe_kernel
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.candidate import DIRECT_LABEL, Candidate, Proposal
+from wavefit.optimize.candidate import DIRECT_LABEL, CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.demands import unmet_demands
 from wavefit.optimize.outcome import KernelOutcome, Outcome, Verdict
@@ -65,7 +65,7 @@ def optimize(job: Job, options: Options, progress: Progress | None = None) -> Ou
         return _outcome(contest, winner, None if split.exception() else split.result(), warnings)
 
 
-def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> Candidate:
+def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:
     worth_a_search = _is_worth_a_search(contest)
     for label, setting in llvm_settings(contest.kernels, contest.options):
         if worth_a_search or setting.waves:  # a free wave still hides latency that the model cannot see
@@ -91,7 +91,7 @@ def _is_worth_a_search(contest: Contest) -> bool:
     )
 
 
-def _compete_as_mir(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> Candidate:
+def _compete_as_mir(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:
     base, scheduled = parse_module(contest.backend.split(scheduled=False)), split.result()
     try:
         orders = LlvmOrders(contest, base, scheduled)
@@ -132,7 +132,9 @@ def _open_contest(job: Job, assembly: str, options: Options, workers: Workers) -
     if not parsed.kernels:
         raise UnsupportedError("the module defines no function")
     kernels = [describe_kernel(each, job.ir, job.backend.chip, job.flags, options) for each in parsed.kernels]
-    return Contest(job.backend, kernels, Candidate(DIRECT_LABEL, assembly, measure(parsed, kernels)), options, workers)
+    return Contest(
+        job.backend, kernels, CandidateBuild(DIRECT_LABEL, assembly, measure(parsed, kernels)), options, workers
+    )
 
 
 def _launch_warnings(kernels: Sequence[Kernel], options: Options) -> list[str]:
@@ -150,7 +152,7 @@ def _launch_warnings(kernels: Sequence[Kernel], options: Options) -> list[str]:
     return warnings
 
 
-def _outcome(contest: Contest, winner: Candidate, scheduled: Module | None, warnings: Sequence[str]) -> Outcome:
+def _outcome(contest: Contest, winner: CandidateBuild, scheduled: Module | None, warnings: Sequence[str]) -> Outcome:
     candidates = contest.candidates()
     kernels = [
         KernelOutcome(
@@ -173,13 +175,13 @@ def _outcome(contest: Contest, winner: Candidate, scheduled: Module | None, warn
     return Outcome(chip, winner.assembly, winner.mir, kernels, warnings, contest.dropped(), candidates, unmet)
 
 
-def _distance(contest: Contest, kernel: Kernel, winner: Candidate) -> Distance:
+def _distance(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Distance:
     from wavefit.optimize.bounds import kernel_distance
 
     return kernel_distance(contest, kernel, winner)
 
 
-def _reservations(kernel: Kernel, winner: Candidate, scheduled: Module) -> Reservations:
+def _reservations(kernel: Kernel, winner: CandidateBuild, scheduled: Module) -> Reservations:
     proposal = winner.proposals.get(kernel.name) or Proposal("", scheduled.function(kernel.name))
     setup, used = kernel.setup.with_attributes(proposal.attributes), winner.figures[kernel.name].resources
     return finished_reservations(proposal.function, setup, used.sgpr_spills, used.vgpr_spills)

@@ -4,9 +4,9 @@ from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
 from wavefit.efforts import ALLOWANCES
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
-from wavefit.kernel.wave_targets import Level, levels
+from wavefit.kernel.wave_targets import WaveTarget, levels
 from wavefit.optimize.candidate import Proposal
 from wavefit.optimize.rules import WORTH_A_WAVE, objection
 from wavefit.optimize.shaper import Shaper
@@ -14,7 +14,7 @@ from wavefit.options import Goal, Options
 from wavefit.passes.attempt import Attempt
 from wavefit.scheduler.search.tuner import Schedule, Tuner
 
-Feedback = Mapping[Proposal, Sequence[Figures]]
+Feedback = Mapping[Proposal, Sequence[KernelFigures]]
 """What llc made of each proposal, with and without its post-RA scheduler. Empty for one that was dropped."""
 
 _WORTH_A_COMPILE = 1.01  # the least promised gain
@@ -28,7 +28,7 @@ class Planner:
     """`most_waves` is what the kernel's callees allow."""
 
     def __init__(
-        self, kernel: Kernel, direct: Figures, start: Schedule, tuner: Tuner, options: Options, most_waves: int
+        self, kernel: Kernel, direct: KernelFigures, start: Schedule, tuner: Tuner, options: Options, most_waves: int
     ) -> None:
         self._kernel, self._direct, self._start, self._options = kernel, direct, start, options
         self._allowance = ALLOWANCES[options.effort]
@@ -52,7 +52,7 @@ class Planner:
             attempts = [retry for retry in retries if retry is not None]
             attempts += self._from_reserve(attempts)
 
-    def _first_attempts(self, present: Level) -> list[Attempt]:
+    def _first_attempts(self, present: WaveTarget) -> list[Attempt]:
         first = self._finished(self._at_present(present))
         attempts = [first]
         attempts += self._for_waves(first) if self._wants_waves(self._direct.waves) else self._for_speed(first)
@@ -64,7 +64,7 @@ class Planner:
             attempts = chosen + [first] * (first not in chosen)
         return attempts + self._with_more_room(first) + self._with_stores_deferred(first) + self._parked(first)
 
-    def _at_present(self, present: Level) -> Attempt:
+    def _at_present(self, present: WaveTarget) -> Attempt:
         attempt = self._aimed(present, Attempt(present, self._start, 0))
         if self._direct.spill_traffic:
             return self._shaper.fitted(attempt)
@@ -134,7 +134,7 @@ class Planner:
             return [self._finished(self._reserve.pop())]
         return []
 
-    def _retry(self, attempt: Attempt, results: Sequence[Figures], scale: float) -> Attempt | None:
+    def _retry(self, attempt: Attempt, results: Sequence[KernelFigures], scale: float) -> Attempt | None:
         """If the allocator spilled, lost a wave or had to add copies: packed, and then with ever wider margins."""
         if not results or attempt.number >= self._allowance.retries or attempt.parked:
             return None
@@ -162,14 +162,14 @@ class Planner:
         stuck = retry.schedule.peak.vgprs >= peak and attempt.number and promise * WORTH_A_WAVE > fastest
         return None if stuck else retry
 
-    def _above(self, present: Level) -> list[Level]:
+    def _above(self, present: WaveTarget) -> list[WaveTarget]:
         return [level for level in self._levels if level.llvm_waves > present.llvm_waves]
 
-    def _aimed(self, level: Level, attempt: Attempt) -> Attempt:
+    def _aimed(self, level: WaveTarget, attempt: Attempt) -> Attempt:
         aimed = Attempt(level, attempt.schedule, 0, savings=attempt.savings)
         return replace(aimed, margin=max(aimed.budget.vgprs // 32, 2))
 
-    def _climbed(self, level: Level, attempt: Attempt) -> Attempt | None:
+    def _climbed(self, level: WaveTarget, attempt: Attempt) -> Attempt | None:
         if attempt.exhausted and attempt.deficit > self._options.max_spills:
             return None
         fitted = self._shaper.fitted(self._aimed(level, attempt), bearable=self._options.max_spills)
@@ -186,9 +186,9 @@ class Planner:
     def _stalls(self, attempt: Attempt) -> bool:
         return attempt.schedule.room(attempt.level.crowd) > attempt.promise * _WORTH_MORE_ROOM
 
-    def _could_beat(self, level: Level, attempts: Sequence[Attempt], factor: float) -> bool:
+    def _could_beat(self, level: WaveTarget, attempts: Sequence[Attempt], factor: float) -> bool:
         ideal = self._start.clocks(level.crowd) - self._start.room(level.crowd)
         return ideal * factor < min(attempt.promise for attempt in attempts)
 
-    def _is_allowed(self, figures: Figures) -> bool:
+    def _is_allowed(self, figures: KernelFigures) -> bool:
         return objection(self._kernel, figures, self._direct, self._options) is None

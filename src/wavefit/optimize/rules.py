@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.options import Goal, Options
 
@@ -14,7 +14,7 @@ _MOST_RISKED = 1.025  # at one end of the bracket, for a larger gain in its midd
 _Entry = TypeVar("_Entry")
 
 
-def objection(kernel: Kernel, figures: Figures, direct: Figures, options: Options) -> str | None:
+def objection(kernel: Kernel, figures: KernelFigures, direct: KernelFigures, options: Options) -> str | None:
     """Why these figures may not replace those of the direct compile."""
     if reason := allocation_objection(kernel, figures, direct, options):
         return reason
@@ -31,7 +31,7 @@ def objection(kernel: Kernel, figures: Figures, direct: Figures, options: Option
     return None
 
 
-def allocation_objection(kernel: Kernel, figures: Figures, direct: Figures, options: Options) -> str | None:
+def allocation_objection(kernel: Kernel, figures: KernelFigures, direct: KernelFigures, options: Options) -> str | None:
     """Those objections that no reordering after allocation can lift."""
     if reason := broken_limit(kernel, figures, direct):
         return reason
@@ -42,7 +42,7 @@ def allocation_objection(kernel: Kernel, figures: Figures, direct: Figures, opti
     return None
 
 
-def broken_limit(kernel: Kernel, figures: Figures, direct: Figures) -> str | None:
+def broken_limit(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) -> str | None:
     """Those objections that not even a measurement can lift."""
     if figures == direct:
         return None
@@ -53,7 +53,7 @@ def broken_limit(kernel: Kernel, figures: Figures, direct: Figures) -> str | Non
     return None
 
 
-def best_of(entries: Sequence[_Entry], figures_of: Callable[[_Entry], Figures], options: Options) -> _Entry:
+def best_of(entries: Sequence[_Entry], figures_of: Callable[[_Entry], KernelFigures], options: Options) -> _Entry:
     """Of entries with no objection. Among equals the first wins, so LLVM's result goes first."""
     contenders = [entry for entry in entries if figures_of(entry).waves >= (options.waves or 0)]
     if options.goal is Goal.OCCUPANCY or not contenders:
@@ -69,7 +69,7 @@ def best_of(entries: Sequence[_Entry], figures_of: Callable[[_Entry], Figures], 
     return min(tied, key=tie_break)
 
 
-def _loses_waves(kernel: Kernel, figures: Figures, direct: Figures) -> bool:
+def _loses_waves(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) -> bool:
     """LLVM 22 does not round LDS up to its allocation block, and the chip does. A wave by either count is kept."""
     unrounded = [kernel.resident_waves(each.llvm_waves, round_lds=False) for each in (figures, direct)]
     return figures.waves < direct.waves or unrounded[0] < unrounded[1]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from wavefit.kernel.wave_targets import Level
+from wavefit.kernel.wave_targets import WaveTarget
 from wavefit.mir.hints import with_register_hints
 from wavefit.optimize.candidate import Proposal
 from wavefit.passes.pack import packing_hints
@@ -18,7 +18,7 @@ _SGPR_MARGIN = 4
 
 @dataclass(frozen=True)
 class Attempt:
-    level: Level
+    level: WaveTarget
     schedule: Schedule
     margin: int  # VGPRs below the budget that are left to the allocator, for alignment and fragmentation
     number: int = 0

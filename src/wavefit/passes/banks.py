@@ -32,7 +32,7 @@ def bank_hints(analysis: FunctionAnalysis, vgprs: int) -> dict[str, str]:
     lifetimes = vector_lifetimes(analysis)
     classes = {register: analysis.effects.register_class(register) for register in lifetimes}
     sizes = {register: dwords(kind.lanes) for register, kind in classes.items()}
-    packing = _Packing(lifetimes, _wishes(analysis), vgprs)
+    packing = _BankPacking(lifetimes, _wishes(analysis), vgprs)
     everything = max((points.bit_length() for parts in lifetimes.values() for points in parts.values()), default=0)
 
     def priority(register: str) -> tuple[bool, int, int]:
@@ -67,7 +67,7 @@ def _wishes(analysis: FunctionAnalysis) -> dict[str, list[_Wish]]:
     return wishes
 
 
-class _Packing:
+class _BankPacking:
     def __init__(
         self, lifetimes: Mapping[str, Mapping[int, Points]], wishes: Mapping[str, list[_Wish]], vgprs: int
     ) -> None:

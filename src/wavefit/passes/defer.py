@@ -12,7 +12,7 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.regions import is_boundary
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
-from wavefit.passes.remat.values import Values
+from wavefit.passes.remat.values import ValueFacts
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import dwords
 
@@ -26,7 +26,7 @@ def defer_stores(analysis: FunctionAnalysis, room: Mapping[int | None, int]) -> 
     function = analysis.function
     if len(function.blocks) < 3 or not any(_STORE.fullmatch(each.opcode) for each in function.instructions()):
         return function, 0
-    if (values := Values(analysis)).may_only_reorder:
+    if (values := ValueFacts(analysis)).may_only_reorder:
         return function, 0
     layout, gatherer, gathered = values.layout, _Gatherer(values, room), dict[int, list[int]]()
     taken: set[int] = set()
@@ -50,7 +50,7 @@ def defer_stores(analysis: FunctionAnalysis, room: Mapping[int | None, int]) -> 
 
 
 class _Gatherer:
-    def __init__(self, values: Values, room: Mapping[int | None, int]) -> None:
+    def __init__(self, values: ValueFacts, room: Mapping[int | None, int]) -> None:
         layout = values.layout
         self._layout, self._room, self._scopes = layout, room, values.scopes
         self._loaded = {

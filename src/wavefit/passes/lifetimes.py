@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.scheduler.dual_issue.halves import Place
+from wavefit.scheduler.dual_issue.halves import RegisterSlot
 from wavefit.target.registers import Bank, LaneMask
 
 Points = int  # one bit for each point. An instruction has two: where it reads, and where it writes
@@ -14,12 +14,14 @@ def vector_lifetimes(analysis: FunctionAnalysis) -> dict[str, dict[int, Points]]
     """By register and offset."""
     lifetimes: dict[str, dict[int, Points]] = defaultdict(lambda: defaultdict(int))
 
-    def places(accesses: Iterable[tuple[str, LaneMask]]) -> Iterator[Place]:
+    def places(accesses: Iterable[tuple[str, LaneMask]]) -> Iterator[RegisterSlot]:
         for register, lanes in accesses:
             if analysis.effects.bank(register) is not Bank.SGPR:
-                yield from (Place(register, at) for at in range((lanes.bit_length() + 1) // 2) if lanes >> 2 * at & 3)
+                yield from (
+                    RegisterSlot(register, at) for at in range((lanes.bit_length() + 1) // 2) if lanes >> 2 * at & 3
+                )
 
-    def add(place: Place, first: int, end: int) -> None:
+    def add(place: RegisterSlot, first: int, end: int) -> None:
         lifetimes[place.register][place.offset] |= (1 << end) - (1 << first)
 
     start = 0

@@ -11,7 +11,7 @@ from wavefit.analysis.regions import Region
 from wavefit.mir.module import Function
 from wavefit.passes.remat.holds import HeldError
 from wavefit.passes.remat.kinds import SCC
-from wavefit.passes.remat.values import Values, each_dword
+from wavefit.passes.remat.values import ValueFacts, each_dword
 from wavefit.target.registers import Bank, LaneMask, dwords
 
 _LEAST_FREED = 8
@@ -21,7 +21,7 @@ def lift_joins(analysis: FunctionAnalysis, vgprs: int) -> tuple[Function, int]:
     """Where nearly `vgprs` registers or more live across a branch. With the number of instructions that moved."""
     firsts = {region.block: region for region in reversed(analysis.regions)}
     crowded = [region for region in firsts.values() if _vectors_live(analysis, region) > vgprs * 7 // 8]
-    if not crowded or (values := Values(analysis)).may_only_reorder:
+    if not crowded or (values := ValueFacts(analysis)).may_only_reorder:
         return analysis.function, 0
     layout, lifted = values.layout, dict[int, list[int]]()
     for region in crowded:
@@ -46,7 +46,7 @@ def _vectors_live(analysis: FunctionAnalysis, region: Region) -> int:
     return sum(dwords(lanes) for register, lanes in live.items() if analysis.effects.bank(register) is not Bank.SGPR)
 
 
-def _site_above(values: Values, region: Region) -> int | None:
+def _site_above(values: ValueFacts, region: Region) -> int | None:
     """The end of the block at which the ways that meet here have parted, if no other way or loop lies between."""
     layout, flow, join = values.layout, values.layout.flow, region.block
     if layout.rank.get(join, 0) == 0 or any(
@@ -70,7 +70,7 @@ def _site_above(values: Values, region: Region) -> int | None:
     return site if layout.is_open(site) and values.scopes.same(site, start) and not hinted else None
 
 
-def _movable(values: Values, region: Region, site: int) -> Iterator[int]:
+def _movable(values: ValueFacts, region: Region, site: int) -> Iterator[int]:
     """In their order. Each needs only those before it."""
     layout, found = values.layout, set[int]()
     for position in layout.positions[region.block][region.start : region.end]:
@@ -97,7 +97,7 @@ def _movable(values: Values, region: Region, site: int) -> Iterator[int]:
         yield position
 
 
-def _most_freeing(values: Values, movable: list[int], site: int) -> list[int]:
+def _most_freeing(values: ValueFacts, movable: list[int], site: int) -> list[int]:
     """The first so many, after which the fewest registers are live across the branch."""
     layout = values.layout
     waiting: dict[tuple[str, LaneMask], set[int]] = {}  # the reads that keep a dword alive

@@ -19,7 +19,7 @@ _INPUT = re.compile(r"(%\w+)\S* = COPY (?:killed )?\$vgpr(\d+)\b")
 
 
 @dataclass(eq=False)
-class _Value:
+class _PackedValue:
     register: str
     parts: list[tuple[int, Points]]  # when the register at each offset is live
     size: int
@@ -56,7 +56,7 @@ def packing_hints(analysis: FunctionAnalysis, vgprs: int) -> dict[str, str] | No
     return {value.register: _name(analysis, value, base) for value, base in file.bases.items()}
 
 
-def _values(analysis: FunctionAnalysis, vgprs: int) -> Iterator[_Value]:
+def _values(analysis: FunctionAnalysis, vgprs: int) -> Iterator[_PackedValue]:
     entry = analysis.function.blocks[0].instructions
     inputs = {match[1]: int(match[2]) for each in entry if (match := _INPUT.match(each.text))}
     for register, parts in vector_lifetimes(analysis).items():
@@ -66,10 +66,10 @@ def _values(analysis: FunctionAnalysis, vgprs: int) -> Iterator[_Value]:
         if register in inputs and size == 1:  # it has been in that register since the start
             bases, parts = bases[inputs[register] :][:1], {0: parts[0] | parts[0] - 1}
         if kind.bank is not Bank.AGPR:
-            yield _Value(register, list(parts.items()), size, bases)
+            yield _PackedValue(register, list(parts.items()), size, bases)
 
 
-def _name(analysis: FunctionAnalysis, value: _Value, base: int) -> str:
+def _name(analysis: FunctionAnalysis, value: _PackedValue, base: int) -> str:
     is_half = analysis.effects.register_class(value.register).lanes == 1
     return "$" + "_".join(f"vgpr{base + offset}" for offset in range(value.size)) + "_lo16" * is_half
 
@@ -77,11 +77,11 @@ def _name(analysis: FunctionAnalysis, value: _Value, base: int) -> str:
 class _File:
     def __init__(self, vgprs: int) -> None:
         self._taken: list[Points] = [0] * vgprs
-        self._owners: list[dict[_Value, Points]] = [{} for _ in range(vgprs)]
-        self.bases: dict[_Value, int] = {}
+        self._owners: list[dict[_PackedValue, Points]] = [{} for _ in range(vgprs)]
+        self.bases: dict[_PackedValue, int] = {}
         self.comparisons = 0
 
-    def take_first_gap(self, value: _Value) -> bool:
+    def take_first_gap(self, value: _PackedValue) -> bool:
         taken = self._taken
         for base in value.bases:
             for offset, points in value.parts:
@@ -92,7 +92,7 @@ class _File:
                 return True
         return False
 
-    def take_by_force(self, value: _Value) -> list[_Value]:
+    def take_by_force(self, value: _PackedValue) -> list[_PackedValue]:
         """At the base where the values in its way have the least claim. Returns them."""
         ways = {base: self._in_the_way(value, base) for base in value.bases}
         base = min(ways, key=lambda base: sum(other.claim for other in ways[base]))
@@ -102,7 +102,7 @@ class _File:
         self._add(value, base)
         return ways[base]
 
-    def _in_the_way(self, value: _Value, base: int) -> list[_Value]:
+    def _in_the_way(self, value: _PackedValue, base: int) -> list[_PackedValue]:
         found = []
         for offset, points in value.parts:
             owners = self._owners[base + offset]
@@ -110,13 +110,13 @@ class _File:
             found += [other for other, held in owners.items() if held & points]
         return list(dict.fromkeys(found))
 
-    def _add(self, value: _Value, base: int) -> None:
+    def _add(self, value: _PackedValue, base: int) -> None:
         self.bases[value] = base
         for offset, points in value.parts:
             self._taken[base + offset] |= points
             self._owners[base + offset][value] = points
 
-    def _remove(self, value: _Value) -> None:
+    def _remove(self, value: _PackedValue) -> None:
         base = self.bases.pop(value)
         for offset, points in value.parts:
             self._taken[base + offset] ^= points

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from wavefit.comparison.losses import Loss, losses
-from wavefit.comparison.matching import Comparison, Measured
+from wavefit.comparison.matching import BuildComparison, Measured
 from wavefit.printing import printable
 
 SCHEMA_VERSION = 1
@@ -38,7 +38,7 @@ _Kernel = Mapping[str, Any]
 
 
 def diff_json(
-    comparison: Comparison, titles: Mapping[str, str], fail_on: Sequence[Loss], tolerance: float
+    comparison: BuildComparison, titles: Mapping[str, str], fail_on: Sequence[Loss], tolerance: float
 ) -> dict[str, Any]:
     """The kernels that fail come first. `titles` are the demangled names."""
     sides = [*comparison.pairs, *((each, None) for each in comparison.removed)]

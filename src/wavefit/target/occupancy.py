@@ -45,7 +45,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Residency:
+class ResidentGroups:
     """The workgroups of one size that a unit holds."""
 
     waves_per_group: int
@@ -58,7 +58,7 @@ class Residency:
 
 
 @dataclass(frozen=True)
-class Occupancy:
+class OccupancyRange:
     """Waves per SIMD. The resident figures are 0 where no allowed group size fits."""
 
     min_waves: int  # on the emptiest SIMD that has any, at the worst group size that fits
@@ -113,7 +113,7 @@ def register_budget(target: Target, waves: int) -> Budget:
     return Budget(min(total, target.addressable_vgprs), min(total, target.addressable_agprs), total, sgprs)
 
 
-def residency(target: Target, usage: Usage, lds_bytes: int, waves_per_group: int) -> Residency:
+def residency(target: Target, usage: Usage, lds_bytes: int, waves_per_group: int) -> ResidentGroups:
     total = total_vgprs(target, usage.vgprs, usage.agprs)
     slots = target.chip.wave_slots * target.simds
     groups = {
@@ -126,7 +126,7 @@ def residency(target: Target, usage: Usage, lds_bytes: int, waves_per_group: int
     fewest = min(count for count in groups.values() if count is not None)
     limits = tuple(limit for limit, count in groups.items() if count == fewest)
     fixed = limits[0] in (Limit.WAVE_SLOTS, Limit.BARRIERS)  # then no saving helps
-    return Residency(waves_per_group, fewest, limits[:1] if fixed else limits)
+    return ResidentGroups(waves_per_group, fewest, limits[:1] if fixed else limits)
 
 
 def _groups_by_lds(target: Target, lds_bytes: int) -> int:
@@ -135,29 +135,29 @@ def _groups_by_lds(target: Target, lds_bytes: int) -> int:
     return target.lds_per_unit // round_up(lds_bytes, target.chip.lds_granule)
 
 
-def residencies(target: Target, usage: Usage, launch: Launch) -> list[Residency]:
+def residencies(target: Target, usage: Usage, launch: Launch) -> list[ResidentGroups]:
     """One entry for each number of waves that an allowed group can have: 32 at most, whatever the range."""
     least, most = (divide_up(size, target.wave_size) for size in launch.group_sizes or ANY_GROUP_SIZE)
     return [residency(target, usage, launch.lds_bytes, waves) for waves in range(least, most + 1)]
 
 
-def occupancy(target: Target, usage: Usage, launch: Launch) -> Occupancy:
+def occupancy(target: Target, usage: Usage, launch: Launch) -> OccupancyRange:
     claimed = min(waves_by_registers(target, usage), llvm_group_waves(target, launch))
     options = residencies(target, usage, launch)
     fitting = [option for option in options if option.groups]
     if not fitting:
-        return Occupancy(0, 0, claimed, 0.0, options[0].limits)
+        return OccupancyRange(0, 0, claimed, 0.0, options[0].limits)
     best = max(fitting, key=lambda option: option.waves)
     most = divide_up(best.waves, target.simds)
     limits = _limits(target, launch, options, most)
     if launch.group_sizes is None:
-        return Occupancy(most, most, claimed, float(claimed), limits)
+        return OccupancyRange(most, most, claimed, float(claimed), limits)
     fewest = min(option.waves for option in fitting)
     mean = fewest / target.simds if fewest == best.waves else float(claimed)
-    return Occupancy(max(1, fewest // target.simds), most, claimed, mean, limits)
+    return OccupancyRange(max(1, fewest // target.simds), most, claimed, mean, limits)
 
 
-def _limits(target: Target, launch: Launch, options: list[Residency], waves: int) -> tuple[Limit, ...]:
+def _limits(target: Target, launch: Launch, options: list[ResidentGroups], waves: int) -> tuple[Limit, ...]:
     """What holds back the best group size that could beat `waves`. If none could, slots or barriers do."""
     ideals = residencies(target, Usage(), Launch(launch.group_sizes))
     hopeful = [option for option, ideal in zip(options, ideals, strict=True) if ideal.waves > waves * target.simds]

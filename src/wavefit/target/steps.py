@@ -19,7 +19,7 @@ from wavefit.target.occupancy import (
 
 
 @dataclass(frozen=True)
-class Step:
+class OccupancyStep:
     """The most of each resource that still puts `waves` on the fullest SIMD."""
 
     waves: int
@@ -38,10 +38,10 @@ class Saving:
     lds_bytes: int
 
 
-def steps(target: Target, launch: Launch) -> list[Step]:
+def steps(target: Target, launch: Launch) -> list[OccupancyStep]:
     """By rising waves. A count is left out where whole groups skip it, or where a higher one costs no more."""
     shapes = residencies(target, Usage(), Launch(launch.group_sizes))
-    found: list[Step] = []
+    found: list[OccupancyStep] = []
     for wanted in range(1, target.chip.wave_slots + 1):
         ways = [
             (divide_up(groups * shape.waves_per_group, target.simds), groups)
@@ -53,12 +53,12 @@ def steps(target: Target, launch: Launch) -> list[Step]:
         waves, groups = min(ways)
         budget = register_budget(target, waves)
         lds = _lds_for_groups(target, groups) if launch.group_sizes or launch.lds_bytes else None
-        step = Step(waves, budget.total_vgprs, budget.sgprs, lds)
+        step = OccupancyStep(waves, budget.total_vgprs, budget.sgprs, lds)
         found = [*(lower for lower in found if _allows_more(lower, step)), step]
     return found
 
 
-def _allows_more(step: Step, other: Step) -> bool:
+def _allows_more(step: OccupancyStep, other: OccupancyStep) -> bool:
     more_lds = (step.lds_bytes or 0) > (other.lds_bytes or 0)
     return more_lds or step.total_vgprs > other.total_vgprs or step.sgprs > other.sgprs
 

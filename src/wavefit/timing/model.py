@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from wavefit.assembly.model import AsmBlock, AsmFunction, AsmInstruction
 from wavefit.target.chips import Target
 from wavefit.timing.machine import Unit
-from wavefit.timing.sharing import Clocks, Crowd, Phase
-from wavefit.timing.steps import Step, decode
+from wavefit.timing.sharing import Clocks, Phase, Residency
+from wavefit.timing.steps import TimedStep, decode
 from wavefit.timing.wave import Issue, Wave
 
 LOOP_TRIPS = 8  # assumed for every loop
@@ -23,7 +23,7 @@ class Trip:
     loop: int | None  # its header block
     depth: int
     instructions: Sequence[AsmInstruction]
-    steps: Sequence[Step]
+    steps: Sequence[TimedStep]
     issues: Sequence[Issue]  # a producer is an index into `instructions`
     stretches: Sequence[Sequence[Phase]]  # inner loops cut it into stretches, and barriers cut those into phases
 
@@ -31,7 +31,7 @@ class Trip:
     def weight(self) -> float:
         return loop_weight(self.depth)
 
-    def clocks(self, crowd: Crowd) -> Clocks:
+    def clocks(self, crowd: Residency) -> Clocks:
         return sum((crowd.clocks(phases) for phases in self.stretches), Clocks())
 
 
@@ -49,7 +49,7 @@ def function_trips(function: AsmFunction, target: Target) -> list[Trip]:
 
 
 def modelled_clocks(
-    function: AsmFunction, trips: Mapping[str, Sequence[Trip]], functions: Mapping[str, AsmFunction], crowd: Crowd
+    function: AsmFunction, trips: Mapping[str, Sequence[Trip]], functions: Mapping[str, AsmFunction], crowd: Residency
 ) -> Clocks:
     """Clocks per wave, with those of the functions that it calls. A recursive call adds nothing."""
     known: dict[str, Clocks] = {}
@@ -88,7 +88,7 @@ def _run_trip(loop: int | None, blocks: list[AsmBlock], target: Target) -> Trip:
 
 
 def _run_stretch(
-    wave: Wave, steps: Sequence[Step], span: tuple[int, int], issues: list[Issue], *, enters_loop: bool
+    wave: Wave, steps: Sequence[TimedStep], span: tuple[int, int], issues: list[Issue], *, enters_loop: bool
 ) -> Iterator[Phase]:
     start, busy = wave.clock, [0.0] * len(Unit)
     for index in range(*span):

@@ -37,7 +37,7 @@ class Phase(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Crowd:
+class Residency:
     """The waves on one SIMD."""
 
     waves: float

@@ -30,7 +30,7 @@ class Wait:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TimedStep:
     cost: Cost
     reads: tuple[int, ...] = ()
     writes: tuple[int, ...] = ()
@@ -40,27 +40,27 @@ class Step:
 
 
 @lru_cache(maxsize=1 << 17)
-def decode(target: Target, mnemonic: str, operands: str) -> Step:
+def decode(target: Target, mnemonic: str, operands: str) -> TimedStep:
     slot = issue_clocks(target)
     if mnemonic in ("s_delay_alu", "s_code_end"):  # the stall that a delay announces is found from the registers
-        return Step(FREE)
+        return TimedStep(FREE)
     if mnemonic == "s_nop":
-        return Step(Cost(slot * (_last_number(operands) + 1)))
+        return TimedStep(Cost(slot * (_last_number(operands) + 1)))
     if mnemonic.startswith("s_wait"):
         awaited = (ALL_VECTOR_RESULTS,) if "va_vdst(0)" in operands else ()
-        return Step(Cost(slot), awaited, waits=_waits(mnemonic, operands))
+        return TimedStep(Cost(slot), awaited, waits=_waits(mnemonic, operands))
     opcode = find_mnemonic(mnemonic)
     cost = instruction_cost(target, opcode) if opcode else Cost(slot)
     if cost.counter is not None:  # a load's result is guarded by a wait, not by its register
-        return Step(cost, _registers(operands))
+        return TimedStep(cost, _registers(operands))
     if Unit.SCALAR in cost.units:
         is_call = mnemonic.startswith(("s_swappc", "s_swap_pc"))
-        return Step(cost, is_barrier=mnemonic in ("s_barrier", "s_barrier_wait"), is_call=is_call)
+        return TimedStep(cost, is_barrier=mnemonic in ("s_barrier", "s_barrier_wait"), is_call=is_call)
     halves = [half.partition(",") for half in operands.split("::")]  # a dual-issue line has two results
     writes = _registers(" ".join(result for result, _, _ in halves))
     reads = _registers(" ".join(inputs for _, _, inputs in halves))
     accumulates = re.search(r"mac|dot\dc|dot\dacc", mnemonic)
-    return Step(cost, reads + writes if accumulates else reads, (*writes, ALL_VECTOR_RESULTS))
+    return TimedStep(cost, reads + writes if accumulates else reads, (*writes, ALL_VECTOR_RESULTS))
 
 
 def _registers(operands: str) -> tuple[int, ...]:

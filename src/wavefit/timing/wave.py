@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavefit.timing.machine import Counter, Unit
-from wavefit.timing.steps import Step
+from wavefit.timing.steps import TimedStep
 
 _MOST_IN_FLIGHT = 128  # more than any wait can count
 
@@ -25,7 +25,7 @@ class Wave:
         self._unit_free = [0] * len(Unit)
         self._requests: list[tuple[Counter, int, int]] = []  # in issue order: counter, when it returns, tag
 
-    def issue(self, step: Step, tag: int) -> Issue:
+    def issue(self, step: TimedStep, tag: int) -> Issue:
         """`tag` is the caller's number for the step. It comes back when a later step waits for this one."""
         cost = step.cost
         ready, producer, busy_unit = self.clock, None, None

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from wavefit.assembly.layout import function_texts
-from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.exclusion import function_code, same_code
 from wavefit.optimize.rules import broken_limit
@@ -17,7 +17,7 @@ from wavefit.version import VERSION
 
 @dataclass(frozen=True)
 class Offer:
-    candidate: Candidate
+    candidate: CandidateBuild
     choice: SavedChoice  # what to save if it wins
 
 
@@ -36,11 +36,11 @@ def subject_of(backend: Backend, options: Options) -> Subject:
     return Subject(backend.chip, kernels, code_digest(direct))
 
 
-def label_of(candidate: Candidate) -> str:
+def label_of(candidate: CandidateBuild) -> str:
     return "; ".join(dict.fromkeys(map(candidate.label_for, sorted(candidate.figures))))
 
 
-def eligible(contest: Contest) -> list[Candidate]:
+def eligible(contest: Contest) -> list[CandidateBuild]:
     """Every candidate has passed the checker and has the direct compile's interface.
 
     A measurement may overrule what the model thinks of waves, spills and time, but not what the user has asked for.
@@ -58,19 +58,19 @@ def eligible(contest: Contest) -> list[Candidate]:
     ]
 
 
-def offers(contest: Contest, winner: Candidate, count: int) -> list[Offer]:
+def offers(contest: Contest, winner: CandidateBuild, count: int) -> list[Offer]:
     """LLVM's own and the model's pick, then the best at each other wave count, where the model knows least."""
     direct = contest.direct
 
-    def relative_time(candidate: Candidate) -> float:
+    def relative_time(candidate: CandidateBuild) -> float:
         own = candidate.figures
         return sum(own[name].clocks.expected / max(old.clocks.expected, 1e-9) for name, old in direct.figures.items())
 
     ranked = sorted(eligible(contest), key=lambda each: (each is not direct, each is not winner, relative_time(each)))
-    by_waves: dict[tuple[float, ...], Candidate] = {}
+    by_waves: dict[tuple[float, ...], CandidateBuild] = {}
     for candidate in ranked:
         by_waves.setdefault(tuple(candidate.figures[name].waves for name in direct.figures), candidate)
-    by_code: dict[str, Candidate] = {}
+    by_code: dict[str, CandidateBuild] = {}
     for candidate in (*(each for each in ranked if each in (direct, winner)), *by_waves.values(), *ranked):
         by_code.setdefault(code_digest(candidate.assembly), candidate)
     subject = subject_of(contest.backend, contest.options)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from wavefit.optimize.candidate import Candidate
+from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.options import Effort, Options
 from wavefit.toolchain.backend import Backend
@@ -45,7 +45,7 @@ class _Recall:
     subject: Subject
     asked: Options
 
-    def __call__(self, contest: Contest, winner: Candidate, warnings: list[str]) -> Candidate:
+    def __call__(self, contest: Contest, winner: CandidateBuild, warnings: list[str]) -> CandidateBuild:
         contest.options = self.asked  # the saved ones only made the candidates; this build's demands judge them
         choice, changes = self.choice, list(self._changes(contest.backend.version))
         allowed = eligible(contest)
@@ -79,7 +79,7 @@ class _Recall:
             return f"wavefit has changed from {self.choice.wavefit} to {VERSION}"
         return "no candidate has its code"
 
-    def _may_stand_in(self, contest: Contest, candidate: Candidate) -> bool:
+    def _may_stand_in(self, contest: Contest, candidate: CandidateBuild) -> bool:
         """Code that was not measured has to satisfy the model, as in any other build."""
         return (
             self.choice.subject.kernels == self.subject.kernels

@@ -6,7 +6,7 @@ from wavefit.scheduler.problem.arrays import unpack
 from wavefit.scheduler.search import tuner as tuner_module
 from wavefit.scheduler.search.spent import clocks_by_region
 from wavefit.scheduler.search.tuner import NO_LIMITS, Tuner
-from wavefit.timing.sharing import Crowd
+from wavefit.timing.sharing import Residency
 
 ADDRESS = f"%a:vgpr_32 = V_MOV_B32_e32 0, {EXEC}\n"
 
@@ -58,4 +58,4 @@ def test_accumulators_count_although_each_sum_is_a_new_value():
 def test_the_search_does_not_start_on_an_order_that_stalls_but_is_at_its_bound(monkeypatch):
     schedule = surveyed(ADDRESS + read("%b") + read("%c", "%b") + "S_NOP 0, implicit %c")
     monkeypatch.setattr(tuner_module, "anneal", lambda *_: pytest.fail("it searched"))
-    assert Tuner(TARGETS[0]).hide_latency(schedule, NO_LIMITS, Crowd(1), 10**9).parts == schedule.parts
+    assert Tuner(TARGETS[0]).hide_latency(schedule, NO_LIMITS, Residency(1), 10**9).parts == schedule.parts

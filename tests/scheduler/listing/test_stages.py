@@ -6,7 +6,7 @@ from support.listing import ADDRESS, budget, make_plan, summed_loads
 from wavefit.checker.check import Checker
 from wavefit.optimize.stages.listed import STAGES
 from wavefit.passes.remat.listing_stage import Rematerialize
-from wavefit.scheduler.listing.limits import Ladder, Margins
+from wavefit.scheduler.listing.limits import Margins, WaveBudgets
 from wavefit.scheduler.listing.plan import Ordering
 from wavefit.scheduler.listing.stages import FreedRegisters, HighPressure, TargetOccupancy, run_stages
 
@@ -18,14 +18,16 @@ BOUNDARY = "S_SETPRIO 1"
     [(64, 61, 54), (10, 7, 0), (9, 6, 2), (7, 4, 0), (6, 3, 3), (3, 0, 0), (2, 2, 2), (0, 0, 0)],
 )
 def test_the_bias_comes_off_first_and_what_would_go_below_zero_is_skipped(count, plain, biased):
-    ladder = Ladder({1: budget(count, count)}, unified_file=False)
-    assert ladder.limits(1) == (budget(plain, plain),) * 2
-    assert ladder.limits(1, biased=True) == (budget(biased, biased),) * 2
+    wave_budgets = WaveBudgets({1: budget(count, count)}, unified_file=False)
+    assert wave_budgets.limits(1) == (budget(plain, plain),) * 2
+    assert wave_budgets.limits(1, biased=True) == (budget(biased, biased),) * 2
 
 
 def test_each_kind_has_its_own_bias_and_each_limit_its_own_budget():
-    ladder = Ladder({2: budget(128, 100), 4: budget(64, 80)}, False, Margins(error=1, sgpr_bias=5, vgpr_bias=9))
-    assert ladder.limits(4, biased=True) == (budget(54, 74), budget(118, 94))
+    wave_budgets = WaveBudgets(
+        {2: budget(128, 100), 4: budget(64, 80)}, False, Margins(error=1, sgpr_bias=5, vgpr_bias=9)
+    )
+    assert wave_budgets.limits(4, biased=True) == (budget(54, 74), budget(118, 94))
 
 
 @pytest.mark.parametrize("vgprs", [0, 1, 2, 5])

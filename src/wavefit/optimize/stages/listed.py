@@ -11,7 +11,7 @@ from wavefit.optimize.candidate import Proposal
 from wavefit.options import Options
 from wavefit.passes.remat.listing_stage import Rematerialize
 from wavefit.scheduler.listing.choice import Choice
-from wavefit.scheduler.listing.limits import Ladder, Margins
+from wavefit.scheduler.listing.limits import Margins, WaveBudgets
 from wavefit.scheduler.listing.plan import Plan
 from wavefit.scheduler.listing.stages import FreedRegisters, HighPressure, TargetOccupancy, run_stages
 
@@ -25,7 +25,7 @@ def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, 
     if not by_waves:
         raise UnsupportedError(f"no workgroup of {kernel.name} fits")
 
-    def ladder_for(peak: Pressure, floor: Pressure) -> Ladder:
+    def budgets_for(peak: Pressure, floor: Pressure) -> WaveBudgets:
         budgets = {n: level.free_registers(analysis.function, peak.sgprs, peak.agprs) for n, level in by_waves.items()}
         # Where the VGPRs must overflow into AGPRs anyway, that costs less than the stalls of a tight order.
         budgets |= {
@@ -33,10 +33,10 @@ def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, 
             for n, each in budgets.items()
             if unified and floor.vgprs > each.vgprs
         }
-        return Ladder(budgets, unified, Margins(settings.error_margin, settings.sgpr_bias, settings.vgpr_bias))
+        return WaveBudgets(budgets, unified, Margins(settings.error_margin, settings.sgpr_bias, settings.vgpr_bias))
 
     plan = Plan(
-        analysis, kernel.target, choice.strategy, ladder_for, clustered=options.keep_clusters, trace=settings.trace
+        analysis, kernel.target, choice.strategy, budgets_for, clustered=options.keep_clusters, trace=settings.trace
     )
     plan.say(f"function {kernel.name}: {choice.name}")
     run_stages(plan, STAGES)

@@ -12,7 +12,7 @@ from wavefit.efforts import ALLOWANCES
 from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.candidate import DIRECT_LABEL, Candidate, Proposal
+from wavefit.optimize.candidate import DIRECT_LABEL, CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest, Entry
 from wavefit.scheduler.adopt import adopted_orders
 from wavefit.toolchain.backend import Setting
@@ -35,12 +35,14 @@ class LlvmOrders:
             except WavefitError as error:
                 contest.drop(label, str(error))
 
-    def as_mir(self, winner: Candidate) -> tuple[Candidate, str | None]:
+    def as_mir(self, winner: CandidateBuild) -> tuple[CandidateBuild, str | None]:
         """The winner with MIR to show for it, and a warning if that has to be LLVM's own text."""
         if winner.mir is not None:
             return winner, None
         contest, adopted = self._contest, self._default_entry.result()
-        if isinstance(adopted, Candidate) and not any(contest.objection(each, adopted) for each in contest.kernels):
+        if isinstance(adopted, CandidateBuild) and not any(
+            contest.objection(each, adopted) for each in contest.kernels
+        ):
             return adopted, None
         warning = "nothing beat LLVM's schedule, which this is as llc prints it; `wavefit verify` may not prove it"
         return replace(winner, mir=str(self._scheduled)), warning

@@ -4,7 +4,7 @@ from wavefit.checker.check import is_same_ir
 from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.candidate import Candidate, Proposal
+from wavefit.optimize.candidate import CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.toolchain.backend import Setting
 
@@ -24,7 +24,7 @@ def enter_merged(contest: Contest, base: Module, *, for_mir: bool) -> None:
             contest.enter_proposals(base, proposals, post_ra_scheduler=post_ra_scheduler)
 
 
-def proposals_of(contest: Contest, base: Module, candidate: Candidate) -> list[Proposal]:
+def proposals_of(contest: Contest, base: Module, candidate: CandidateBuild) -> list[Proposal]:
     """What gives the base module the candidate's schedule for each kernel."""
     splits: dict[Setting, Module] = {}
     found = (_proposal(contest, base, candidate, kernel.name, splits) for kernel in contest.kernels)
@@ -32,7 +32,7 @@ def proposals_of(contest: Contest, base: Module, candidate: Candidate) -> list[P
 
 
 def _proposal(
-    contest: Contest, base: Module, candidate: Candidate, name: str, splits: dict[Setting, Module]
+    contest: Contest, base: Module, candidate: CandidateBuild, name: str, splits: dict[Setting, Module]
 ) -> Proposal | None:
     if (setting := candidate.setting) is None:
         return candidate.proposals.get(name)

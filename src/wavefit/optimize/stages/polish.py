@@ -6,7 +6,7 @@ from itertools import zip_longest
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder
 from wavefit.efforts import ALLOWANCES
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import levels
 from wavefit.mir.hints import with_register_hints
@@ -44,7 +44,7 @@ def enter_paired(contest: Contest, base: Module, start: Module, workers: Workers
 
 
 def _paired(
-    contest: Contest, kernel: Kernel, best: Proposal | None, figures: Figures, start: Module, workers: Workers
+    contest: Contest, kernel: Kernel, best: Proposal | None, figures: KernelFigures, start: Module, workers: Workers
 ) -> Iterator[Proposal]:
     """Each leaves more registers unused than the one before, since banks can only be chosen among free ones."""
     best = best or Proposal("", start.function(kernel.name))

@@ -1,7 +1,7 @@
 """Tells from LLVM's finished code, without a search, that no schedule can be noticeably faster."""
 
 from wavefit.assembly.model import AsmFunction
-from wavefit.kernel.figures import Figures
+from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.options import Effort, Options
 from wavefit.scheduler.dual_issue.halves import has_dual_issue
@@ -11,7 +11,7 @@ from wavefit.timing.model import Trip, function_trips
 _NOTICEABLE = 1.005
 
 
-def has_prospects(kernel: Kernel, code: AsmFunction, direct: Figures, options: Options) -> bool:
+def has_prospects(kernel: Kernel, code: AsmFunction, direct: KernelFigures, options: Options) -> bool:
     """False if it spills nothing and its busiest unit never rests, so that neither order nor waves can help."""
     asks_for_more = options.waves_come_first or options.referee or options.listing.trace
     if asks_for_more or options.for_kernel(kernel.name).effort is Effort.MAX:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
-from wavefit.optimize.candidate import Candidate, Proposal
+from wavefit.optimize.candidate import CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest, Entry
 from wavefit.optimize.demands import hungriest_callee
 from wavefit.optimize.planner import Feedback, Planner
@@ -43,7 +43,7 @@ def enter_own_candidates(contest: Contest, base: Module, start: Module, workers:
         for name, (rounds, batch) in list(pending.items()):
             finished = {proposal: [entry.result() for entry in entries.get(proposal, [])] for proposal in batch}
             feedback = {
-                proposal: [each.figures[name] for each in results if isinstance(each, Candidate)]
+                proposal: [each.figures[name] for each in results if isinstance(each, CandidateBuild)]
                 for proposal, results in finished.items()
             }
             try:

@@ -14,7 +14,7 @@ from wavefit.ir.attributes import attribute_span
 from wavefit.kernel.launch import Kernel, describe_kernel
 from wavefit.mir.module import Function, Module
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.candidate import Candidate, Dropped, Proposal
+from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.stages.listed import listed_proposal
 from wavefit.options import Options
@@ -28,7 +28,7 @@ class StrategyRun:
         self._llvm_schedule: Module | None = None
         self._analyses: dict[str, FunctionAnalysis] = {}  # all strategies share them
 
-    def alone(self, asked: Choice, unscheduled: Future[Module], ir: str, flags: Sequence[str]) -> Candidate:
+    def alone(self, asked: Choice, unscheduled: Future[Module], ir: str, flags: Sequence[str]) -> CandidateBuild:
         """Checked, but not compared with LLVM's result, which it gives only if the compile cannot be resumed."""
         contest = self._contest
         names = {kernel.name for kernel in contest.kernels}
@@ -64,7 +64,7 @@ class StrategyRun:
         names = dict.fromkeys([*first, *ALLOWANCES[options.effort].own_strategies])
         return [(kernel, named_strategy(name)) for name in names]
 
-    def _finish(self, base: Module, choices: Sequence[tuple[Kernel, Choice]], options: Options) -> Candidate:
+    def _finish(self, base: Module, choices: Sequence[tuple[Kernel, Choice]], options: Options) -> CandidateBuild:
         proposals = [self._proposal(base, function, choice, options) for function, choice in choices]
         result = self._resume(base, proposals)
         # The allocator needs more than the pressure. Where holding it to a wave count made it spill, let it go.
@@ -99,7 +99,7 @@ class StrategyRun:
         self._llvm_schedule = self._llvm_schedule or parse_module(self._contest.backend.split(scheduled=True))
         return self._llvm_schedule.function(name)
 
-    def _resume(self, base: Module, proposals: Sequence[Proposal]) -> Candidate | Dropped:
+    def _resume(self, base: Module, proposals: Sequence[Proposal]) -> CandidateBuild | Dropped:
         # The post-RA scheduler would undo much of the order. But MIR cannot turn it off, and pipelines need it.
         post_ra_scheduler = self._for_mir or self._llvm_schedule is not None
         return self._contest.enter_proposals(base, proposals, post_ra_scheduler=post_ra_scheduler).result()
@@ -109,12 +109,12 @@ def _freed(proposal: Proposal) -> Proposal:
     return replace(proposal, label=f"{proposal.label}, with the allocator free", attributes={})
 
 
-def _spills(result: Candidate | Dropped, proposal: Proposal) -> bool:
+def _spills(result: CandidateBuild | Dropped, proposal: Proposal) -> bool:
     if isinstance(result, Dropped):
         return True
     figures = result.figures.get(proposal.function.name)
     return figures is not None and figures.spill_traffic > 0
 
 
-def _spill_traffic(result: Candidate | Dropped) -> float:
+def _spill_traffic(result: CandidateBuild | Dropped) -> float:
     return float("inf") if isinstance(result, Dropped) else sum(each.spill_traffic for each in result.figures.values())

@@ -1,6 +1,6 @@
 """The function as the moves so far would leave it: which clones exist, who reads which, and the pressure.
 
-Positions never change. An instruction is a `Node`, and each of its reads names the site whose clones supply it.
+Positions never change. An instruction is a `DraftNode`, and each of its reads names the site whose clones supply it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from wavefit.analysis.pressure import pressure_of, pressure_profile
 from wavefit.passes.remat.kinds import SCC
 from wavefit.passes.remat.layout import Positions
-from wavefit.passes.remat.values import Values, each_dword
+from wavefit.passes.remat.values import ValueFacts, each_dword
 from wavefit.target.registers import Bank, LaneMask
 
 ORIGINAL = -1  # in place of a site
 
 
-class Node(NamedTuple):
+class DraftNode(NamedTuple):
     origin: int  # the position of the instruction in the given function
     site: int = ORIGINAL
 
@@ -36,11 +36,11 @@ Ranges = dict[tuple[int, LaneMask], Positions]  # by source and dword
 
 
 class Draft:
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: ValueFacts) -> None:
         self.values, self.layout = values, values.layout
-        self.clones: set[Node] = set()
+        self.clones: set[DraftNode] = set()
         self.removed: set[int] = set()
-        self._reads: dict[str, dict[Node, Read]] = {}
+        self._reads: dict[str, dict[DraftNode, Read]] = {}
         self._ranges: dict[str, Ranges] = {}
         self._before: dict[str, Ranges] = {}  # of the registers that changed since `settle`
 
@@ -49,12 +49,12 @@ class Draft:
         """At least the registers whose reads have changed."""
         return self._reads.keys()
 
-    def reads(self, register: str) -> dict[Node, Read]:
+    def reads(self, register: str) -> dict[DraftNode, Read]:
         if register not in self._reads:
-            self._reads[register] = {Node(reader): Read(lanes) for reader, lanes in self.values.readers[register]}
+            self._reads[register] = {DraftNode(reader): Read(lanes) for reader, lanes in self.values.readers[register]}
         return self._reads[register]
 
-    def span(self, register: str, dword: LaneMask, reader: Node) -> Positions:
+    def span(self, register: str, dword: LaneMask, reader: DraftNode) -> Positions:
         """What a stable dword occupies for the sake of one read."""
         source = self.reads(register)[reader].source
         start = self.values.definitions(register)[dword] if source == ORIGINAL else source
@@ -69,21 +69,21 @@ class Draft:
         """By the original register."""
         return self.ranges(register).get((ORIGINAL, dword), 0)
 
-    def add_clone(self, clone: Node, sources: Mapping[str, int]) -> None:
+    def add_clone(self, clone: DraftNode, sources: Mapping[str, int]) -> None:
         """Inputs that `sources` leaves out are the original registers."""
         if clone not in self.clones:
             self.clones.add(clone)
             for register, lanes in self.values.reads[clone.origin]:
                 self._changing(register)[clone] = Read(lanes, sources.get(register, ORIGINAL))
 
-    def redirect(self, register: str, reader: Node, source: int) -> None:
+    def redirect(self, register: str, reader: DraftNode, source: int) -> None:
         """Give a read another source, and drop what then computes nothing that is read."""
         reads = self._changing(register)
         if (old := reads.get(reader)) is not None:
             reads[reader] = Read(old.lanes, source)
             self._drop_unread(register, old)
 
-    def exchange(self, reader: Node, old: str, new: str, lanes: LaneMask, source: int) -> None:
+    def exchange(self, reader: DraftNode, old: str, new: str, lanes: LaneMask, source: int) -> None:
         """Let an instruction read another register."""
         self._changing(new)[reader] = Read(lanes, source)
         self._drop_unread(old, self._changing(old).pop(reader))
@@ -100,7 +100,7 @@ class Draft:
         self._before = {}
         return changes
 
-    def _changing(self, register: str) -> dict[Node, Read]:
+    def _changing(self, register: str) -> dict[DraftNode, Read]:
         if register not in self._before:
             self._before[register] = self.ranges(register)
         return self.reads(register)
@@ -110,17 +110,17 @@ class Draft:
         while pending:
             register, (lanes, source) = pending.pop()
             for origin in self.values.origins(register, lanes) or ():
-                node = Node(origin, source)
+                node = DraftNode(origin, source)
                 if self._exists(node) and self.values.is_recomputable(origin) and not self._is_read(node):
                     if source == ORIGINAL:
                         self.removed.add(origin)
                     self.clones.discard(node)
                     pending += [(name, self._changing(name).pop(node)) for name, _ in self.values.reads[origin]]
 
-    def _exists(self, node: Node) -> bool:
+    def _exists(self, node: DraftNode) -> bool:
         return node.origin not in self.removed if node.site == ORIGINAL else node in self.clones
 
-    def _is_read(self, node: Node) -> bool:
+    def _is_read(self, node: DraftNode) -> bool:
         return any(
             read.source == node.site and read.lanes & lanes
             for register, lanes in self.values.writes[node.origin]
@@ -147,7 +147,7 @@ class Draft:
 class Load:
     """The registers in use at each position: a row for each of the search's three counts."""
 
-    def __init__(self, values: Values, unified_file: bool) -> None:
+    def __init__(self, values: ValueFacts, unified_file: bool) -> None:
         analysis, self._values = values.analysis, values
         vector = (1, 2) if unified_file else (1,)
         self.rows_of = {Bank.SGPR: (0,), Bank.VGPR: vector, Bank.AV: vector, Bank.AGPR: (2,)}

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from wavefit.analysis.addressing import Address, address_of
+from wavefit.analysis.addressing import AccessAddress, address_of
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.operand import Operand, parse_operand
 from wavefit.passes.remat.kinds import moved_constant
-from wavefit.passes.remat.values import DWORD, Values
+from wavefit.passes.remat.values import DWORD, ValueFacts
 from wavefit.target.registers import Bank, dwords
 
 _ADDITIONS = ("V_ADD_U32_e32", "V_ADD_U32_e64", "V_ADD_CO_U32_e64")
@@ -16,7 +16,7 @@ _BUFFER_OFFSETS = range(4096)
 _PAIR = 0b1111
 
 
-class Sum(NamedTuple):
+class AddressSum(NamedTuple):
     base: Operand
     constant: int  # signed
     never_wraps: bool
@@ -36,7 +36,7 @@ class Fold(NamedTuple):
 
 
 class Folder:
-    def __init__(self, values: Values, chip: str) -> None:
+    def __init__(self, values: ValueFacts, chip: str) -> None:
         self._values, self._chip = values, chip
         self._known: dict[tuple[str, int], Fold | None] = {}
 
@@ -67,7 +67,7 @@ class Folder:
             return None
         return Fold(total.base, mentions[0], {i: offset // stride for i, offset in zip(indices, offsets, strict=True)})
 
-    def _offsets(self, mode: str, count: int, total: Sum) -> range:
+    def _offsets(self, mode: str, count: int, total: AddressSum) -> range:
         """Hardware adds in the register's own width for LDS and for whole pointers. Elsewhere a wrap would show."""
         half = 1 << _GLOBAL_OFFSET_BITS.get(self._chip[:-2], 12) - 1
         if mode == "DS":
@@ -83,7 +83,7 @@ class Folder:
         origins = values.origins(operand.register, values.analysis.effects.lanes(operand))
         return [values.layout.instructions[origin] for origin in origins or ()]
 
-    def _narrow_sum(self, address: Operand) -> Sum | None:
+    def _narrow_sum(self, address: Operand) -> AddressSum | None:
         match self._definitions(address):
             case [add] if add.opcode in _ADDITIONS:
                 never_wraps = self._promises(add, "nuw")
@@ -92,21 +92,21 @@ class Folder:
             case _:
                 return None
         found = self._split(add)
-        return Sum(found[0], _signed(found[1], 32), never_wraps) if found else None
+        return AddressSum(found[0], _signed(found[1], 32), never_wraps) if found else None
 
     def _promises(self, add: Instruction, flag: str) -> bool:
         return flag in add.flags and flag not in self._values.analysis.aliasing.facts.doubtful_flags
 
-    def _wide_sum(self, address: Operand) -> Sum | None:
+    def _wide_sum(self, address: Operand) -> AddressSum | None:
         match self._definitions(address):
             case [add] if add.opcode == "V_LSHL_ADD_U64_e64" and add.operands[2].immediate == 0:
                 found = self._base_and_constant(add.operands[1], add.operands[3], wide=True)
-                return Sum(found[0], _signed(found[1], 64), False) if found else None
+                return AddressSum(found[0], _signed(found[1], 64), False) if found else None
             case [low, high] if (low.opcode, high.opcode) == ("V_ADD_CO_U32_e64", "V_ADDC_U32_e64"):
                 return self._carried_sum(address, low, high)
         return None
 
-    def _carried_sum(self, address: Operand, low: Instruction, high: Instruction) -> Sum | None:
+    def _carried_sum(self, address: Operand, low: Instruction, high: Instruction) -> AddressSum | None:
         lower, upper = self._split(low), self._split(high)
         if lower is None or upper is None or self._definitions(high.operands[4]) != [low]:
             return None
@@ -116,7 +116,7 @@ class Folder:
             return None
         if table.register_class(base) != table.register_class(address.register):
             return None
-        return Sum(parse_operand(base), _signed(upper[1] << 32 | lower[1] & 0xFFFF_FFFF, 64), False)
+        return AddressSum(parse_operand(base), _signed(upper[1] << 32 | lower[1] & 0xFFFF_FFFF, 64), False)
 
     def _split(self, add: Instruction) -> tuple[Operand, int] | None:
         inputs = [operand for operand in add.operands[add.result_count :] if not operand.is_implicit]
@@ -145,7 +145,7 @@ class Folder:
         return None
 
 
-def _offset_operands(instruction: Instruction, address: Address) -> tuple[list[int], int]:
+def _offset_operands(instruction: Instruction, address: AccessAddress) -> tuple[list[int], int]:
     """Their indices, and the bytes that one unit of them stands for."""
     immediates = [index for index, operand in enumerate(instruction.operands) if operand.immediate is not None]
     first = sum(base.immediate is not None for base in address.bases)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wavefit.passes.remat.draft import ORIGINAL, Draft, Node
+from wavefit.passes.remat.draft import ORIGINAL, Draft, DraftNode
 from wavefit.passes.remat.holds import HeldError
 from wavefit.passes.remat.kinds import SCC
 from wavefit.passes.remat.recipes import Peak
@@ -13,7 +13,7 @@ from wavefit.target.registers import dwords
 @dataclass(frozen=True)
 class Hoisting:
     register: str  # the result
-    clone: Node
+    clone: DraftNode
     freed: int
 
     def apply(self, draft: Draft) -> None:
@@ -44,10 +44,10 @@ def plan_hoisting(draft: Draft, register: str, peak: Peak) -> Hoisting | None:
             values.check_supply(result, user.origin, site, reader.origin, reader.place)
     except HeldError:
         return None
-    return Hoisting(result, Node(user.origin, site), freed)
+    return Hoisting(result, DraftNode(user.origin, site), freed)
 
 
-def _is_movable(draft: Draft, user: Node) -> bool:
+def _is_movable(draft: Draft, user: DraftNode) -> bool:
     """It has one whole result and stable inputs, and cannot fault where the original would not have run."""
     values, origin = draft.values, user.origin
     if not values.is_recomputable(origin) or len(values.writes[origin]) != 1:
@@ -63,7 +63,7 @@ def _is_movable(draft: Draft, user: Node) -> bool:
     )
 
 
-def _dying_dwords(draft: Draft, user: Node, peak: Peak) -> int:
+def _dying_dwords(draft: Draft, user: DraftNode, peak: Peak) -> int:
     """Those that occupy the peak for this user alone."""
     count = 0
     for name, lanes in draft.values.reads[user.origin]:

@@ -20,19 +20,19 @@ class Rematerialize:
         from wavefit.passes.remat.relieve import relieve
         from wavefit.scheduler.problem.arrays import Counts
 
-        ladder = plan.ladder
-        higher = ladder.above(plan.waves)
-        aim, needed = (ladder.limits(higher, biased=biased).critical for biased in (True, False))
-        limits = Counts(needed.sgprs, aim.vgprs, aim.total_vgprs if ladder.unified_file else aim.agprs)
+        wave_budgets = plan.wave_budgets
+        higher = wave_budgets.above(plan.waves)
+        aim, needed = (wave_budgets.limits(higher, biased=biased).critical for biased in (True, False))
+        limits = Counts(needed.sgprs, aim.vgprs, aim.total_vgprs if wave_budgets.unified_file else aim.agprs)
         analysis = plan.analysis.derive(plan.function())
         relief = relieve(analysis, limits, plan.target, dearest=_DEAREST, bearable=needed.vgprs - aim.vgprs)
         if relief.function is analysis.function:
             return False
         trial = plan.restarted(analysis.derive(relief.function))
         for index, region in enumerate(trial.regions):
-            if ladder.overrun(region.peak, needed)[0] and not ladder.overrun(trial.floor, needed)[0]:
+            if wave_budgets.overrun(region.peak, needed)[0] and not wave_budgets.overrun(trial.floor, needed)[0]:
                 trial.reschedule(index, higher, biased=True, clustered=False)
-        pays = trial.waves >= higher and not ladder.overrun(trial.peak, needed)[0]
+        pays = trial.waves >= higher and not wave_budgets.overrun(trial.peak, needed)[0]
         verdict = "keep" if pays else "revert, as it adds work for no gain"
         plan.say(f"  {verdict}: VGPRs {plan.peak.vgprs} -> {trial.peak.vgprs}, waves {plan.waves} -> {trial.waves}")
         if pays:

@@ -7,9 +7,9 @@ from wavefit.mir.instruction import Instruction
 from wavefit.passes.remat.draft import Draft
 from wavefit.passes.remat.holds import HeldError, Hold
 from wavefit.passes.remat.layout import Positions, stretch
-from wavefit.passes.remat.recipes import Cookbook, Peak
+from wavefit.passes.remat.recipes import Peak, RematCosts
 from wavefit.passes.remat.sinking import Sinker
-from wavefit.passes.remat.values import Values
+from wavefit.passes.remat.values import ValueFacts
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import Bank
 
@@ -33,22 +33,22 @@ def why_held(analysis: FunctionAnalysis, register: str, block: int, index: int |
         position = positions[index - 1]
     banks = (Bank.SGPR,) if values.bank(register) is Bank.SGPR else (Bank.VGPR, Bank.AV, Bank.AGPR)
     peak = Peak(position, banks, 1 << position)
-    cookbook = Cookbook(draft, peak, {})
+    remat_costs = RematCosts(draft, peak, {})
     try:
-        sinking = Sinker(draft, None).plan(register, peak, cookbook)
+        sinking = Sinker(draft, None).plan(register, peak, remat_costs)
     except HeldError as error:
         return _why_not_reloaded(values, register, occupied) if error.hold is Hold.LOADED else error.hold
     if values.may_only_reorder:
         return Hold.WHOLE_WAVE
-    return Hold.NONE if sinking.freed > cookbook.share(sinking.held) else Hold.INPUTS_NOT_LIVE
+    return Hold.NONE if sinking.freed > remat_costs.share(sinking.held) else Hold.INPUTS_NOT_LIVE
 
 
 @lru_cache(maxsize=1)
 def _draft_of(analysis: FunctionAnalysis) -> Draft:
-    return Draft(Values(analysis))
+    return Draft(ValueFacts(analysis))
 
 
-def _why_not_reloaded(values: Values, register: str, occupied: Positions) -> Hold:
+def _why_not_reloaded(values: ValueFacts, register: str, occupied: Positions) -> Hold:
     instructions = values.layout.instructions
     accesses = [access for origin in values.definitions(register).values() for access in instructions[origin].memory]
     if accesses and all(access.invariant for access in accesses):
@@ -58,7 +58,7 @@ def _why_not_reloaded(values: Values, register: str, occupied: Positions) -> Hol
 
 
 @lru_cache(maxsize=8)
-def _obstacles(values: Values, spaces: frozenset[int]) -> tuple[Positions, Positions]:
+def _obstacles(values: ValueFacts, spaces: frozenset[int]) -> tuple[Positions, Positions]:
     def may_overwrite(instruction: Instruction) -> bool:
         written = [access.address_space for access in instruction.memory if access.stores]
         return any(_may_overlap(one, other) for one in written for other in spaces)

@@ -34,21 +34,21 @@ class Peak:
         return 1 << self.position
 
 
-class Recipe(NamedTuple):
+class RematRecipe(NamedTuple):
     steps: Mapping[int, tuple[str, ...]]  # the origin of each clone, and the inputs that other clones supply
     inputs: frozenset[Dword]  # the original registers that the steps read
     held: frozenset[Dword]  # those of them that would newly occupy the peak
     price: float  # of the steps
 
 
-class Cookbook:
+class RematCosts:
     """For one state of the draft. An input that `sharers` says several values want costs each only its share."""
 
     def __init__(self, draft: Draft, peak: Peak, sharers: Mapping[Dword, int]) -> None:
         self._draft, self._values, self._peak, self._sharers = draft, draft.values, peak, sharers
-        self._known: dict[tuple[str, LaneMask, int], Recipe | Hold] = {}
+        self._known: dict[tuple[str, LaneMask, int], RematRecipe | Hold] = {}
 
-    def recipe(self, register: str, lanes: LaneMask) -> Recipe:
+    def recipe(self, register: str, lanes: LaneMask) -> RematRecipe:
         if isinstance(found := self._recompute(register, lanes, DEEPEST), Hold):
             raise HeldError(found)
         spill = _PRICE_OF_A_SCALAR_SPILL if Bank.SGPR in self._peak.banks else _PRICE_OF_A_REGISTER
@@ -67,15 +67,15 @@ class Cookbook:
         taken = ((relieved & ~self._draft.occupied(*each)).bit_count() / self._sharers.get(each, 1) for each in scarce)
         return freed * relieved.bit_count() - sum(taken)
 
-    def _total(self, recipe: Recipe) -> float:
+    def _total(self, recipe: RematRecipe) -> float:
         return recipe.price + _PRICE_OF_A_REGISTER * self.share(recipe.held) + _PRICE_OF_A_SCALAR * len(recipe.held)
 
-    def _recompute(self, register: str, lanes: LaneMask, depth: int) -> Recipe | Hold:
+    def _recompute(self, register: str, lanes: LaneMask, depth: int) -> RematRecipe | Hold:
         if (register, lanes, depth) not in self._known:
             self._known[register, lanes, depth] = self._work_out(register, lanes, depth)
         return self._known[register, lanes, depth]
 
-    def _work_out(self, register: str, lanes: LaneMask, depth: int) -> Recipe | Hold:
+    def _work_out(self, register: str, lanes: LaneMask, depth: int) -> RematRecipe | Hold:
         values = self._values
         if (origins := values.origins(register, lanes)) is None:
             return Hold.CHANGING
@@ -97,17 +97,17 @@ class Cookbook:
                 inputs, held = inputs | supply.inputs, held | supply.held
                 cloned += [name] * bool(supply.steps)
             steps[origin] = tuple(cloned)
-        return Recipe(steps, inputs, held, sum(price(values.layout.instructions[step].opcode) for step in steps))
+        return RematRecipe(steps, inputs, held, sum(price(values.layout.instructions[step].opcode) for step in steps))
 
-    def _supply(self, register: str, lanes: LaneMask, user: int, depth: int) -> Recipe | Hold:
+    def _supply(self, register: str, lanes: LaneMask, user: int, depth: int) -> RematRecipe | Hold:
         kept = self._keep(register, lanes, user)
-        if (isinstance(kept, Recipe) and not kept.held) or (depth <= 0 and not register.startswith(SCC)):
+        if (isinstance(kept, RematRecipe) and not kept.held) or (depth <= 0 and not register.startswith(SCC)):
             return kept
         cloned = self._recompute(register, lanes, depth)
         options = [each for each in (cloned, kept) if not isinstance(each, Hold)]
         return min(options, key=self._total, default=kept)
 
-    def _keep(self, register: str, lanes: LaneMask, user: int) -> Recipe | Hold:
+    def _keep(self, register: str, lanes: LaneMask, user: int) -> RematRecipe | Hold:
         values, peak = self._values, self._peak
         origins = values.origins(register, lanes)
         if register.startswith(SCC) or values.is_carry(register) or not self._draft.removed.isdisjoint(origins or ()):
@@ -118,7 +118,7 @@ class Cookbook:
         held = frozenset(each for each in inputs if not self._draft.occupied(*each) & peak.bit)
         if held and Bank.SGPR in peak.banks and values.bank(register) is not Bank.SGPR:
             return Hold.INPUTS_NOT_LIVE
-        return Recipe({}, inputs, held, 0.0)
+        return RematRecipe({}, inputs, held, 0.0)
 
     def _is_unchanged(self, register: str, lanes: LaneMask, user: int) -> bool:
         layout, position = self._values.layout, self._peak.position

@@ -18,11 +18,11 @@ from wavefit.passes.remat.draft import Draft, Load
 from wavefit.passes.remat.folding import Folder
 from wavefit.passes.remat.hoisting import plan_hoisting
 from wavefit.passes.remat.holds import HeldError
-from wavefit.passes.remat.recipes import DEEPEST, Cookbook, Dword, Peak
+from wavefit.passes.remat.recipes import DEEPEST, Dword, Peak, RematCosts
 from wavefit.passes.remat.rewriting import Rewriter
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
 from wavefit.passes.remat.sinking import Sinker, Sinking
-from wavefit.passes.remat.values import Values, each_dword
+from wavefit.passes.remat.values import ValueFacts, each_dword
 from wavefit.scheduler.problem.arrays import Counts
 from wavefit.target.chips import Target
 from wavefit.target.registers import Bank
@@ -49,7 +49,7 @@ def relieve(
     `dearest` is the most that one vector register may cost, in instructions for each time that its peak is passed.
     No move is made at all if some peak would stay more than `bearable` vector registers above its limit.
     """
-    values = Values(analysis)
+    values = ValueFacts(analysis)
     chooser = _Chooser(values, limits, target, dearest)
     before, draft = chooser.peak(), chooser.draft
     unchanged = Relief(analysis.function, NO_SAVINGS, before)
@@ -66,7 +66,7 @@ def relieve(
 
 
 class _Chooser:
-    def __init__(self, values: Values, limits: Counts, target: Target, dearest: float) -> None:
+    def __init__(self, values: ValueFacts, limits: Counts, target: Target, dearest: float) -> None:
         self._values, self._layout, self._limits, self._dearest = values, values.layout, limits, dearest
         self.draft, self.folder = Draft(values), Folder(values, target.chip.name)
         self._load = Load(values, target.chip.unified_registers)
@@ -114,19 +114,21 @@ class _Chooser:
         peak = self._peak_at(row, position)
         candidates = [each for each in self._live_at(peak) if self._may_recompute(each, peak)]
         sharers = self._count_sharers(candidates, peak)
-        cookbook = Cookbook(self.draft, peak, sharers)
-        queue = [(rank, each.register) for rank, each in self._ranked(candidates, peak, cookbook)]
+        remat_costs = RematCosts(self.draft, peak, sharers)
+        queue = [(rank, each.register) for rank, each in self._ranked(candidates, peak, remat_costs)]
         heapq.heapify(queue)
         while queue and self._is_over(row, position):
             old_rank, register = heapq.heappop(queue)
-            for rank, sinking in self._ranked([register], peak, cookbook):  # earlier moves may have changed its price
+            for rank, sinking in self._ranked(
+                [register], peak, remat_costs
+            ):  # earlier moves may have changed its price
                 if queue and rank > max(old_rank, queue[0][0]) * 1.25:
                     heapq.heappush(queue, (rank, register))
                     continue
                 sinking.apply(self.draft)
                 self._note(sinking)
                 peak = self._peak_at(row, position)
-                cookbook = Cookbook(self.draft, peak, sharers)
+                remat_costs = RematCosts(self.draft, peak, sharers)
 
     def _note(self, sinking: Sinking) -> None:
         self._load.follow(self.draft)
@@ -153,7 +155,7 @@ class _Chooser:
     def _count_sharers(self, candidates: list[str], peak: Peak) -> Mapping[Dword, int]:
         """How many values each input could serve, and then how many choose it at that price."""
         possible = Counter(dword for register in candidates for dword in self._ancestors(register, DEEPEST))
-        ranked = self._ranked(candidates, peak, Cookbook(self.draft, peak, possible))
+        ranked = self._ranked(candidates, peak, RematCosts(self.draft, peak, possible))
         return Counter(dword for _, sinking in ranked for dword in sinking.inputs)
 
     def _ancestors(self, register: str, depth: int) -> frozenset[Dword]:
@@ -166,17 +168,17 @@ class _Chooser:
             self._known_ancestors[register, depth] = frozenset(found)
         return self._known_ancestors[register, depth]
 
-    def _ranked(self, registers: list[str], peak: Peak, cookbook: Cookbook) -> Iterator[tuple[float, Sinking]]:
+    def _ranked(self, registers: list[str], peak: Peak, remat_costs: RematCosts) -> Iterator[tuple[float, Sinking]]:
         """The moves that are worth making, each with its price for one register at one crowded position."""
         for register in registers:
             self._plans += 1
             try:
-                sinking = self._sinker.plan(register, peak, cookbook)
+                sinking = self._sinker.plan(register, peak, remat_costs)
             except HeldError:
                 continue
-            gain = sinking.freed - cookbook.share(sinking.held)
+            gain = sinking.freed - remat_costs.share(sinking.held)
             dearest = inf if Bank.SGPR in peak.banks else self._dearest * self._layout.weight(peak.position)
             if gain < _LEAST_GAIN or sinking.price > dearest * gain:
                 continue
-            if (relief := cookbook.relief(sinking.freed, sinking.relieved, sinking.inputs)) > 0:
+            if (relief := remat_costs.relief(sinking.freed, sinking.relieved, sinking.inputs)) > 0:
                 yield (sinking.price + 0.1) / relief, sinking

@@ -7,7 +7,7 @@ from wavefit.analysis.reorder import repair_flags
 from wavefit.mir.instruction import Instruction, make_instruction
 from wavefit.mir.module import Function
 from wavefit.mir.operand import Operand, parse_operand
-from wavefit.passes.remat.draft import ORIGINAL, Draft, Node
+from wavefit.passes.remat.draft import ORIGINAL, Draft, DraftNode
 from wavefit.passes.remat.folding import Fold, Folder
 
 _NO_REGISTER = parse_operand("$noreg")
@@ -20,7 +20,7 @@ class Rewriter:
         taken = [int(name[1:]) for name in function.register_classes if name[1:].isdecimal()]
         self._numbers = count(max(taken, default=-1) + 1)
         self._names: dict[tuple[str, int], str] = {}
-        self._sources: defaultdict[Node, dict[str, int]] = defaultdict(dict)
+        self._sources: defaultdict[DraftNode, dict[str, int]] = defaultdict(dict)
         self.folds: dict[int, tuple[Fold, str]] = {}  # by user, with the register of the base
         self._fold_offsets(folder)
         for register in list(draft.touched):
@@ -59,16 +59,16 @@ class Rewriter:
         """A clone that only gives the next instruction its address gives way to that instruction's offset."""
         draft = self._draft
         for clone in sorted(draft.clones):
-            user = Node(clone.site)
+            user = DraftNode(clone.site)
             for register, _ in self._values.writes[clone.origin][: clone in draft.clones]:
                 served = [reader for reader, read in draft.reads(register).items() if read.source == clone.site]
                 if served == [user] and user.origin not in self.folds and (fold := folder.fold(register, user.origin)):
                     self._fold(register, user, fold)
 
-    def _fold(self, register: str, user: Node, fold: Fold) -> None:
+    def _fold(self, register: str, user: DraftNode, fold: Fold) -> None:
         draft, base = self._draft, fold.base.register
         adders = self._values.origins(register, draft.reads(register)[user].lanes) or ()
-        reads = [draft.reads(base).get(Node(origin, user.origin)) for origin in adders]
+        reads = [draft.reads(base).get(DraftNode(origin, user.origin)) for origin in adders]
         sources = {read.source for read in reads if read is not None}
         if len(sources) == 1 and base != register:
             source = sources.pop()
@@ -80,14 +80,14 @@ class Rewriter:
             self._names[register, site] = f"%{next(self._numbers)}"
         return self._names.get((register, site), register)
 
-    def _renamed_input(self, operand: Operand, reader: Node) -> Operand:
+    def _renamed_input(self, operand: Operand, reader: DraftNode) -> Operand:
         sources = self._sources.get(reader, {})
         if operand.is_def or operand.register not in sources:
             return operand
         return operand.with_register(self._name(operand.register, sources[operand.register]))
 
     def _original(self, position: int, gone: set[str]) -> Instruction:
-        instruction, node = self._layout.instructions[position], Node(position)
+        instruction, node = self._layout.instructions[position], DraftNode(position)
         if instruction.is_debug:
             return instruction.with_operands(
                 [_NO_REGISTER if op.register in gone else op for op in instruction.operands]
@@ -101,7 +101,7 @@ class Rewriter:
         # The def that spelled the class may be the one that went.
         return instruction.with_operands([self._result(op, ORIGINAL) for op in instruction.operands])
 
-    def _clone(self, clone: Node) -> Instruction:
+    def _clone(self, clone: DraftNode) -> Instruction:
         instruction = self._layout.instructions[clone.origin]
         operands = [self._result(self._renamed_input(each, clone), clone.site) for each in instruction.operands]
         return make_instruction(instruction.with_operands(operands).text)
@@ -115,7 +115,9 @@ class Rewriter:
 
     def _starts_tuple(self, operand: Operand, site: int) -> bool:
         writers = [
-            origin for origin, _ in self._values.writers[operand.register] if Node(origin, site) in self._draft.clones
+            origin
+            for origin, _ in self._values.writers[operand.register]
+            if DraftNode(origin, site) in self._draft.clones
         ]
         first = self._layout.instructions[min(writers, key=self._layout.order)]
         return bool(operand.subregister) and operand in first.operands

@@ -6,12 +6,12 @@ Where no read is left for the original, it goes, and the value has simply moved 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from wavefit.passes.remat.draft import ORIGINAL, Draft, Node
+from wavefit.passes.remat.draft import ORIGINAL, Draft, DraftNode
 from wavefit.passes.remat.folding import Folder
 from wavefit.passes.remat.holds import HeldError, Hold
 from wavefit.passes.remat.kinds import price
 from wavefit.passes.remat.layout import Positions
-from wavefit.passes.remat.recipes import Cookbook, Dword, Peak, Recipe
+from wavefit.passes.remat.recipes import Dword, Peak, RematCosts, RematRecipe
 from wavefit.passes.remat.values import each_dword
 from wavefit.target.registers import LaneMask
 
@@ -23,8 +23,8 @@ class Sinking:
     register: str
     freed: int  # dwords at the peak, before any input is held
     relieved: Positions  # the crowded positions that they leave
-    sources: dict[Node, int] = field(default_factory=dict)  # the new site for each read
-    clones: dict[Node, tuple[str, ...]] = field(default_factory=dict)  # with the inputs that are clones too
+    sources: dict[DraftNode, int] = field(default_factory=dict)  # the new site for each read
+    clones: dict[DraftNode, tuple[str, ...]] = field(default_factory=dict)  # with the inputs that are clones too
     inputs: frozenset[Dword] = frozenset()
     held: frozenset[Dword] = frozenset()
     price: float = 0.0  # weighted by loop depth
@@ -40,13 +40,13 @@ class Sinker:
     def __init__(self, draft: Draft, folder: Folder | None) -> None:
         self._draft, self._values, self._layout, self._folder = draft, draft.values, draft.layout, folder
 
-    def plan(self, register: str, peak: Peak, cookbook: Cookbook) -> Sinking:
+    def plan(self, register: str, peak: Peak, remat_costs: RematCosts) -> Sinking:
         """Raises HeldError if the value has to stay."""
         readers, sinking = self._reads_beyond(register, peak)
         sites: list[int] = []
         for reader in sorted(readers, key=lambda each: (self._layout.order(each.place), each)):
             lanes = readers[reader]
-            recipe = cookbook.recipe(register, lanes)
+            recipe = remat_costs.recipe(register, lanes)
             origins = self._values.origins(register, lanes) or []
             folds = self._folds(register, reader)
             site = self._choose_site(register, origins, reader, recipe, [] if folds else sites[-1:], peak)
@@ -55,16 +55,16 @@ class Sinker:
             sinking.inputs |= recipe.inputs
             sinking.held |= recipe.held
             for origin, cloned_inputs in recipe.steps.items():
-                if (clone := Node(origin, site)) not in sinking.clones and clone not in self._draft.clones:
+                if (clone := DraftNode(origin, site)) not in sinking.clones and clone not in self._draft.clones:
                     sinking.clones[clone] = cloned_inputs
                     if not (folds and site == reader.place and origin in origins):
                         sinking.price += price(self._layout.instructions[origin].opcode) * self._layout.weight(site)
         return sinking
 
-    def _folds(self, register: str, reader: Node) -> bool:
+    def _folds(self, register: str, reader: DraftNode) -> bool:
         return bool(self._folder and reader.site == ORIGINAL and self._folder.fold(register, reader.origin))
 
-    def _reads_beyond(self, register: str, peak: Peak) -> tuple[Mapping[Node, LaneMask], Sinking]:
+    def _reads_beyond(self, register: str, peak: Peak) -> tuple[Mapping[DraftNode, LaneMask], Sinking]:
         """The reads for whose sake a stable dword occupies the peak."""
         draft, stable = self._draft, self._values.definitions(register)
         there = {
@@ -85,7 +85,7 @@ class Sinker:
         return readers, Sinking(register, len(there), max(there.values(), key=int.bit_count) & peak.crowded)
 
     def _choose_site(
-        self, register: str, origins: list[int], reader: Node, recipe: Recipe, earlier: list[int], peak: Peak
+        self, register: str, origins: list[int], reader: DraftNode, recipe: RematRecipe, earlier: list[int], peak: Peak
     ) -> int:
         """An earlier read's site if it will do, or else one outside as many loops as have room."""
         layout, place = self._layout, reader.place
@@ -117,7 +117,7 @@ class Sinker:
             loop = loop.parent
         return sites[::-1]
 
-    def _open_site(self, site: int, recipe: Recipe) -> int | None:
+    def _open_site(self, site: int, recipe: RematRecipe) -> int | None:
         """The nearest at or above it. Scalar arithmetic has to go above a live condition."""
         layout = self._layout
         start = layout.positions[layout.block_at[site]].start
@@ -126,7 +126,7 @@ class Sinker:
             site -= 1
         return site if site >= start else None
 
-    def _check_steps(self, recipe: Recipe, site: int) -> None:
+    def _check_steps(self, recipe: RematRecipe, site: int) -> None:
         values, layout = self._values, self._layout
         for origin, cloned_inputs in recipe.steps.items():
             if origin == site or not layout.dominates(origin, site):

@@ -34,7 +34,7 @@ def each_dword(lanes: LaneMask) -> tuple[LaneMask, ...]:
     return tuple(DWORD << shift for shift in range(0, lanes.bit_length(), 2) if lanes >> shift & DWORD)
 
 
-class Values:
+class ValueFacts:
     def __init__(self, analysis: FunctionAnalysis) -> None:
         self.analysis, self.layout = analysis, Layout(analysis)
         self.reads = [effects.reads for effects in self.layout.effects]  # by position

@@ -15,10 +15,10 @@ from wavefit.version import VERSION
 
 _LIBRARY = ("bokeh.min.js", "bokeh-api.min.js")
 
-_Json = Mapping[str, Any]
+_Document = Mapping[str, Any]
 
 
-def explanation_page(name: str, explanations: Iterable[tuple[_Json, Sequence[_Json]]]) -> str:
+def explanation_page(name: str, explanations: Iterable[tuple[_Document, Sequence[_Document]]]) -> str:
     """Each explanation is for one chip, and comes with the chart of each of its kernels."""
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -45,6 +45,6 @@ def explanation_page(name: str, explanations: Iterable[tuple[_Json, Sequence[_Js
     )
 
 
-def _packed(data: _Json) -> str:
+def _packed(data: _Document) -> str:
     """A large kernel's instructions shrink to a tenth, and no text of the user's can end the element."""
     return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()

@@ -19,7 +19,7 @@ _SECOND_HALF = {"V_ADD_U32", "V_AND_B32", "V_LSHLREV_B32"}
 _INLINE_FLOATS = {0x3F000000, 0x3F800000, 0x40000000, 0x40800000}
 
 
-class Place(NamedTuple):
+class RegisterSlot(NamedTuple):
     """One 32-bit register of a virtual register."""
 
     register: str
@@ -27,17 +27,17 @@ class Place(NamedTuple):
 
 
 class Half(NamedTuple):
-    result: Place
-    sources: tuple[Place | None, Place | None]  # None for a scalar or a constant
+    result: RegisterSlot
+    sources: tuple[RegisterSlot | None, RegisterSlot | None]  # None for a scalar or a constant
     literal: int | None
     second_only: bool
 
 
-class Rule(NamedTuple):
+class BankRule(NamedTuple):
     """The physical numbers of two places must differ modulo `modulus`."""
 
-    first: Place
-    second: Place
+    first: RegisterSlot
+    second: RegisterSlot
     modulus: int
 
 
@@ -68,11 +68,11 @@ def as_half(instruction: Instruction, table: EffectTable) -> Half | None:
     return Half(place, (first, second), literals[0] if literals else None, name in _SECOND_HALF)
 
 
-def rules(first: Half, second: Half) -> Iterator[Rule]:
-    yield Rule(first.result, second.result, 2)
+def rules(first: Half, second: Half) -> Iterator[BankRule]:
+    yield BankRule(first.result, second.result, 2)
     for one, other in zip(first.sources, second.sources, strict=True):
         if one is not None and other is not None:
-            yield Rule(one, other, BANKS)
+            yield BankRule(one, other, BANKS)
 
 
 def can_pair(first: Half, second: Half) -> bool:
@@ -85,10 +85,10 @@ def can_pair(first: Half, second: Half) -> bool:
     )
 
 
-def _place(operand: Operand, table: EffectTable) -> Place | None:
+def _place(operand: Operand, table: EffectTable) -> RegisterSlot | None:
     if not operand.is_virtual or table.bank(operand.register) is Bank.SGPR:
         return None
-    return Place(operand.register, (table.lanes(operand).bit_length() - 1) // 2)
+    return RegisterSlot(operand.register, (table.lanes(operand).bit_length() - 1) // 2)
 
 
 def _is_inline(value: int) -> bool:

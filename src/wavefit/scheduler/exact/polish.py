@@ -4,7 +4,7 @@ from wavefit.scheduler.exact.solver import solve
 from wavefit.scheduler.problem.arrays import CLUSTER, Counts
 from wavefit.scheduler.search.tuner import Schedule, TraceOrder, Tuner
 from wavefit.target.chips import Target
-from wavefit.timing.sharing import Crowd
+from wavefit.timing.sharing import Residency
 
 _MOST_NODES = 32  # that are open at once
 _LONGEST_TRACE = 400  # its other nodes are part of the model too
@@ -14,7 +14,7 @@ _SETUP_WORK = 0.02  # what building and presolving a model is charged, since the
 
 
 class Polisher:
-    def __init__(self, target: Target, schedule: Schedule, limits: Counts, crowd: Crowd, work: float) -> None:
+    def __init__(self, target: Target, schedule: Schedule, limits: Counts, crowd: Residency, work: float) -> None:
         self._tuner, self._schedule, self._crowd = Tuner(target), schedule, crowd
         self._limits = Counts(*map(max, limits, schedule.peak))
         self._work_left, self._work_each = work, work / _SOLVES

@@ -10,13 +10,13 @@ from enum import Enum, auto
 from heapq import heapify, heappop, heappush
 
 from wavefit.scheduler.listing.graph import RegionGraph
-from wavefit.scheduler.listing.spans import Span, Weights, places
+from wavefit.scheduler.listing.spans import BankWeights, Span, places
 
 Overrun = Callable[[Sequence[int]], tuple[int, ...]]
 """Rates an order. Lower is better, and nothing but 0 before the last element is good enough."""
 
 
-class _Rule(Enum):
+class _GrowthRule(Enum):
     """Which node to take when each of them adds registers."""
 
     GUIDE = auto()  # the next in the guiding order
@@ -28,7 +28,7 @@ class _Rule(Enum):
 class _Groups:
     """The graph with each cluster drawn together into one node."""
 
-    def __init__(self, graph: RegionGraph, clusters: Sequence[Sequence[int]], weights: Weights) -> None:
+    def __init__(self, graph: RegionGraph, clusters: Sequence[Sequence[int]], weights: BankWeights) -> None:
         by_first = {cluster[0]: cluster for cluster in clusters}
         followers = {node for cluster in clusters for node in cluster[1:]}
         self.members = [by_first.get(node, (node,)) for node in range(len(graph)) if node not in followers]
@@ -57,7 +57,7 @@ class _Groups:
 
 
 def frugal_order(
-    graph: RegionGraph, start: Sequence[int], clusters: Sequence[Sequence[int]], weights: Weights, overrun: Overrun
+    graph: RegionGraph, start: Sequence[int], clusters: Sequence[Sequence[int]], weights: BankWeights, overrun: Overrun
 ) -> list[int]:
     """Stops at the first order that is good enough, since the early ones stay nearest to `start`."""
     groups = _Groups(graph, clusters, weights)
@@ -72,17 +72,17 @@ def frugal_order(
     return best
 
 
-_OPENINGS = [(rule, down) for rule in _Rule for down in (False, True)]
+_OPENINGS = [(rule, down) for rule in _GrowthRule for down in (False, True)]
 
 
 def _sweeps(groups: _Groups, guide: list[int]) -> Iterator[list[int]]:
     for rule, downward in _OPENINGS:
         order = _sweep(groups, guide, rule, downward)
-        order = _sweep(groups, order, _Rule.GUIDE, not downward)
-        yield _sweep(groups, order, _Rule.GUIDE, downward)
+        order = _sweep(groups, order, _GrowthRule.GUIDE, not downward)
+        yield _sweep(groups, order, _GrowthRule.GUIDE, downward)
 
 
-def _sweep(groups: _Groups, guide: list[int], rule: _Rule, downward: bool) -> list[int]:
+def _sweep(groups: _Groups, guide: list[int], rule: _GrowthRule, downward: bool) -> list[int]:
     spans, touched = groups.spans, groups.touched
     released = groups.below if downward else groups.above
     waiting = [len(others) for others in (groups.above if downward else groups.below)]
@@ -95,8 +95,8 @@ def _sweep(groups: _Groups, guide: list[int], rule: _Rule, downward: bool) -> li
         if change := span.weight * ((count > 1) - is_live):
             for node in span.nodes:
                 growth[node] += change
-    by_cost = rule in (_Rule.CHEAPEST, _Rule.CHEAPEST_NEWEST)
-    by_age = rule in (_Rule.NEWEST, _Rule.CHEAPEST_NEWEST)
+    by_cost = rule in (_GrowthRule.CHEAPEST, _GrowthRule.CHEAPEST_NEWEST)
+    by_age = rule in (_GrowthRule.NEWEST, _GrowthRule.CHEAPEST_NEWEST)
     order: list[int] = []
 
     def entry(node: int) -> tuple[int, int, int, int]:

@@ -10,7 +10,7 @@ from wavefit.analysis.effects import Effects
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.pressure import Pressure, UpwardTracker, pressure_of
 from wavefit.analysis.regions import Region
-from wavefit.scheduler.listing.spans import RegionSpans, Values, find_values
+from wavefit.scheduler.listing.spans import RegionSpans, ValuesByRegister, find_values
 from wavefit.target.chips import Target
 from wavefit.target.registers import Bank, dwords
 from wavefit.timing.hazards import overwrite_wait_states, wait_states
@@ -64,7 +64,7 @@ class RegionGraph:
         return RegionSpans(self.analysis.effects, self.effects, self.live_out, self._values, whole_tuples=True)
 
     @cached_property
-    def _values(self) -> Values:
+    def _values(self) -> ValuesByRegister:
         return find_values(self.effects, self.live_out)
 
     @cached_property

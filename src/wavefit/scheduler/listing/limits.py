@@ -59,7 +59,7 @@ def bounds(graph: RegionGraph, limits: Limits) -> list[Bound]:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class WaveBudgets:
     """The wave counts that a function can have, each with the registers that it leaves for values."""
 
     budgets: Mapping[int, Budget]

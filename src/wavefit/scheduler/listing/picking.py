@@ -13,7 +13,7 @@ from wavefit.scheduler.listing.spans import places
 from wavefit.scheduler.listing.strategies import Criterion, Direction, Strategy
 from wavefit.scheduler.listing.zone import Zone
 
-Trace = Callable[[str], None]
+PickLog = Callable[[str], None]
 
 _ENDS = {Direction.TOP_DOWN: (True,), Direction.BOTTOM_UP: (False,), Direction.BOTH_ENDS: (True, False)}
 _SGPRS_PER_VGPR = 4  # how the two are weighed against each other
@@ -47,7 +47,7 @@ def list_schedule(
     limits: Limits,
     *,
     clustered: bool = True,
-    trace: Trace | None = None,
+    trace: PickLog | None = None,
 ) -> list[int]:
     """`guide` is a valid order, in which the rest of the region is expected to follow each pick."""
     place, rest = places(guide), list(range(len(guide)))

@@ -11,8 +11,8 @@ from wavefit.analysis.reorder import reorder
 from wavefit.mir.module import Function
 from wavefit.scheduler.listing.clock import clocks_of
 from wavefit.scheduler.listing.graph import RegionGraph
-from wavefit.scheduler.listing.limits import Ladder, Limits
-from wavefit.scheduler.listing.picking import Trace, guiding_order, list_schedule
+from wavefit.scheduler.listing.limits import Limits, WaveBudgets
+from wavefit.scheduler.listing.picking import PickLog, guiding_order, list_schedule
 from wavefit.scheduler.listing.strategies import Aim, Strategy
 from wavefit.target.chips import Target
 
@@ -37,17 +37,17 @@ class Plan:
         analysis: FunctionAnalysis,
         target: Target,
         strategy: Strategy,
-        ladder_for: Callable[[Pressure, Pressure], Ladder],
+        budgets_for: Callable[[Pressure, Pressure], WaveBudgets],
         *,
         clustered: bool = True,
-        trace: Trace | None = None,
+        trace: PickLog | None = None,
     ) -> None:
-        """`ladder_for` is given the input's peak, and the pressure that no order can get below."""
+        """`budgets_for` is given the input's peak, and the pressure that no order can get below."""
         self.target, self.strategy, self.clustered, self.trace = target, strategy, clustered, trace
         self.notes: list[str] = []
         self._start(analysis)
-        self.ladder = ladder_for(self.peak, self.floor)
-        self.target_waves = self.ladder.most if strategy.aim is Aim.OCCUPANCY else self.ladder.fewest
+        self.wave_budgets = budgets_for(self.peak, self.floor)
+        self.target_waves = self.wave_budgets.most if strategy.aim is Aim.OCCUPANCY else self.wave_budgets.fewest
 
     def _start(self, analysis: FunctionAnalysis) -> None:
         self.analysis = analysis
@@ -75,7 +75,7 @@ class Plan:
 
     @property
     def waves(self) -> int:
-        return min((self.ladder.waves(region.peak) for region in self.regions), default=self.ladder.most)
+        return min((self.wave_budgets.waves(region.peak) for region in self.regions), default=self.wave_budgets.most)
 
     def function(self) -> Function:
         return reorder(self.analysis, {region.graph.region: region.order for region in self.regions})
@@ -102,28 +102,30 @@ class Plan:
             self.trace(f"  {f'revert, as it {reason}' if reason else 'keep'}: {self._change(old, new)}")
 
     def reason_to_revert(self, old: Ordering, new: Ordering, waves: int) -> str | None:
-        ladder = self.ladder
-        old_waves, new_waves = (min(ladder.waves(each.peak), waves) for each in (old, new))
+        wave_budgets = self.wave_budgets
+        old_waves, new_waves = (min(wave_budgets.waves(each.peak), waves) for each in (old, new))
         critical, excess = self._limits(waves, biased=False)
-        old_spills, new_spills = (ladder.overrun(each.peak, excess) for each in (old, new))
+        old_spills, new_spills = (wave_budgets.overrun(each.peak, excess) for each in (old, new))
         if new_waves < old_waves:
             return "lost occupancy"
         if new_spills > old_spills:
             return "would spill more"
-        safer = new_waves == waves and ladder.overrun(new.peak, critical) < ladder.overrun(old.peak, critical)
+        safer = new_waves == waves and wave_budgets.overrun(new.peak, critical) < wave_budgets.overrun(
+            old.peak, critical
+        )
         if new_waves > old_waves or new_spills < old_spills or safer or new.clocks <= old.clocks:
             return None
         return "stalls more for no gain"
 
     def _limits(self, waves: int, biased: bool) -> Limits:
-        limits = self.ladder.limits(waves, biased=biased)
+        limits = self.wave_budgets.limits(waves, biased=biased)
         return limits.without_vgprs() if self.strategy.aim is Aim.FEW_REGISTERS else limits
 
     def _change(self, old: Ordering, new: Ordering) -> str:
         def figures(ordering: Ordering) -> Mapping[str, int]:
             peak = ordering.peak
-            vector = peak.vector_registers(self.ladder.unified_file)
-            waves = self.ladder.waves(peak)
+            vector = peak.vector_registers(self.wave_budgets.unified_file)
+            waves = self.wave_budgets.waves(peak)
             return {"SGPRs": peak.sgprs, "VGPRs": vector, "waves": waves, "modelled clocks": ordering.clocks}
 
         return ", ".join(f"{name} {count} -> {figures(new)[name]}" for name, count in figures(old).items())

@@ -12,7 +12,7 @@ from wavefit.analysis.liveness import LiveSet
 from wavefit.analysis.pressure import pressure_index, pressure_of
 from wavefit.target.registers import LaneMask, dwords
 
-Weights = tuple[int, int, int]  # what an SGPR, a VGPR and an AGPR count for
+BankWeights = tuple[int, int, int]  # what an SGPR, a VGPR and an AGPR count for
 
 _ENTRY, _EXIT = -1, 1 << 30
 
@@ -56,24 +56,29 @@ def places(order: Sequence[int]) -> list[int]:
     return place
 
 
-class _Value(NamedTuple):
+class _SpanValue(NamedTuple):
     words: set[int]  # the 32-bit registers that it takes of its virtual register
     members: list[int]  # its writers and readers, perhaps with _ENTRY first and _EXIT last
 
 
-Values = dict[str, list[_Value]]
+ValuesByRegister = dict[str, list[_SpanValue]]
 
 
 class RegionSpans:
     """With `whole_tuples`, all that is used of a tuple counts for as long as any of it is live."""
 
     def __init__(
-        self, table: EffectTable, effects: Sequence[Effects], live_out: LiveSet, found: Values, whole_tuples: bool
+        self,
+        table: EffectTable,
+        effects: Sequence[Effects],
+        live_out: LiveSet,
+        found: ValuesByRegister,
+        whole_tuples: bool,
     ) -> None:
         self._passing = list(pressure_of(live_out, table))
         self._spans: list[list[Span]] = [[], [], []]
         self._transient = [[0] * len(effects) for _ in range(3)]
-        self._ledgers: dict[Weights, Ledger] = {}
+        self._ledgers: dict[BankWeights, Ledger] = {}
         for node, effect in enumerate(effects):
             for register, lanes in effect.early_clobbers:
                 self._transient[pressure_index(table.bank(register))][node] += dwords(lanes)
@@ -97,7 +102,7 @@ class RegionSpans:
     def has_agprs(self) -> bool:
         return bool(self._spans[2] or self._passing[2])
 
-    def ledger(self, weights: Weights) -> Ledger:
+    def ledger(self, weights: BankWeights) -> Ledger:
         if weights not in self._ledgers:
             scalar, vector, accumulator = weights
             self._ledgers[weights] = Ledger(
@@ -119,24 +124,24 @@ def _words(lanes: LaneMask) -> tuple[tuple[int, bool], ...]:
     return tuple((word, covered == 3) for word, covered in halves if covered)
 
 
-def find_values(effects: Sequence[Effects], live_out: LiveSet) -> Values:
+def find_values(effects: Sequence[Effects], live_out: LiveSet) -> ValuesByRegister:
     """By register, one for each time that a 32-bit part of it is written or comes in."""
     present: dict[str, dict[int, list[int]]] = {}
-    values: defaultdict[str, list[_Value]] = defaultdict(list)
+    values: defaultdict[str, list[_SpanValue]] = defaultdict(list)
     for node, effect in enumerate(effects):
         for register, lanes in effect.reads:
             held = present.setdefault(register, {})
             for word, _ in _words(lanes):
                 if word not in held:
                     held[word] = [_ENTRY]
-                    values[register].append(_Value({word}, held[word]))
+                    values[register].append(_SpanValue({word}, held[word]))
                 held[word].append(node)
         for register, lanes in effect.writes:
             held = present.setdefault(register, {})
             for word, whole in _words(lanes):
                 if whole or word not in held:  # otherwise it shares a register with the other half
                     held[word] = []
-                    values[register].append(_Value({word}, held[word]))
+                    values[register].append(_SpanValue({word}, held[word]))
                 held[word].append(node)
     for register, held in present.items():
         for word, _ in _words(live_out.get(register, 0)):
@@ -145,7 +150,7 @@ def find_values(effects: Sequence[Effects], live_out: LiveSet) -> Values:
     return values
 
 
-def _merged(values: list[_Value]) -> list[_Value]:
+def _merged(values: list[_SpanValue]) -> list[_SpanValue]:
     """Those that overlap in the present order become one."""
     groups: list[tuple[set[int], set[int]]] = []
     end = _ENTRY
@@ -155,4 +160,4 @@ def _merged(values: list[_Value]) -> list[_Value]:
         groups[-1][0].update(words)
         groups[-1][1].update(members)
         end = max(end, members[-1])
-    return [_Value(words, sorted(members)) for words, members in groups]
+    return [_SpanValue(words, sorted(members)) for words, members in groups]

@@ -17,11 +17,13 @@ class TargetOccupancy:
     name = "target occupancy"
 
     def run(self, plan: Plan) -> None:
-        waves = min(plan.target_waves, plan.ladder.waves(plan.floor))
+        waves = min(plan.target_waves, plan.wave_budgets.waves(plan.floor))
         # The fullest go first: once one has lost a wave, the others need not strain for it.
-        for index in sorted(range(len(plan.regions)), key=lambda index: plan.ladder.waves(plan.regions[index].peak)):
+        for index in sorted(
+            range(len(plan.regions)), key=lambda index: plan.wave_budgets.waves(plan.regions[index].peak)
+        ):
             plan.reschedule(index, waves)
-            waves = min(waves, plan.ladder.waves(plan.regions[index].peak))
+            waves = min(waves, plan.wave_budgets.waves(plan.regions[index].peak))
 
 
 class HighPressure:
@@ -30,15 +32,15 @@ class HighPressure:
     name = "high pressure"
 
     def run(self, plan: Plan) -> None:
-        ladder, waves = plan.ladder, plan.waves
-        higher = min(ladder.above(waves), plan.target_waves)
-        if ladder.waves(plan.floor) < higher:
+        wave_budgets, waves = plan.wave_budgets, plan.waves
+        higher = min(wave_budgets.above(waves), plan.target_waves)
+        if wave_budgets.waves(plan.floor) < higher:
             higher = waves
-        critical = ladder.limits(higher).critical
+        critical = wave_budgets.limits(higher).critical
         for index, region in enumerate(plan.regions):
-            if any(ladder.overrun(region.peak, critical)):
+            if any(wave_budgets.overrun(region.peak, critical)):
                 plan.reschedule(index, higher, biased=True, clustered=False)
-                if higher > waves and ladder.waves(plan.regions[index].peak) < higher:
+                if higher > waves and wave_budgets.waves(plan.regions[index].peak) < higher:
                     return  # one region that misses the wave makes it useless to squeeze the others
 
 

@@ -36,7 +36,7 @@ class Timing(NamedTuple):
     is_loop: bool
 
 
-class Values(NamedTuple):
+class ValueArrays(NamedTuple):
     """A value is a set of lanes with one def and the same users. Only those that die in their region are listed."""
 
     weights: Longs
@@ -50,7 +50,7 @@ class Values(NamedTuple):
 
 class Problem(NamedTuple):
     timing: Timing
-    values: Values
+    values: ValueArrays
     regions: Ints  # rows of first position and end
     before_starts: Ints
     before: Ints  # by cluster: the clusters that must come first

@@ -14,14 +14,14 @@ from wavefit.timing.machine import Counter, issue_clocks
 from wavefit.timing.nodes import NodeCost, result_delay, scalar_wait_counters
 
 
-class Node(NamedTuple):
+class TraceNode(NamedTuple):
     instruction: Instruction | None  # None stands for an inner loop
     effects: Effects
     cost: NodeCost
     cluster: int  # its first node
 
 
-def build_timing(target: Target, table: EffectTable, nodes: Sequence[Node], is_loop: bool) -> Timing:
+def build_timing(target: Target, table: EffectTable, nodes: Sequence[TraceNode], is_loop: bool) -> Timing:
     count = len(nodes)
     inputs: list[list[int]] = [[] for _ in nodes]
     users: list[list[int]] = [[] for _ in nodes]
@@ -65,7 +65,7 @@ def build_timing(target: Target, table: EffectTable, nodes: Sequence[Node], is_l
     return Timing(table_of_nodes, *compress(inputs, 3), *compress(users, 2), issue_clocks(target), scalar_wait, is_loop)
 
 
-def _row(node: Node) -> tuple[int, ...]:
+def _row(node: TraceNode) -> tuple[int, ...]:
     cost = node.cost.cost
     return (
         cost.issue,

@@ -15,7 +15,7 @@ from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block
 from wavefit.scheduler.dual_issue.pairing import adjacent_pairs
 from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Ints, Longs, Problem, compress
-from wavefit.scheduler.problem.results import Node, build_timing
+from wavefit.scheduler.problem.results import TraceNode, build_timing
 from wavefit.scheduler.problem.values import ValueTable
 from wavefit.target.chips import Target
 from wavefit.target.registers import Bank, dwords
@@ -90,14 +90,14 @@ def build_traces(analysis: FunctionAnalysis, target: Target, glue: Glue) -> list
 class _TraceBuilder:
     def __init__(self, analysis: FunctionAnalysis, target: Target, glue: Glue, loop: Loop | None) -> None:
         self._analysis, self._target, self._glue, self._loop = analysis, target, glue, loop
-        self.nodes: list[Node] = []
+        self.nodes: list[TraceNode] = []
         self._before: list[list[int]] = []
         self._regions: list[Region] = []
         self._spans: list[tuple[int, int]] = []
         self._values = ValueTable(analysis.effects, target.chip.unified_registers)
 
     def add_inner_loop(self) -> None:
-        self.nodes.append(Node(None, Effects(), INNER_LOOP, len(self.nodes)))
+        self.nodes.append(TraceNode(None, Effects(), INNER_LOOP, len(self.nodes)))
         self._before.append([])
 
     def add_block(self, block: Block, regions: Sequence[Region]) -> None:
@@ -130,10 +130,12 @@ class _TraceBuilder:
         barriers = np.flatnonzero((opcodes == "S_BARRIER") | (opcodes == "S_BARRIER_WAIT")).astype(np.int32)
         return Trace(self._loop, self._regions, problem, barriers, np.flatnonzero(opcodes == "").astype(np.int32))
 
-    def _node(self, instruction: Instruction, effects: Effects) -> Node:
+    def _node(self, instruction: Instruction, effects: Effects) -> TraceNode:
         register, lanes = effects.writes[0] if effects.writes else ("", 0)
         scalar = not register or self._analysis.effects.bank(register) is Bank.SGPR
-        return Node(instruction, effects, node_cost(self._target, instruction, dwords(lanes), scalar), len(self.nodes))
+        return TraceNode(
+            instruction, effects, node_cost(self._target, instruction, dwords(lanes), scalar), len(self.nodes)
+        )
 
     def _issue_with_next(self, index: int) -> None:
         node = self.nodes[index]

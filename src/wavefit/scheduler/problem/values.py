@@ -7,7 +7,7 @@ import numpy as np
 
 from wavefit.analysis.effects import Effects, EffectTable
 from wavefit.analysis.liveness import LiveSet
-from wavefit.scheduler.problem.arrays import Values, compress, pack
+from wavefit.scheduler.problem.arrays import ValueArrays, compress, pack
 from wavefit.target.registers import Bank, LaneMask, dwords
 
 
@@ -75,9 +75,9 @@ class ValueTable:
             for piece in live_in:
                 self._add_value(register, piece, -1)
 
-    def values(self, node_count: int) -> Values:
+    def values(self, node_count: int) -> ValueArrays:
         self._grow(node_count)
-        return Values(
+        return ValueArrays(
             np.array(self._weights, np.int64),
             *compress(self._uses),
             *(np.array(each, np.int64) for each in (self._defined, self._unused, self._exit_pressure, self._definers)),

@@ -18,14 +18,14 @@ from wavefit.scheduler.search.clocks import CLOCK
 from wavefit.scheduler.search.seeding import seeded_order
 from wavefit.target.chips import Target
 from wavefit.timing.machine import issue_clocks
-from wavefit.timing.sharing import Clocks, Crowd, Phase
+from wavefit.timing.sharing import Clocks, Phase, Residency
 
 NO_LIMITS = Counts(1 << 16, 1 << 16, 1 << 16)
 _MOST_STEPS_PER_NODE = 60_000  # beyond this a trace has long stopped improving
 _HOT_SHARE = 0.02
 
-Job = Callable[[], "TraceOrder"]
-RunJobs = Callable[[Sequence[Job]], Iterable["TraceOrder"]]
+SearchJob = Callable[[], "TraceOrder"]
+RunJobs = Callable[[Sequence[SearchJob]], Iterable["TraceOrder"]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class TraceOrder:
     stretches: Sequence[Sequence[Phase]]
     scratch: Scratch  # as the order's survey left it
 
-    def clocks(self, crowd: Crowd) -> Clocks:
+    def clocks(self, crowd: Residency) -> Clocks:
         return sum((crowd.clocks(phases) for phases in self.stretches), Clocks()) * self.trace.weight
 
     def fits(self, limits: Counts) -> bool:
@@ -59,7 +59,7 @@ class TraceOrder:
         """No order takes fewer clocks."""
         return self.bounds.clocks
 
-    def room(self, crowd: Crowd) -> float:
+    def room(self, crowd: Residency) -> float:
         """The modelled clocks that it would save at its bound."""
         scale = min(self.floor / max(self.alone, 1), 1.0)
         ideal = ([Phase(phase.alone * scale, phase.busy) for phase in phases] for phases in self.stretches)
@@ -84,10 +84,10 @@ class Schedule:
     def fits(self, limits: Counts) -> bool:
         return all(part.fits(limits) for part in self.parts)
 
-    def clocks(self, crowd: Crowd) -> float:
+    def clocks(self, crowd: Residency) -> float:
         return sum(part.clocks(crowd).expected for part in self.parts)
 
-    def room(self, crowd: Crowd) -> float:
+    def room(self, crowd: Residency) -> float:
         return sum(part.room(crowd) for part in self.parts)
 
     def function(self) -> Function:
@@ -99,7 +99,7 @@ class Schedule:
         return reorder(self.analysis, orders)
 
 
-def _one_by_one(jobs: Sequence[Job]) -> Iterator[TraceOrder]:
+def _one_by_one(jobs: Sequence[SearchJob]) -> Iterator[TraceOrder]:
     return (job() for job in jobs)
 
 
@@ -149,7 +149,7 @@ class Tuner:
             order[first:end] = seeded[first:end]
         return self.rate(part.trace, order) if better else part
 
-    def start_from(self, schedule: Schedule, strategy: str, limits: Counts, crowd: Crowd) -> Schedule:
+    def start_from(self, schedule: Schedule, strategy: str, limits: Counts, crowd: Residency) -> Schedule:
         """Each trace with much time to gain takes a strategy's order, if that is faster and no higher."""
         worth_it = schedule.clocks(crowd) * _HOT_SHARE
         parts = list(schedule.parts)
@@ -165,7 +165,14 @@ class Tuner:
         return Schedule(schedule.analysis, parts)
 
     def hide_latency(
-        self, schedule: Schedule, limits: Counts, crowd: Crowd, steps: int, seed: int = 0, *, keep_excess: bool = False
+        self,
+        schedule: Schedule,
+        limits: Counts,
+        crowd: Residency,
+        steps: int,
+        seed: int = 0,
+        *,
+        keep_excess: bool = False,
     ) -> Schedule:
         """Spend the registers below the limits on fewer stalls. The steps go where the time is to be had.
 
@@ -189,7 +196,7 @@ class Tuner:
         seed: int,
         keep_excess: bool = False,
     ) -> Schedule:
-        def job(part: TraceOrder, share: float) -> Job:
+        def job(part: TraceOrder, share: float) -> SearchJob:
             def run() -> TraceOrder:
                 problem, order = part.trace.problem, part.order.copy()
                 allowed = min(int(steps * share / sum(shares)), _MOST_STEPS_PER_NODE * len(order))

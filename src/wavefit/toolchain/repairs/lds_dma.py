@@ -21,7 +21,7 @@ _PLACE_BYTES = 1 << 20  # more than any access spans
 _DMA_OPCODE = re.compile(r"^ +(?:GLOBAL|BUFFER|SCRATCH)_LOAD_(?:\w+_)?LDS(?:_\w+)? ", re.M)
 _ACCESS = re.compile(r"\((.*?\b(?:load|store)\b.*?(?:\([sp]\d+\)|\(<[^>]*>\)|unknown-size))")
 
-Scopes = tuple[str, str]  # the lists that an access names as `alias.scope` and as `noalias`
+AliasScopes = tuple[str, str]  # the lists that an access names as `alias.scope` and as `noalias`
 
 
 def with_separate_dma(mir: MirText) -> MirText:
@@ -84,7 +84,7 @@ def _fills_lds(operand: MemoryOperand) -> bool:
     return operand.stores and operand.address_space == _LDS and bool(operand.alias_scope)
 
 
-def _scopes(operand: MemoryOperand) -> Scopes:
+def _scopes(operand: MemoryOperand) -> AliasScopes:
     return operand.alias_scope, operand.noalias
 
 
@@ -98,7 +98,7 @@ def _at_place(operand: MemoryOperand, place: int) -> str:
     return f"({access[1]} {preposition} {address}, align 1{metadata}, addrspace {_LDS})"
 
 
-def _may_alias(ir: str, first: Scopes, second: Scopes) -> bool:
+def _may_alias(ir: str, first: AliasScopes, second: AliasScopes) -> bool:
     return not (_excludes(ir, first[1], second[0]) or _excludes(ir, second[1], first[0]))
 
 
