@@ -18,7 +18,7 @@ from wavefit.analysis.pressure import Pressure, pressure_profile
 from wavefit.analysis.reservations import reservations
 from wavefit.assembly.reader import read_assembly
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.pipeline import Job, optimize
+from wavefit.optimize.pipeline import CompileJob, optimize
 from wavefit.options import Listing, Options
 from wavefit.target.setup import function_setup
 from wavefit.toolchain.llc_backend import LlcBackend
@@ -81,7 +81,7 @@ def sweep(kernels):
         launch = int(row["dynamic_lds"] or 0), int(row["group_size"])
         for setting, outcomes in results.items():
             options = Options(*launch, listing=Listing("max-occupancy", *setting))
-            outcomes += optimize(Job(backend, backend.source.text), options).kernels
+            outcomes += optimize(CompileJob(backend, backend.source.text), options).kernels
         print(f"{row['name']:72}", *(f"{each[-1].chosen.waves:g}/{speedup(each[-1]):.3f}" for each in results.values()))
     for setting, outcomes in results.items():
         waves = statistics.geometric_mean(each.chosen.waves / each.llvm.waves for each in outcomes)

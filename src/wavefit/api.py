@@ -9,15 +9,16 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from wavefit.answers import Compiled, Figures, KernelResult, Occupancy, Proof, kernel_result
 from wavefit.driver.cache import open_cache
-from wavefit.driver.inputs import Unit, configured, read_units
-from wavefit.driver.request import Request
+from wavefit.driver.entry import compiled
+from wavefit.driver.inputs import Invocation
+from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.errors import WavefitError
 from wavefit.files import input_name, read_input
 from wavefit.options import Effort, Goal, Listing, Options
 from wavefit.report.occupancy import SCHEMA_VERSION, numbers_json
 from wavefit.toolchain.process import encode
 from wavefit.toolchain.suffixes import SUFFIXES
-from wavefit.toolchain.tools import Toolchain, find_toolchain
+from wavefit.toolchain.tools import find_toolchain
 
 __all__ = [
     "Compiled",
@@ -67,17 +68,15 @@ def compile(kernel: Input, *, format: Literal["s", "o", "hsaco"] = "s", **settin
 
 def schedule(mir: Input, **settings: Unpack[Settings]) -> Compiled:
     """From the MIR of `llc -stop-before=machine-scheduler` to scheduled MIR."""
-    return _compiled(mir, ".mir", settings)
+    return _compiled(mir, MIR_SUFFIX, settings)
 
 
 def explain(kernel: Input, *, recompile: bool = True, **settings: Unpack[Settings]) -> dict[str, Any]:
     """What `wavefit explain --json` prints. Without `recompile`, advice is not tested by compiling again."""
-    from wavefit.explanation.explain import explain as explain_unit
+    from wavefit.explanation.explain import explain as explain_request
 
     warnings: list[str] = []
-    unit, name, toolchain = _unit(kernel, settings, warnings, line_tables=True)
-    flags = _words(settings.get("llc_flags"))
-    answer = explain_unit(unit.data, name, unit.chip, toolchain, flags, unit.options, recompile=recompile).json
+    answer = explain_request(_request(kernel, ".s", settings, warnings, line_tables=True), recompile=recompile).json
     return answer | {"warnings": [*warnings, *answer["warnings"]]}
 
 
@@ -127,9 +126,8 @@ def occupancy(
 
 def _compiled(kernel: Input, suffix: str, settings: Settings) -> Compiled:
     warnings: list[str] = []
-    unit, name, toolchain = _unit(kernel, settings, warnings)
-    request = Request(unit.data, name, suffix, unit.chip, toolchain, _words(settings.get("llc_flags")), unit.options)
-    result = request.result(open_cache(warnings.append, wanted=settings.get("cache", True)))
+    request = _request(kernel, suffix, settings, warnings)
+    result = compiled(request, open_cache(warnings.append, wanted=settings.get("cache", True)))
     if result.unmet:
         raise WavefitError("; ".join(result.unmet))
     report = result.summary
@@ -137,29 +135,20 @@ def _compiled(kernel: Input, suffix: str, settings: Settings) -> Compiled:
     return Compiled(result.data, report["chip"], kernels, (*warnings, *report["warnings"]), result.cached, report)
 
 
-def _unit(
-    kernel: Input, settings: Settings, warnings: list[str], *, line_tables: bool = False
-) -> tuple[Unit, str, Toolchain]:
-    options, toolchain = _options(settings), find_toolchain(_path(settings.get("llc")))
-    chip, config, for_clang = settings.get("chip"), _path(settings.get("config")), _words(settings.get("clang_flags"))
+def _request(
+    kernel: Input, suffix: str, settings: Settings, warnings: list[str], *, line_tables: bool = False
+) -> Request:
+    options, toolchain, chip = _options(settings), find_toolchain(_path(settings.get("llc"))), settings.get("chip")
+    flags = _words(settings.get("llc_flags")), _words(settings.get("clang_flags"))
+    invocation = Invocation(toolchain, options, *flags, _path(settings.get("config")))
     if chip and "," in chip:
         raise WavefitError(f"give one chip at a time, not {chip!r}")
     if (path := _file(kernel)) is not None:
-        (unit,) = read_units(
-            path,
-            [chip] if chip else [],
-            for_clang,
-            toolchain,
-            options,
-            config,
-            warnings.append,
-            line_tables=line_tables,
-        )
-        return unit, input_name(path), toolchain
-    if for_clang:
+        invocation = invocation.with_line_tables(path) if line_tables else invocation
+        return invocation.requests(path, [chip.strip()] if chip else [], suffix, warnings.append)[0]
+    if invocation.clang_flags:
         raise WavefitError("clang_flags are for the path of a .cl or .hip source")
-    unit = Unit(_read(kernel)[0], chip, options, is_one_of_several=False)
-    return configured(unit, _IN_MEMORY, config, toolchain) if config else unit, _IN_MEMORY, toolchain
+    return invocation.request(*_read(kernel), chip, suffix)
 
 
 def _options(settings: Settings) -> Options:

@@ -7,3 +7,11 @@ class WavefitError(Exception):
 
 class UnsupportedError(WavefitError):
     """Valid input that wavefit cannot handle safely. A compile answers it with LLVM's own result."""
+
+
+class InternalError(Exception):
+    """A bug in wavefit, or a broken installation."""
+
+
+def describe(error: Exception) -> str:
+    return str(error) if isinstance(error, InternalError | WavefitError) else f"{type(error).__name__}: {error}"

@@ -1,20 +1,12 @@
-"""What the user can ask of a compile."""
+"""What the user can ask of a compile, as plain data that nothing changes on the way."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 from wavefit.errors import WavefitError
 from wavefit.target.chips import LARGEST_GROUP
 
-if TYPE_CHECKING:
-    from wavefit.optimize.candidate import CandidateBuild
-    from wavefit.optimize.contest import Contest
-    from wavefit.tuning.saved import SavedChoice
-
-Referee = Callable[["Contest", "CandidateBuild", list[str]], "CandidateBuild"]
-"""Is given the finished contest, the model's pick and the warnings so far, and names the winner."""
+TRACE_LOG = "wavefit.trace"
 
 
 class Effort(StrEnum):
@@ -36,7 +28,7 @@ class Listing:
     error_margin: int = 3
     sgpr_bias: int = 7
     vgpr_bias: int = 7
-    trace: Callable[[str], None] | None = None  # is given each line
+    trace: bool = False  # explain each pick to the logger TRACE_LOG
 
     def __post_init__(self) -> None:
         if (least := min(self.error_margin, self.sgpr_bias, self.vgpr_bias)) < 0:
@@ -68,11 +60,9 @@ class Options:
     waves: int | None = None  # the least resident waves that the result must have
     max_spills: int = 0  # how many more registers may spill where that buys a wave
     keep_clusters: bool = True
-    search: bool = True  # without it, only LLVM makes candidates
     listing: Listing = Listing()
     kernels: tuple[KernelOptions, ...] = ()
-    choices: "tuple[SavedChoice, ...] | None" = None  # None leaves it to wavefit.toml
-    referee: Referee | None = None  # it has side effects, so no cache may answer for it
+    exhaustive: bool = False  # search even where the model sees nothing to gain, since a measurement will pick
 
     def __post_init__(self) -> None:
         if not 0 <= self.group_size <= LARGEST_GROUP:
@@ -91,6 +81,9 @@ class Options:
 
     def excludes(self, name: str) -> bool:
         return any(each.name == name and each.excluded for each in self.kernels)
+
+    def wants_more_waves(self, waves: float) -> bool:
+        return self.goal is Goal.OCCUPANCY or waves < (self.waves or 0)
 
     @property
     def waves_come_first(self) -> bool:

@@ -110,13 +110,8 @@ def test_a_changed_kernel_warns_and_gets_the_candidate_of_that_name(choice):
 
 def test_an_excluded_kernel_is_neither_offered_other_code_nor_given_it(ir, choice):
     excluded = (KernelOptions("gemm", 40000, 0, Effort.FAST, excluded=True),)
-    offered = []
-
-    def referee(contest, winner, _):
-        offered.extend(offers(contest, winner, 9))
-        return winner
-
-    outcome = outcome_of(ir, None, kernels=excluded, referee=referee)
+    outcome = outcome_of(ir, None, kernels=excluded, exhaustive=True)
+    offered = offers(outcome, 9)
     assert len({code_digest(each.assembly) for each in outcome.candidates}) > 1
     assert [each.choice.candidate for each in offered] == ["llvm: default"]
     other = next(each for each in outcome.candidates if code_digest(each.assembly) != choice.subject.llvm_code)

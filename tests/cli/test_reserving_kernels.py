@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support.kernels import outcome_of
 from support.llc import llc, scheduled_mir
 from support.reserving import (
     FLAT_ACCESS_TO_STACK,
@@ -19,10 +20,8 @@ from support.reserving import (
 
 from wavefit.assembly.overheads import read_overheads
 from wavefit.checker.check import check_modules
-from wavefit.driver.build import build
 from wavefit.mir.parser import parse_module
-from wavefit.options import Goal, Options
-from wavefit.toolchain.tools import find_toolchain
+from wavefit.options import Effort, Goal
 
 DATA = "ptr addrspace(1) %data"
 DYNAMIC = '"amdgpu-dynamic-vgpr-block-size"="16"'
@@ -43,14 +42,14 @@ def working(head, body, attributes=SMALL_GROUPS, convention="amdgpu_kernel"):
     return head + function(WORK + body, attributes, convention, arguments=DATA)
 
 
-def outcome_of(ir, chip, *flags):
+def with_goal(ir, chip, *flags):
     """With a goal, even a kernel that has no time to gain goes through MIR."""
-    return build(ir.encode(), "test", ".s", chip, find_toolchain(), flags, Options(goal=Goal.OCCUPANCY))[1]
+    return outcome_of(ir, chip, *flags, goal=Goal.OCCUPANCY, effort=Effort.DEFAULT)
 
 
 def compiled(ir, chip, *flags):
     """The assembly of every candidate. None was dropped, and some went through MIR."""
-    outcome = outcome_of(ir, chip, *flags)
+    outcome = with_goal(ir, chip, *flags)
     assert (list(outcome.dropped), list(outcome.warnings)) == ([], [])
     assert any(candidate.mir for candidate in outcome.candidates)
     return [candidate.assembly for candidate in outcome.candidates]

@@ -1,6 +1,7 @@
 """Running a strategy alone, with the real llc."""
 
 import json
+import logging
 import re
 import subprocess
 import sys
@@ -12,9 +13,10 @@ from support.corpus import corpus
 from support.llc import llc, unscheduled_mir
 
 from wavefit.driver.build import build
+from wavefit.driver.request import Request
 from wavefit.errors import WavefitError
 from wavefit.optimize.contest import Contest
-from wavefit.options import Effort, KernelOptions, Listing, Options
+from wavefit.options import TRACE_LOG, Effort, KernelOptions, Listing, Options
 from wavefit.scheduler.listing.strategies import STRATEGIES
 from wavefit.toolchain.tools import find_toolchain
 
@@ -64,8 +66,15 @@ ML_MODULE = '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"amdgpu-workload-type", 
 
 def run(text, strategy, chip="gfx942", suffix=".s", flags=(), kernels=(), **listing):
     options = Options(8192, effort=Effort.FAST, listing=Listing(strategy, **listing), kernels=kernels)
-    output, outcome = build(text.encode(), "input", suffix, chip, find_toolchain(None), flags, options)
-    return output.decode(), outcome
+    outcome = build(Request(text.encode(), "input", suffix, chip, find_toolchain(None), tuple(flags), options))
+    return outcome.mir if suffix == ".mir" else outcome.assembly, outcome
+
+
+@pytest.fixture
+def traced(caplog):
+    """Gives the lines of the trace so far."""
+    caplog.set_level(logging.INFO, TRACE_LOG)
+    return lambda: [record.getMessage() for record in caplog.records if record.name == TRACE_LOG]
 
 
 def with_attribute(attribute):
@@ -95,13 +104,13 @@ def test_a_wider_margin_leaves_more_registers():
     assert wide.resources.vgprs < narrow.resources.vgprs
 
 
-def test_both_wmmas_go_before_the_add_although_the_second_waits_for_its_unit():
-    lines = []
-    mir, _ = run(REQUIRED_CASE, "ml", "gfx1250", ".mir", trace=lines.append)
+def test_both_wmmas_go_before_the_add_although_the_second_waits_for_its_unit(traced):
+    mir, _ = run(REQUIRED_CASE, "ml", "gfx1250", ".mir", trace=True)
     assert re.findall("GLOBAL_LOAD|V_WMMA|V_PK_ADD", mir)[2:] == ["V_WMMA", "V_PK_ADD"]
     pick = (
         r"V_WMMA\w+ \(structural [1-9], latency 0\) beat #5 V_PK_ADD_F32 \(structural 0, latency 3\d\d\) on effective"
     )
+    lines = traced()
     assert any(re.search(pick, line) for line in lines)
     assert "stage: target occupancy" in lines and any(line.startswith("  keep: ") for line in lines)
 
@@ -152,8 +161,8 @@ def test_without_the_flag_a_functions_choice_is_a_candidate():
     assert any(verdict.label.startswith("wavefit: ml") for verdict in outcome.kernels[0].verdicts)
 
 
-def test_at_the_most_effort_each_strategy_is_a_candidate_and_only_one_is_traced(monkeypatch):
-    finished, lines, enter = [], [], Contest.enter_proposals
+def test_at_the_most_effort_each_strategy_is_a_candidate_and_only_one_is_traced(monkeypatch, traced):
+    finished, enter = [], Contest.enter_proposals
 
     def recorded(contest, base, proposals, **settings):  # a contest lists equal schedules once
         finished.extend((each.function.name, each.label) for each in proposals)
@@ -163,10 +172,10 @@ def test_at_the_most_effort_each_strategy_is_a_candidate_and_only_one_is_traced(
     kernel = SMALL[SMALL.index("define") : SMALL.index("attributes")]
     text = SMALL + kernel.replace("@f", "@quick") + kernel.replace("@f", "@excluded") + ML_MODULE
     kernels = KernelOptions("f", 0, 0, Effort.MAX), KernelOptions("excluded", 0, 0, Effort.MAX, excluded=True)
-    _, outcome = run(text, None, kernels=kernels, trace=lines.append)
+    _, outcome = run(text, None, kernels=kernels, trace=True)
     listed = {(name, label[9:]) for name, label in finished if label[9:] in STRATEGIES}
     assert listed == {("quick", "ml"), *(("f", strategy) for strategy in STRATEGIES)} and not outcome.dropped
-    assert [line for line in lines if line.startswith("function")] == ["function f: ml", "function quick: ml"]
+    assert [line for line in traced() if line.startswith("function")] == ["function f: ml", "function quick: ml"]
 
 
 @pytest.mark.parametrize(

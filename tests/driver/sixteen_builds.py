@@ -8,6 +8,8 @@ import time
 from dataclasses import replace
 
 from wavefit.driver.cache import user_cache
+from wavefit.driver.entry import compiled
+from wavefit.driver.identity import result_key
 from wavefit.driver.request import Request
 from wavefit.options import Options
 from wavefit.toolchain.tools import find_toolchain
@@ -15,7 +17,7 @@ from wavefit.toolchain.tools import find_toolchain
 toolchain = find_toolchain()
 kernels = [sys.argv[1].replace("i32 1", f"i32 {value}").encode() for value in range(3)]
 requests = [Request(kernel, "k.ll", ".s", None, toolchain, (), Options()) for kernel in kernels]
-expected = [(request, request.key(), request.result()) for request in requests]
+expected = [(request, result_key(request), compiled(request)) for request in requests]
 cache = user_cache(sys.exit)
 
 
@@ -24,7 +26,7 @@ def build(number):
         os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)  # with a result half stored
     for turn in range(number, number + (sys.maxsize if number < 6 else 12)):
         request, key, right = expected[turn % len(expected)]
-        assert replace(request.result(cache), cached=False) == right
+        assert replace(compiled(request, cache), cached=False) == right
         cache.put(key, right)  # as a build does that missed at the same time
         time.sleep(0.01 * (number < 6))
 

@@ -48,16 +48,19 @@ def test_all_that_matters_is_in_the_key(request_, tmp_path, monkeypatch):
     with_file = replace(request_, options=Options(listing=Listing(f"{strategy}:Mine")))
     wrapped = replace(request_, toolchain=find_toolchain(llc))
     options = [Options(1), Options(group_size=64), Options(effort=Effort.MAX), Options(keep_clusters=False)]
-    options += [Options(kernels=(KernelOptions("k", 0, 0, Effort.DEFAULT, True),)), Options(choices=())]
-    changes = [{"data": b"x"}, {"suffix": ".o"}, {"chip": "gfx950"}, {"flags": ("-O2",)}]
+    options += [Options(kernels=(KernelOptions("k", 0, 0, Effort.DEFAULT, True),)), Options(exhaustive=True)]
+    changes = [{"data": b"x"}, {"suffix": ".o"}, {"chip": "gfx950"}, {"flags": ("-O2",)}, {"normal": "s_endpgm"}]
     changes += [{"options": each} for each in options]
-    keys = [each.key() for each in (request_, with_file, wrapped, *(replace(request_, **each) for each in changes))]
+    keys = [
+        identity.result_key(each)
+        for each in (request_, with_file, wrapped, *(replace(request_, **each) for each in changes))
+    ]
     strategy.write_text("two")
     faulty_llc(tmp_path, "true")
-    keys += [with_file.key(), wrapped.key()]
-    assert request_.key() == keys[0]
+    keys += [identity.result_key(with_file), identity.result_key(wrapped)]
+    assert identity.result_key(request_) == keys[0]
     monkeypatch.setattr(identity, "our_digest", lambda: "another")
-    keys.append(request_.key())
+    keys.append(identity.result_key(request_))
     assert all(keys) and len(set(keys)) == len(keys)
 
 
@@ -73,9 +76,8 @@ def test_an_edit_to_our_sources_changes_our_digest(tmp_path, monkeypatch):
 
 
 def test_a_compile_with_side_effects_has_no_key(request_):
-    assert replace(request_, options=Options(listing=Listing(trace=print))).key() is None
-    assert replace(request_, options=Options(referee=print)).key() is None
-    assert replace(request_, flags=(f"-fs-profile-file={__file__}",)).key() is None
+    assert identity.result_key(replace(request_, options=Options(listing=Listing(trace=True)))) is None
+    assert identity.result_key(replace(request_, flags=(f"-fs-profile-file={__file__}",))) is None
 
 
 def test_it_can_be_switched_off(cache_folder, tmp_path, monkeypatch):

@@ -13,11 +13,13 @@ from triton_kernels import attention, compile_for, gemm, layer_norm, rms_norm
 
 import wavefit.triton
 from wavefit.assembly.interface import interface_difference
+from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
 from wavefit.integrations.triton import stage
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.toolchain import limits
-from wavefit.toolchain.triton_backend import TritonBackend, TritonLlvm
+from wavefit.toolchain.triton_backend import TritonBackend
+from wavefit.toolchain.triton_llvm import TritonLlvm
 
 GEMM = (gemm, {"ROWS": 64, "COLUMNS": 64, "DEPTH": 32})
 WIDE_GEMM = (gemm, {"ROWS": 128, "COLUMNS": 128, "DEPTH": 64})
@@ -39,9 +41,8 @@ def asked(monkeypatch):
     calls = []
 
     def answer(task, _):
-        _, _, normal, options, _ = task.args
-        calls.append(options)
-        return normal, {"kernels": [], "dropped": [], "warnings": []}
+        calls.append(task.args[0].options)
+        return Result(b"", {"kernels": [], "dropped": [], "warnings": []}), []
 
     monkeypatch.setattr(stage, "run_isolated", answer)
     return calls
@@ -103,7 +104,7 @@ def test_settings_and_version_are_in_the_cache_key_and_disable_undoes_all(asked,
     (tmp_path / "wavefit.toml").write_text('version = 1\neffort = "max"')
     wavefit.triton.enable()
     assert compile_for("gfx942", *TINY).hash == hashes[-1]
-    monkeypatch.setattr("wavefit.integrations.triton.hook.VERSION", "99")
+    monkeypatch.setattr("wavefit.driver.identity.our_digest", lambda: "another")
     wavefit.triton.enable()
     hashes.append(compile_for("gfx942", *TINY).hash)
     assert len(set(hashes)) == 4 and len(asked) == 3

@@ -6,7 +6,7 @@ from itertools import accumulate
 from rich.console import Console
 
 from wavefit.analysis.pressure import pressure_index, pressure_profile
-from wavefit.driver.inputs import read_units
+from wavefit.driver.inputs import Invocation
 from wavefit.explanation.explain import explain
 from wavefit.explanation.occupants import stays
 from wavefit.options import Effort, Options
@@ -16,11 +16,11 @@ from wavefit.toolchain.tools import find_toolchain
 
 def explained(kernel, chip, *, recompile=False, **options):
     """`kernel` is IR, or the path of a source."""
-    toolchain, options = find_toolchain(), Options(effort=Effort.FAST, **options)
+    invocation = Invocation(find_toolchain(), Options(effort=Effort.FAST, **options))
     if isinstance(kernel, str):
-        return explain(kernel.encode(), "test", chip, toolchain, (), options, recompile=recompile)
-    (unit,) = read_units(str(kernel), [chip], (), toolchain, options, line_tables=True)
-    return explain(unit.data, str(kernel), chip, toolchain, (), options, recompile=recompile)
+        return explain(invocation.request(kernel.encode(), "test", chip, ".s"), recompile=recompile)
+    (request,) = invocation.with_line_tables(str(kernel)).requests(str(kernel), [chip], ".s")
+    return explain(request, recompile=recompile)
 
 
 def screen(answers, width=120, **options):

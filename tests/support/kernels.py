@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from wavefit.driver.build import build
+from wavefit.driver.request import Request
 from wavefit.options import Effort, Options
 from wavefit.toolchain.tools import find_toolchain
 
@@ -26,6 +27,6 @@ def gemm(name="gemm", attributes=""):
     return source.replace("kernel void tiled_gemm", f"{attributes} kernel void {name}")
 
 
-def outcome_of(text, chip, *flags, suffix=".s", **options):
+def outcome_of(text, chip, *flags, suffix=".s", choices=(), **options):
     options = Options(**{"effort": Effort.FAST, **options})
-    return build(text.encode(), "test", suffix, chip, find_toolchain(), flags, options)[1]
+    return build(Request(text.encode(), "test", suffix, chip, find_toolchain(), flags, options, choices))

@@ -11,10 +11,9 @@ from typing import Any
 
 from wavefit.batch.local import LocalCores
 from wavefit.driver.identity import our_digest, toolchain_digest
-from wavefit.driver.isolation import describe
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
-from wavefit.errors import WavefitError
+from wavefit.errors import WavefitError, describe
 from wavefit.toolchain.tools import Toolchain, find_toolchain
 
 _CONNECT_SECONDS = 10

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from wavefit.driver.entry import run_here
 from wavefit.driver.isolation import Interpreter, run_isolated
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
@@ -24,4 +25,4 @@ class LocalCores:
 
 def _result(request: Request, threads: int) -> Result:
     limit_threads(threads)
-    return request.result()
+    return run_here(request)

@@ -3,22 +3,18 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from wavefit.batch.inputs import Item
-from wavefit.driver.cache import Cache, through
-from wavefit.driver.config import config_path
-from wavefit.driver.inputs import SOURCE_SUFFIXES, read_units
-from wavefit.driver.isolation import describe
+from wavefit.driver.cache import Cache
+from wavefit.driver.entry import compiled
+from wavefit.driver.inputs import SOURCE_SUFFIXES, Invocation
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
-from wavefit.errors import WavefitError
+from wavefit.errors import WavefitError, describe
 from wavefit.files import make_folder, write_atomically
-from wavefit.options import Options
 from wavefit.toolchain.process import tools_stopped
-from wavefit.toolchain.tools import Toolchain
 from wavefit.toolchain.workers import core_count
 
 
@@ -34,11 +30,7 @@ class Compiler(Protocol):
 class Batch:
     """What holds for all items."""
 
-    toolchain: Toolchain
-    options: Options
-    llc_flags: tuple[str, ...]
-    clang_flags: tuple[str, ...]
-    config: Path | None
+    invocation: Invocation
     cache: Cache | None
     compiler: Compiler
     _local_cores: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(core_count()))
@@ -64,7 +56,7 @@ class Batch:
         try:
             with self._local_cores:
                 request = self._request(item, messages)
-            result = through(self.cache, request.key, lambda: self.compiler.compile(request))
+            result = compiled(request, self.cache, run=self.compiler.compile)
             if result.unmet:
                 raise WavefitError("; ".join(result.unmet))
             make_folder(item.output.parent)
@@ -82,11 +74,12 @@ class Batch:
         }
 
     def _request(self, item: Item, messages: list[str]) -> Request:
-        path, chips = str(item.path), [item.chip] if item.chip else []
-        for_clang = self.clang_flags if item.path.suffix in SOURCE_SUFFIXES else ()
-        config = config_path(self.config, item.path.parent, Path.cwd())
-        (unit,) = read_units(path, chips, for_clang, self.toolchain, self.options, config, messages.append)
-        return Request(unit.data, path, item.output.suffix, unit.chip, self.toolchain, self.llc_flags, unit.options)
+        invocation = self.invocation
+        if item.path.suffix not in SOURCE_SUFFIXES:
+            invocation = replace(invocation, clang_flags=())
+        return invocation.requests(
+            str(item.path), [item.chip] if item.chip else [], item.output.suffix, messages.append
+        )[0]
 
 
 def _size(item: Item) -> int:

@@ -62,7 +62,7 @@ def batch(
     from wavefit.cli.console import warn
     from wavefit.driver.cache import open_cache
     from wavefit.driver.config import config_path, load_config
-    from wavefit.driver.inputs import chip_list
+    from wavefit.driver.inputs import Invocation, chip_list
     from wavefit.report.batch import batch_json
     from wavefit.toolchain.flags import group_flags
     from wavefit.toolchain.tools import find_toolchain
@@ -73,7 +73,7 @@ def batch(
     first_flag = next((index for index, word in enumerate(inputs) if word.startswith("-")), len(inputs))
     flags, for_clang = group_flags(inputs[first_flag:]), tuple(sources.clang_flags(includes, defines, clang_flags))
     saved = read_choices(choices) if choices else None
-    options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, choices=saved)
+    options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters)
     items = find_items([*map(Path, inputs[:first_flag])], output, f".{output_format}", chip_list(mcpu))
     load_config(config_path(config))
     toolchain, results = find_toolchain(llc), open_cache(cache(warn), wanted=not no_cache)
@@ -81,7 +81,8 @@ def batch(
     slots = min(jobs or core_count(), len(items))
     compiler = LocalCores(slots) if cluster is None else Cluster(cluster, toolchain, llc, warn)
     with _progress(len(items)) as finished:
-        report = batch_json(Batch(toolchain, options, flags, for_clang, config, results, compiler).run(items, finished))
+        invocation = Invocation(toolchain, options, flags, for_clang, config, saved)
+        report = batch_json(Batch(invocation, results, compiler).run(items, finished))
     _print_report(report, as_json=as_json)
     write_atomically(output / REPORT_NAME, f"{json.dumps(report, indent=2)}\n".encode())
     raise typer.Exit(SOME_FAILED if report["failed"] else 0)

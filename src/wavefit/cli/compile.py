@@ -1,17 +1,24 @@
 """`wavefit compile` and `wavefit schedule`."""
 
+import logging
 import sys
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from wavefit.cli import common, sources
-from wavefit.options import Effort, Goal, Listing, Options
+from wavefit.driver.request import MIR_SUFFIX
+from wavefit.errors import WavefitError
+from wavefit.options import TRACE_LOG, Effort, Goal, Listing, Options
 from wavefit.printing import printable
+from wavefit.tuning.saved import SavedChoice, read_choices
+
+if TYPE_CHECKING:
+    from wavefit.driver.picking import Picking
 
 
-def _command(summary: str, input_argument: Any, output_option: Any, *, for_mir: bool) -> Callable[..., None]:
+def _command(summary: str, input_argument: Any, output_option: Any, suffix: str | None = None) -> Callable[..., None]:
     """Both commands take the same options."""
 
     def command(
@@ -47,25 +54,27 @@ def _command(summary: str, input_argument: Any, output_option: Any, *, for_mir: 
     ) -> None:
         from wavefit.cli.compiling import run_compile
 
-        listing = Listing(strategy, error_margin, sgpr_bias, vgpr_bias, _print_trace if trace else None)
+        listing = Listing(strategy, error_margin, sgpr_bias, vgpr_bias, trace)
         options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, listing=listing)
-        picking = None
+        if trace:
+            _show_trace()
+        saved, picking = None, None
         if keep or choices or pick_by is not None:
-            from wavefit.driver.picking import Picking, with_hardware_flags
+            from wavefit.driver.picking import Picking
 
-            asked = Picking(keep, pick_by, choices, candidates, pick_timeout)
-            options, picking = with_hardware_flags(options, asked, for_mir=for_mir)
+            saved, picking = _hardware_flags(Picking(keep, pick_by, choices, candidates, pick_timeout), options, suffix)
         for_clang = sources.clang_flags(includes, defines, clang_flags)
         status = run_compile(
             path,
             output,
             options,
-            for_mir=for_mir,
+            suffix=suffix,
             chips=mcpu or (),
             clang_flags=for_clang,
             llc=llc,
             flags=flags or (),
             config=config,
+            choices=saved,
             as_json=as_json,
             use_cache=not no_cache,
             repro=save_repro,
@@ -81,15 +90,36 @@ compile_kernel = _command(
     "Compile a kernel, and keep the best of wavefit's schedules and LLVM's.",
     typer.Argument(metavar="KERNEL", help="LLVM IR as text or bitcode, or a .cl or .hip source; - is standard input."),
     typer.Option("--output", "-o", metavar="OUT", help="A .s, .o or .hsaco file."),
-    for_mir=False,
 )
 schedule_mir = _command(
     "Schedule MIR. Resume it with llc -start-before=machine-scheduler -enable-misched=false.",
     typer.Argument(metavar="IN.mir", help="From llc -stop-before=machine-scheduler."),
     typer.Option("--output", "-o", metavar="OUT.mir", help="The scheduled MIR."),
-    for_mir=True,
+    MIR_SUFFIX,
 )
 
 
-def _print_trace(line: str) -> None:
-    print(printable(line), file=sys.stderr)
+def _hardware_flags(
+    asked: "Picking", options: Options, suffix: str | None
+) -> "tuple[tuple[SavedChoice, ...], Picking | None]":
+    """`--choices` alone is an input. With the others the search starts afresh, whatever wavefit.toml names."""
+    if suffix == MIR_SUFFIX:
+        raise WavefitError("--keep, --pick-by and --choices are for `wavefit compile`, since MIR cannot be run")
+    if options.listing.strategy is not None:
+        raise WavefitError("--strategy runs one strategy alone, which leaves --keep, --pick-by and --choices no choice")
+    if asked.choices is None or asked.command is not None:
+        return (), asked
+    if asked.keep is not None:
+        raise WavefitError("--keep offers new candidates, and --choices applies an old one: give one of them")
+    return read_choices(asked.choices), None
+
+
+class _TraceLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def _show_trace() -> None:
+    log = logging.getLogger(TRACE_LOG)
+    log.handlers, log.propagate = [_TraceLines()], False
+    log.setLevel(logging.INFO)

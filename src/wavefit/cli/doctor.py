@@ -1,7 +1,6 @@
 """`wavefit doctor`."""
 
 import json
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -22,7 +21,17 @@ def doctor(
     found = list(findings(llc))
     ready = all(each.ok for each in found if each.required)
     if as_json:
-        print(json.dumps({"schema_version": SCHEMA_VERSION, "ready": ready, "checks": [*map(asdict, found)]}, indent=2))
+        checks = [
+            {
+                "name": each.name,
+                "ok": each.ok,
+                "detail": each.detail,
+                "needed_for": each.needed_for,
+                "required": each.required,
+            }
+            for each in found
+        ]
+        print(json.dumps({"schema_version": SCHEMA_VERSION, "ready": ready, "checks": checks}, indent=2))
     else:
         width = max(len(each.name) for each in found)
         for each in found:

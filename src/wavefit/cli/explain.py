@@ -42,8 +42,8 @@ def explain(
     from rich.console import Console
 
     from wavefit.cli.console import progress_bar, warn
-    from wavefit.driver.inputs import read_units
-    from wavefit.explanation.explain import explain as explain_unit
+    from wavefit.driver.inputs import Invocation, chip_list
+    from wavefit.explanation.explain import explain as explain_request
     from wavefit.report.explanation.text import explanation_text
     from wavefit.toolchain.tools import find_toolchain
 
@@ -52,16 +52,11 @@ def explain(
     if as_json and html == STANDARD_STREAM:
         raise WavefitError("--json and --html - cannot both go to standard output")
     options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, listing=Listing(strategy))
-    toolchain, name = find_toolchain(llc), input_name(path)
-    for_clang = sources.clang_flags(includes, defines, clang_flags)
-    units = read_units(path, mcpu, for_clang, toolchain, options, config, line_tables=True)
+    name, for_clang = input_name(path), tuple(sources.clang_flags(includes, defines, clang_flags))
+    invocation = Invocation(find_toolchain(llc), options, tuple(flags or ()), for_clang, config)
+    requests = invocation.with_line_tables(path).requests(path, chip_list(mcpu), ".s")
     with progress_bar() as progress:
-        found = [
-            explain_unit(
-                unit.data, name, unit.chip, toolchain, flags or [], unit.options, progress, recompile=recompile
-            )
-            for unit in units
-        ]
+        found = [explain_request(request, progress, recompile=recompile) for request in requests]
     answers = [each.json for each in found]
     for warning in dict.fromkeys(warning for each in answers for warning in each["warnings"]):
         warn(warning)

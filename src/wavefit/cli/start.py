@@ -72,7 +72,8 @@ def _quick_status(command: str, words: list[str]) -> int | None:
 
         if arguments := plain_arguments(words):
             from wavefit.cli.compiling import run_compile
+            from wavefit.driver.request import MIR_SUFFIX
 
             _tie_tools_to_us()
-            return run_compile(**arguments, for_mir=command == "schedule")
+            return run_compile(**arguments, suffix=MIR_SUFFIX if command == "schedule" else None)
     return None

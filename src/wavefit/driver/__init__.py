@@ -1,1 +1,1 @@
-"""What commands, the Python API and builds share: a compile as plain data, and the cache of results."""
+"""The one way to a compile, for commands, the Python API and builds: inputs, configuration, cache and faults."""

@@ -1,35 +1,56 @@
-"""From the bytes of an input to the bytes of an output, with the user's llc."""
+"""From a request to its outcome and its output. Faults pass through: `entry.py` decides what becomes of them."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
+from wavefit.driver.request import MIR_SUFFIX, Request
+from wavefit.driver.result import Result
+from wavefit.driver.summary import summary_json
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.outcome import Outcome
-from wavefit.optimize.pipeline import Job, optimize
-from wavefit.options import Options
+from wavefit.optimize.pipeline import CompileJob, left_to_llvm, optimize
+from wavefit.toolchain.clang_backend import ClangBackend
 from wavefit.toolchain.emit import emit
 from wavefit.toolchain.llc_backend import LlcBackend
-from wavefit.toolchain.process import encode
+from wavefit.toolchain.process import decode, encode
 from wavefit.toolchain.source import load_ir, load_mir
-from wavefit.toolchain.tools import Toolchain
+from wavefit.toolchain.triton_backend import TritonBackend
+from wavefit.toolchain.triton_llvm import TritonLlvm
 from wavefit.toolchain.workers import Progress
+from wavefit.tuning.recall import recalled
 
 
-def build(
-    data: bytes,
-    name: str,
-    suffix: str,
-    chip: str | None,
-    toolchain: Toolchain,
-    flags: Sequence[str],
-    options: Options,
-    progress: Progress | None = None,
-) -> tuple[bytes, Outcome]:
-    """For the suffix `.mir` the input is MIR too. For `.s`, `.o` and `.hsaco` it is IR."""
-    for_mir = suffix == ".mir"
-    source = (load_mir if for_mir else load_ir)(data, name, toolchain, chip)
-    ir = parse_module(source.text).ir if for_mir else source.text
-    outcome = optimize(Job(LlcBackend(toolchain, source, tuple(flags)), ir, flags, for_mir), options, progress)
-    if for_mir:
-        assert outcome.mir is not None
-        return encode(outcome.mir), outcome
-    return emit(toolchain, outcome.assembly, source.chip, suffix), outcome
+def open_job(request: Request) -> CompileJob:
+    toolchain, flags, normal = request.toolchain, request.flags, request.normal
+    if isinstance(toolchain, TritonLlvm):
+        assert normal is not None
+        ir = decode(request.data)
+        return CompileJob(TritonBackend(toolchain, ir, normal), ir)
+    is_mir = request.suffix == MIR_SUFFIX
+    source = (load_mir if is_mir else load_ir)(request.data, request.name, toolchain, request.chip)
+    backend = LlcBackend(toolchain, source, flags) if normal is None else ClangBackend(toolchain, source, flags, normal)
+    return CompileJob(backend, parse_module(source.text).ir if is_mir else source.text, flags, is_mir)
+
+
+def build(request: Request, progress: Progress | None = None) -> Outcome:
+    job, options = open_job(request), request.options
+    if request.llvm_only:
+        unmet = [f"{options.waves} waves were not sought"] if options.waves else []
+        return replace(left_to_llvm(job), unmet=unmet)
+    if request.choices and options.listing.strategy is None and not job.is_mir:
+        return recalled(job, options, request.choices, progress)
+    return optimize(job, options, progress)
+
+
+def result_of(request: Request, outcome: Outcome) -> Result:
+    text = outcome.mir if request.suffix == MIR_SUFFIX else outcome.assembly
+    assert text is not None
+    return Result(output_of(request, text, outcome.chip), summary_json(outcome), tuple(outcome.unmet))
+
+
+def output_of(request: Request, text: str, chip: str) -> bytes:
+    """Empty where the output of the user's own compiler stands."""
+    if text == request.normal:
+        return b""
+    if request.suffix == MIR_SUFFIX or isinstance(request.toolchain, TritonLlvm):
+        return encode(text)
+    return emit(request.toolchain, text, chip, request.suffix)

@@ -91,15 +91,6 @@ class Cache:
         self.warn(f"the cache in {self.root} {problem}, so this compiles without it")
 
 
-def through(cache: Cache | None, key_of: Callable[[], str | None], compute: Callable[[], Result]) -> Result:
-    """The stored result, or else a new one, which is then stored."""
-    if cache is None or (key := key_of()) is None:
-        return compute()
-    if (result := cache.get(key)) is None:
-        cache.put(key, result := compute())
-    return result
-
-
 def user_cache(warn: Callable[[str], None]) -> Cache:
     """Where the environment says, whether or not it is switched off."""
     if not (root := os.environ.get(FOLDER_VARIABLE)):

@@ -3,29 +3,36 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from wavefit.driver.request import Request
 from wavefit.errors import WavefitError
-from wavefit.options import Options
 from wavefit.toolchain.tools import Toolchain
 from wavefit.version import VERSION
 
 _Stamp = tuple[Path, int, int]  # a file, its size and its time
 
 
-def result_key(toolchain: Toolchain, flags: Sequence[str], options: Options, *inputs: bytes | str | None) -> str | None:
-    """None for a compile that has to run each time: it has side effects, or llc uses a file that we do not follow."""
-    if options.listing.trace or options.referee or any(_names_a_file(flag) for flag in flags):
+def result_key(request: Request) -> str | None:
+    """None for a compile that has to run each time: it writes a trace, or llc uses a file that we do not follow."""
+    listing, toolchain = request.options.listing, request.toolchain
+    if listing.trace or any(_names_a_file(flag) for flag in request.flags):
         return None
     try:
-        strategy = Path(path).read_bytes() if (path := options.listing.strategy_file) else None
-        tools = _stamps(toolchain)
+        strategy = Path(listing.strategy_file).read_bytes() if listing.strategy_file else None
+        tools = _stamps(_tool_files(toolchain) if isinstance(toolchain, Toolchain) else [Path(toolchain.library)])
     except OSError:
         return None
+    return key_of(tools, strategy, *(getattr(request, each.name) for each in fields(request)))
+
+
+def key_of(*parts: object) -> str:
+    """Every cache key, Triton's too, also holds all that wavefit itself brings to a result."""
     digest = hashlib.sha256()
-    for part in (our_digest(), toolchain.version, tools, tuple(flags), options, strategy, _solver(), *inputs):
+    for part in (our_digest(), _solver(), *parts):
         digest.update(hashlib.sha256(part if isinstance(part, bytes) else ascii(part).encode()).digest())
     return digest.hexdigest()
 
@@ -41,7 +48,7 @@ def our_digest() -> str:
 
 def toolchain_digest(toolchain: Toolchain) -> str:
     """By content, so that it is the same on every machine with this build of LLVM."""
-    return f"{toolchain.version} ({_content_digest(_stamps(toolchain))})"
+    return f"{toolchain.version} ({_content_digest(_stamps(_tool_files(toolchain)))})"
 
 
 @cache
@@ -53,8 +60,8 @@ def _content_digest(stamps: tuple[_Stamp, ...]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _stamps(toolchain: Toolchain) -> tuple[_Stamp, ...]:
-    return tuple((path, (found := path.stat()).st_size, found.st_mtime_ns) for path in _tool_files(toolchain))
+def _stamps(files: Sequence[Path]) -> tuple[_Stamp, ...]:
+    return tuple((path, (found := path.stat()).st_size, found.st_mtime_ns) for path in files)
 
 
 def _solver() -> list[str]:

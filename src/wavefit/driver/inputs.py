@@ -1,36 +1,76 @@
-"""An input file as IR or MIR, for each chip. OpenCL and HIP sources go through clang."""
+"""From an input file and wavefit.toml to a request for each chip. OpenCL and HIP sources go through clang."""
 
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from wavefit.driver.config import config_path, load_config
+from wavefit.driver.request import Request
 from wavefit.errors import WavefitError
-from wavefit.files import STANDARD_STREAM, input_name, read_input
+from wavefit.files import input_name, read_input
 from wavefit.options import Options
 from wavefit.printing import printable
 from wavefit.toolchain.limits import LARGEST_MIR
 from wavefit.toolchain.tools import Toolchain
+from wavefit.tuning.saved import SavedChoice
 
 SOURCE_SUFFIXES = (".cl", ".hip")
 
 
+def _to_standard_error(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
 @dataclass(frozen=True)
-class Unit:
-    """The input as IR or MIR, for one chip."""
+class Invocation:
+    """What a command or a call says about all its inputs. It overrides wavefit.toml."""
 
-    data: bytes
-    chip: str | None
+    toolchain: Toolchain
     options: Options
-    is_one_of_several: bool
+    llc_flags: tuple[str, ...] = ()
+    clang_flags: tuple[str, ...] = ()
+    config: Path | None = None  # None looks for it
+    choices: tuple[SavedChoice, ...] | None = None  # None leaves them to wavefit.toml
 
-    def output(self, name: str) -> str:
-        """With several chips, `kernel.s` becomes `kernel.gfx942.s`."""
-        if not self.is_one_of_several:
-            return name
-        if name == STANDARD_STREAM:
-            raise WavefitError("several chips need an output file each, so they cannot go to standard output")
-        return str(Path(name).with_suffix(f".{self.chip}{Path(name).suffix}"))
+    def requests(
+        self, path: str, chips: Sequence[str], suffix: str, warn: Callable[[str], None] = _to_standard_error
+    ) -> list[Request]:
+        """`warn` is given clang's messages."""
+        data, name, folder = read_input(path, LARGEST_MIR), input_name(path), Path(path).parent
+        if Path(path).suffix not in SOURCE_SUFFIXES:
+            if self.clang_flags:
+                raise WavefitError("-I, -D and --clang-flag are for .cl and .hip sources")
+            return [self.request(data, name, chip, suffix, folder) for chip in list[str | None](chips) or [None]]
+        if not chips:
+            raise WavefitError(f"{path} names no chip: give one, such as --mcpu gfx942")
+        return [self.request(self._front_end(path, chip, warn), name, chip, suffix, folder) for chip in chips]
+
+    def request(self, data: bytes, name: str, chip: str | None, suffix: str, folder: Path = Path()) -> Request:
+        """For IR or MIR that came from this folder."""
+        request = Request(data, name, suffix, chip, self.toolchain, self.llc_flags, self.options, self.choices or ())
+        if (path := config_path(self.config, folder, Path.cwd())) is None:
+            return request
+        from wavefit.driver.kernel_options import with_kernel_options
+        from wavefit.mir.parser import parse_module
+        from wavefit.toolchain.source import load_any
+
+        config, source = load_config(path), load_any(data, name, self.toolchain, chip)
+        ir = parse_module(source.text).ir if source.is_mir else source.text
+        options = with_kernel_options(self.options, config, ir, self.toolchain)
+        return replace(request, options=options, choices=config.saved_choices if self.choices is None else self.choices)
+
+    def with_line_tables(self, path: str) -> "Invocation":
+        is_source = Path(path).suffix in SOURCE_SUFFIXES
+        return replace(self, clang_flags=("-gline-tables-only", *self.clang_flags)) if is_source else self
+
+    def _front_end(self, path: str, chip: str, warn: Callable[[str], None]) -> bytes:
+        from wavefit.toolchain.front_end import source_to_ir
+
+        ir = source_to_ir(Path(path), chip, self.toolchain, self.clang_flags)
+        for line in ir.messages.splitlines():
+            warn(line)
+        return ir.data
 
 
 def chip_list(mcpu: Sequence[str] | None) -> list[str]:
@@ -38,47 +78,3 @@ def chip_list(mcpu: Sequence[str] | None) -> list[str]:
     if "" in chips:
         raise WavefitError("--mcpu names an empty chip: write it as in --mcpu gfx942,gfx1100")
     return chips
-
-
-def read_units(
-    path: str,
-    mcpu: Sequence[str] | None,
-    flags: Sequence[str],
-    toolchain: Toolchain,
-    options: Options,
-    config: Path | None = None,
-    warn: Callable[[str], None] = lambda line: print(printable(line), file=sys.stderr),
-    *,
-    line_tables: bool = False,
-) -> list[Unit]:
-    """One for each chip. `flags` are for clang. Unless `config` names a wavefit.toml, only sources look for one."""
-    chips = chip_list(mcpu)
-    data, several = read_input(path, LARGEST_MIR), len(chips) > 1
-    if Path(path).suffix not in SOURCE_SUFFIXES:
-        if flags:
-            raise WavefitError("-I, -D and --clang-flag are for .cl and .hip sources")
-        units = [Unit(data, chip, options, several) for chip in chips] or [Unit(data, None, options, several)]
-    elif not chips:
-        raise WavefitError(f"{path} names no chip: give one, such as --mcpu gfx942")
-    else:
-        from wavefit.driver.config import config_path
-        from wavefit.toolchain.front_end import source_to_ir
-
-        config, units = config_path(config, Path(path).parent, Path.cwd()), []
-        for chip in chips:
-            ir = source_to_ir(Path(path), chip, toolchain, [*["-gline-tables-only"] * line_tables, *flags])
-            for line in ir.messages.splitlines():
-                warn(line)
-            units.append(Unit(ir.data, chip, options, several))
-    return [configured(unit, input_name(path), config, toolchain) for unit in units] if config else units
-
-
-def configured(unit: Unit, name: str, config: Path, toolchain: Toolchain) -> Unit:
-    from wavefit.driver.config import load_config
-    from wavefit.driver.kernel_options import with_kernel_options
-    from wavefit.mir.parser import parse_module
-    from wavefit.toolchain.source import load_any
-
-    source = load_any(unit.data, name, toolchain, unit.chip)
-    ir = parse_module(source.text).ir if source.is_mir else source.text
-    return replace(unit, options=with_kernel_options(unit.options, load_config(config), ir, toolchain))

@@ -11,17 +11,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
-from wavefit.errors import WavefitError
+from wavefit.errors import InternalError, WavefitError, describe
 from wavefit.toolchain.process import ToolFailure, end_tools_with_this_process, run_tool
 
 _Result = TypeVar("_Result")
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _TIMEOUT = 3600.0  # only a hang comes near it
-
-
-class InternalError(Exception):
-    """A bug in wavefit, or a broken installation."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,3 @@ def _end_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.25)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-
-
-def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, InternalError | WavefitError) else f"{type(error).__name__}: {error}"

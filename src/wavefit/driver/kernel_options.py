@@ -11,8 +11,6 @@ from wavefit.toolchain.tools import Toolchain
 
 def with_kernel_options(options: Options, config: Config, ir: str, toolchain: Toolchain) -> Options:
     """What `options` sets overrides the file."""
-    if options.choices is None and config.choices:
-        options = replace(options, choices=config.saved_choices)
     symbols = [name for name, header in definitions(ir) if "amdgpu_kernel" in header[0]]
     return with_options_for(symbols, options, config, toolchain)
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from wavefit.driver.build import build, output_of, result_of
+from wavefit.driver.entry import compiled
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
 from wavefit.driver.summary import figures_json
@@ -17,8 +19,7 @@ from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, write_atomically
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
-from wavefit.options import Options
-from wavefit.toolchain.emit import emit
+from wavefit.optimize.outcome import outcome_with
 from wavefit.toolchain.workers import Progress
 from wavefit.tuning.benchmark import BenchmarkFailure, measure
 from wavefit.tuning.offers import Offer, code_digest, offers
@@ -45,34 +46,20 @@ class Picking:
     def result(self, request: Request, output: str, progress: Progress | None) -> Result:
         """Its summary also lists what was offered."""
         target = Path("wavefit.s" if output == STANDARD_STREAM else output)
-        run = _Run(self, request, target, progress)
+        run = _Run(self, target, progress)
         run.prepare()
-        result = replace(request, options=replace(request.options, referee=run)).result(None, progress)
+        result = compiled(replace(request, options=replace(request.options, exhaustive=True)), run=run.result)
         if not run.rows and not result.unmet:
             result.summary["warnings"].append("there are no candidates to keep or to pick from")
         hardware = {"candidates": run.rows, "choices_file": str(run.choices) if self.command and run.rows else None}
         return replace(result, summary=result.summary | {"hardware": hardware})
 
 
-def with_hardware_flags(options: Options, asked: Picking, *, for_mir: bool) -> tuple[Options, Picking | None]:
-    """`--choices` alone is an input. With the others the search starts afresh, whatever wavefit.toml names."""
-    if for_mir:
-        raise WavefitError("--keep, --pick-by and --choices are for `wavefit compile`, since MIR cannot be run")
-    if options.listing.strategy is not None:
-        raise WavefitError("--strategy runs one strategy alone, which leaves --keep, --pick-by and --choices no choice")
-    if asked.choices is None or asked.command is not None:
-        return replace(options, choices=()), asked
-    if asked.keep is not None:
-        raise WavefitError("--keep offers new candidates, and --choices applies an old one: give one of them")
-    return replace(options, choices=read_choices(asked.choices)), None
-
-
 @dataclass
 class _Run:
-    """The referee of one compile."""
+    """One compile, and the measuring of its candidates."""
 
     picking: Picking
-    request: Request
     output: Path
     progress: Progress | None
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -94,14 +81,19 @@ class _Run:
         except OSError as error:
             raise WavefitError(f"cannot keep candidates in {self.picking.keep}: {error.strerror}") from error
 
-    def __call__(self, contest: Contest, winner: CandidateBuild, warnings: list[str]) -> CandidateBuild:
-        if not (offered := offers(contest, winner, self.picking.count)):
-            return winner
-        suffix = ".o" if self.request.suffix == ".o" else ".hsaco"
+    def result(self, request: Request) -> Result:
+        outcome = build(request, self.progress)
+        if outcome.contest and (offered := offers(outcome, self.picking.count)):
+            as_object = replace(request, suffix=".o" if request.suffix == ".o" else ".hsaco")
+            winner, warnings = self._pick(outcome.contest, offered, as_object)
+            outcome = outcome_with(outcome.contest, winner, outcome.split, [*outcome.warnings, *warnings])
+        return result_of(request, outcome)
+
+    def _pick(self, contest: Contest, offered: Sequence[Offer], request: Request) -> tuple[CandidateBuild, list[str]]:
+        """With a warning for each candidate that the benchmark failed on."""
+        winner, chip = contest.winner(), contest.backend.chip
         objects = {
-            _file_name(number, each) + suffix: emit(
-                self.request.toolchain, each.candidate.assembly, contest.backend.chip, suffix
-            )
+            _file_name(number, each) + request.suffix: output_of(request, each.candidate.assembly, chip)
             for number, each in enumerate(offered, 1)
         }
         self.rows = [_row(each, contest) for each in offered]
@@ -118,8 +110,7 @@ class _Run:
             self._keep(self.picking.keep, objects, offered)
         if len(failures) == len(offered):
             raise WavefitError(f"the benchmark measured no candidate. For {failures[0]}")
-        warnings += [f"dropped {failure}" for failure in failures]
-        return winner
+        return winner, [f"dropped {failure}" for failure in failures]
 
     def _measure(self, command: str, objects: dict[str, bytes]) -> list[str]:
         """The shell never sees a name of the user's, so `{}` is safe in any kind of quotes."""

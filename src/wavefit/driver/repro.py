@@ -6,20 +6,22 @@ import shlex
 import sys
 import traceback
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
+from wavefit.driver.build import build, result_of
+from wavefit.driver.entry import compiled
 from wavefit.driver.identity import our_digest, toolchain_digest
-from wavefit.driver.request import Request, result_of
+from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
 from wavefit.files import read_input, write_atomically
-from wavefit.optimize.outcome import Outcome
 from wavefit.options import Options
 from wavefit.toolchain.process import encode
+from wavefit.toolchain.tools import Toolchain
 from wavefit.toolchain.workers import Progress
-from wavefit.tuning.saved import write_choices
+from wavefit.tuning.saved import SavedChoice, choice_json, write_choices
 
 SCHEMA_VERSION = 1
 
@@ -41,49 +43,50 @@ def recorded_results(requests: Sequence[Request], folder: Path, progress: Progre
 
 
 def _recorded(request: Request, folder: Path, progress: Progress | None) -> Result:
-    def compile_it() -> tuple[bytes, Outcome]:
-        data, outcome = request.build(progress)
-        write_atomically(folder / f"output{request.suffix}", data)
+    def run(request: Request) -> Result:
+        try:
+            outcome = build(request, progress)
+            result = result_of(request, outcome)
+        except BaseException:
+            write_atomically(folder / "error.txt", encode(traceback.format_exc()))
+            raise
+        write_atomically(folder / f"output{request.suffix}", result.data)
         if outcome.candidates:
             write_atomically(folder / "llvm.s", encode(outcome.candidates[0].assembly))
         if outcome.mir is not None:
             write_atomically(folder / "winner.mir", encode(outcome.mir))
-        return data, outcome
+        return result
 
     _save_request(request, folder)  # first, since the compile may never end
-    try:
-        result = result_of(compile_it)
-    except BaseException:
-        write_atomically(folder / "error.txt", encode(traceback.format_exc()))
-        raise
+    result = compiled(request, run=run)
     _save_json(folder / "summary.json", result.summary)
     return result
 
 
 def _save_request(request: Request, folder: Path) -> None:
-    options, is_mir = request.options, request.suffix == ".mir"
+    options, is_mir = request.options, request.suffix == MIR_SUFFIX
     name = "input.mir" if is_mir else "input.bc" if request.data.startswith(b"BC") else "input.ll"
     write_atomically(folder / name, request.data)
     if path := options.listing.strategy_file:
         write_atomically(folder / _STRATEGY_FILE, read_input(path))
         strategy = str(options.listing.strategy).replace(path, _STRATEGY_FILE, 1)
         options = replace(options, listing=replace(options.listing, strategy=strategy))
-    options = replace(options, listing=replace(options.listing, trace=None), referee=None)
     command = ["wavefit", "schedule" if is_mir else "compile", name, "-o", f"again{request.suffix}", "--no-cache"]
     command += [f"--mcpu={request.chip}"] if request.chip else []
     if options.kernels:
         write_atomically(folder / "wavefit.toml", encode(_config_text(options)))
         command.append("--config=wavefit.toml")
-    if options.choices:
-        write_choices(folder / "choices.json", options.choices)
+    if request.choices:
+        write_choices(folder / "choices.json", request.choices)
         command.append("--choices=choices.json")
     command += [*_option_words(options), *(["--", *request.flags] if request.flags else [])]
     script = f'#!/bin/sh\ncd "$(dirname "$0")" && exec {shlex.join(command)}\n'
     write_atomically(folder / "run.sh", encode(script))
+    assert isinstance(request.toolchain, Toolchain)
     manifest = {
         "schema_version": SCHEMA_VERSION,
         "arguments": sys.argv[1:],
-        "options": asdict(options),
+        "options": _options_json(options, request.choices),
         "wavefit": our_digest(),
         "llvm": toolchain_digest(request.toolchain),
         "llc": str(request.toolchain.llc),
@@ -92,6 +95,39 @@ def _save_request(request: Request, folder: Path) -> None:
         "packages": {package: metadata.version(package) for package in ("numba", "numpy")},
     }
     _save_json(folder / _MANIFEST, manifest)
+
+
+def _options_json(options: Options, choices: Sequence[SavedChoice]) -> dict[str, object]:
+    listing = options.listing
+    return {
+        "dynamic_lds": options.dynamic_lds,
+        "group_size": options.group_size,
+        "effort": options.effort,
+        "goal": options.goal,
+        "waves": options.waves,
+        "max_spills": options.max_spills,
+        "keep_clusters": options.keep_clusters,
+        "search": True,
+        "listing": {
+            "strategy": listing.strategy,
+            "error_margin": listing.error_margin,
+            "sgpr_bias": listing.sgpr_bias,
+            "vgpr_bias": listing.vgpr_bias,
+            "trace": None,
+        },
+        "kernels": [
+            {
+                "name": each.name,
+                "dynamic_lds": each.dynamic_lds,
+                "group_size": each.group_size,
+                "effort": each.effort,
+                "excluded": each.excluded,
+            }
+            for each in options.kernels
+        ],
+        "choices": [choice_json(each) for each in choices] or None,
+        "referee": None,
+    }
 
 
 def _option_words(options: Options) -> list[str]:
@@ -124,4 +160,4 @@ def _config_text(options: Options) -> str:
 
 
 def _save_json(path: Path, value: object) -> None:
-    write_atomically(path, f"{json.dumps(value, indent=2, default=repr)}\n".encode())
+    write_atomically(path, f"{json.dumps(value, indent=2)}\n".encode())

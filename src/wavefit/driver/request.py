@@ -1,48 +1,24 @@
-"""One compile as plain data. The scheduler is loaded only if the cache has no answer."""
+"""One compile as plain data, which can be hashed or sent to another process."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from wavefit.driver.cache import Cache, through
-from wavefit.driver.identity import result_key
-from wavefit.driver.result import Result
 from wavefit.options import Options
-from wavefit.toolchain.process import disturbances
 from wavefit.toolchain.tools import Toolchain
+from wavefit.toolchain.triton_llvm import TritonLlvm
+from wavefit.tuning.saved import SavedChoice
 
-if TYPE_CHECKING:
-    from wavefit.optimize.outcome import Outcome
-    from wavefit.toolchain.workers import Progress
+MIR_SUFFIX = ".mir"
 
 
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `build`."""
-
-    data: bytes
+    data: bytes  # IR or bitcode; MIR where the suffix is MIR's
     name: str
-    suffix: str
-    chip: str | None
-    toolchain: Toolchain
-    flags: tuple[str, ...]
+    suffix: str  # of the output
+    chip: str | None  # None leaves it to the input
+    toolchain: Toolchain | TritonLlvm
+    flags: tuple[str, ...]  # for llc
     options: Options
-
-    def key(self) -> str | None:
-        return result_key(self.toolchain, self.flags, self.options, self.data, self.name, self.suffix, self.chip)
-
-    def build(self, progress: "Progress | None" = None) -> "tuple[bytes, Outcome]":
-        from wavefit.driver.build import build
-
-        return build(self.data, self.name, self.suffix, self.chip, self.toolchain, self.flags, self.options, progress)
-
-    def result(self, cache: Cache | None = None, progress: "Progress | None" = None) -> Result:
-        return through(cache, self.key, lambda: result_of(lambda: self.build(progress)))
-
-
-def result_of(compile_it: Callable[[], "tuple[bytes, Outcome]"]) -> Result:
-    from wavefit.driver.summary import summary_json
-
-    before = disturbances()
-    data, outcome = compile_it()
-    return Result(data, summary_json(outcome), tuple(outcome.unmet), repeatable=disturbances() == before)
+    choices: tuple[SavedChoice, ...] = ()
+    normal: str | None = None  # clang's or Triton's own assembly, which llc's only resembles
+    llvm_only: bool = False  # wavefit has failed on it, so as little of wavefit as possible runs

@@ -1,10 +1,11 @@
 """From the bytes of an input to the explanation of each of its kernels. docs/reference/explain.md has the JSON."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wavefit.driver.build import build
+from wavefit.driver.entry import outcome_of
+from wavefit.driver.request import Request
 from wavefit.driver.summary import summary_json
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.explanation.advice import findings
@@ -19,7 +20,6 @@ from wavefit.explanation.trials import Recipe, run_trials
 from wavefit.explanation.wording import Json
 from wavefit.explanation.work import work_json
 from wavefit.optimize.outcome import Outcome
-from wavefit.options import Options
 from wavefit.toolchain.demangle import demangled
 from wavefit.toolchain.llc_backend import LlcBackend
 from wavefit.toolchain.process import encode
@@ -38,24 +38,17 @@ class Explanation:
     studies: Sequence[KernelStudy]  # what the page draws, for each kernel of `json`
 
 
-def explain(
-    data: bytes,
-    name: str,
-    chip: str | None,
-    toolchain: Toolchain,
-    flags: Sequence[str],
-    options: Options,
-    progress: Progress | None = None,
-    *,
-    recompile: bool = True,
-) -> Explanation:
-    """`data` is IR, as text or bitcode. Without `recompile`, advice is not tested."""
-    source = load_ir(data, name, toolchain, chip)
+def explain(request: Request, progress: Progress | None = None, *, recompile: bool = True) -> Explanation:
+    """Without `recompile`, advice is not tested."""
+    name, toolchain, flags = request.name, request.toolchain, request.flags
+    assert isinstance(toolchain, Toolchain)
+    source = load_ir(request.data, name, toolchain, request.chip)
 
     def compile_it(recipe: Recipe) -> Outcome:
-        return build(encode(recipe.ir), name, ".s", source.chip, toolchain, recipe.flags, recipe.options, progress)[1]
+        changed = replace(request, data=encode(recipe.ir), chip=source.chip, flags=recipe.flags, options=recipe.options)
+        return outcome_of(changed, progress)
 
-    recipe, sources = Recipe(source.text, tuple(flags), options), SourceText(Path(name).parent)
+    recipe, sources = Recipe(source.text, flags, request.options), SourceText(Path(name).parent)
     outcome = compile_it(recipe)
     if not outcome.kernels:
         raise WavefitError(f"cannot explain {name}: {outcome.warnings[-1].partition(': this is')[0]}")

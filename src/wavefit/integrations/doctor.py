@@ -12,8 +12,7 @@ from pathlib import Path
 from wavefit.driver.cache import FOLDER_VARIABLE, OFF_VARIABLE, is_switched_off, user_cache
 from wavefit.driver.config import config_path, load_config
 from wavefit.driver.identity import our_digest
-from wavefit.driver.isolation import describe
-from wavefit.errors import WavefitError
+from wavefit.errors import WavefitError, describe
 from wavefit.integrations.log import log_path
 from wavefit.integrations.triton.hook import why_unsupported
 from wavefit.toolchain.llc_backend import LlcBackend

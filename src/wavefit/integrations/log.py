@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from wavefit.printing import printable
-from wavefit.tuning.saved import WARNING_START
 
 LOG_VARIABLE = "WAVEFIT_LOG"
 
@@ -45,11 +44,6 @@ def log_summary(subject: str, summary: Mapping[str, Any]) -> None:
         log(subject, f"dropped {dropped['candidate']}: {dropped['reason']}")
     for warning in summary["warnings"]:
         log(subject, warning)
-
-
-def choice_warnings(summary: Mapping[str, Any]) -> list[str]:
-    """Those that a build shows: the user believes that measured code is running."""
-    return [warning for warning in summary["warnings"] if warning.startswith(WARNING_START)]
 
 
 def warn_once(message: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wavefit.errors import WavefitError
 from wavefit.integrations.log import log_path
-from wavefit.integrations.trial import Trial, Use
+from wavefit.integrations.pick_run import PickRun, Use
 from wavefit.integrations.triton.environment import program_environment
 from wavefit.options import Effort
 from wavefit.tuning.benchmark import BenchmarkFailure, measure
@@ -35,7 +35,7 @@ class ProgramPicking:
             numbers = count()
 
             def run_with(wanted: _Choices) -> tuple[float, list[Use]]:
-                trial = Trial(Path(shared, f"run-{next(numbers)}"), self.patterns, self.effort, self.count, wanted)
+                trial = PickRun(Path(shared, f"run-{next(numbers)}"), self.patterns, self.effort, self.count, wanted)
                 return measure(self.command, self.timeout, environment | trial.announce()), trial.uses()
 
             best = yield from self._descend(run_with)

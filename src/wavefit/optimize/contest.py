@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -31,8 +32,15 @@ class Contest:
     """Entries count in the order in which they were made, so the result does not depend on which finishes first."""
 
     def __init__(
-        self, backend: Backend, kernels: Sequence[Kernel], direct: CandidateBuild, options: Options, workers: Workers
+        self,
+        backend: Backend,
+        kernels: Sequence[Kernel],
+        direct: CandidateBuild,
+        options: Options,
+        workers: Workers,
+        post_ra_choices: Sequence[bool] = (False, True),
     ) -> None:
+        self.post_ra_choices = post_ra_choices  # with and without LLVM's post-RA scheduler, the usual one first
         self.backend, self.kernels, self.direct, self.options = backend, kernels, direct, options
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
         self._workers = workers
@@ -41,6 +49,12 @@ class Contest:
         self._checkers: dict[str, Checker] = {}
         self._verdicts: dict[Proposal, str | None] = {}
         self._refused: list[Dropped] = []
+
+    def judged_by(self, options: Options) -> "Contest":
+        """The same entries, under other demands."""
+        other = copy(self)
+        other.options = options
+        return other
 
     def enter_setting(self, label: str, setting: Setting) -> Entry:
         """A compile by LLVM alone."""

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wavefit.analysis.reservations import Reservations
+from wavefit.analysis.reservations import Reservations, finished_reservations
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
-from wavefit.optimize.candidate import CandidateBuild, Dropped
+from wavefit.mir.module import Module
+from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal
+from wavefit.optimize.contest import Contest
+from wavefit.optimize.demands import unmet_demands
 from wavefit.scheduler.distance import Distance
 
 
@@ -42,3 +45,42 @@ class Outcome:
     dropped: Sequence[Dropped] = ()
     candidates: Sequence[CandidateBuild] = ()  # the direct compile comes first
     unmet: Sequence[str] = ()  # why the demanded waves were not reached, a line for each such kernel
+    contest: Contest | None = None  # None where the module was left to LLVM
+    split: Module | None = None  # None where the compile could not be split
+
+
+def outcome_with(contest: Contest, winner: CandidateBuild, split: Module | None, warnings: Sequence[str]) -> Outcome:
+    candidates = contest.candidates()
+    kernels = [
+        KernelOutcome(
+            kernel,
+            contest.direct.figures[kernel.name],
+            winner.figures[kernel.name],
+            winner.label_for(kernel.name),
+            winner.is_ours(kernel.name),
+            winner.notes + (winner.proposals[kernel.name].notes if kernel.name in winner.proposals else ()),
+            [
+                Verdict(each.label_for(kernel.name), each.figures[kernel.name], contest.objection(kernel, each))
+                for each in candidates
+            ],
+            _reservations(kernel, winner, split) if split else None,
+            _distance(contest, kernel, winner) if kernel.name in contest.starts else None,
+        )
+        for kernel in contest.kernels
+    ]
+    chip, unmet = contest.backend.chip, list(unmet_demands(contest, winner))
+    return Outcome(
+        chip, winner.assembly, winner.mir, kernels, warnings, contest.dropped(), candidates, unmet, contest, split
+    )
+
+
+def _distance(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Distance:
+    from wavefit.optimize.bounds import kernel_distance
+
+    return kernel_distance(contest, kernel, winner)
+
+
+def _reservations(kernel: Kernel, winner: CandidateBuild, split: Module) -> Reservations:
+    proposal = winner.proposals.get(kernel.name) or Proposal("", split.function(kernel.name))
+    setup, used = kernel.setup.with_attributes(proposal.attributes), winner.figures[kernel.name].resources
+    return finished_reservations(proposal.function, setup, used.sgpr_spills, used.vgpr_spills)

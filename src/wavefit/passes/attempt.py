@@ -1,49 +1,44 @@
-"""One try at a wave count: its order, its budget, and how it is handed to the allocator."""
+"""One try at a wave count: its order, its budget, and the passes that have made it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from wavefit.kernel.wave_targets import WaveTarget
-from wavefit.mir.hints import with_register_hints
-from wavefit.optimize.candidate import Proposal
-from wavefit.passes.pack import packing_hints
-from wavefit.passes.remat.savings import NO_SAVINGS, Savings
-from wavefit.scheduler.distance import Searched
+from wavefit.mir.module import Function
+from wavefit.passes.demand import agprs_of, excess
+from wavefit.passes.protocol import Pass, PassInput, Rewrite
+from wavefit.passes.remat.savings import NO_SAVINGS
 from wavefit.scheduler.problem.arrays import Counts
 from wavefit.scheduler.search.tuner import Schedule
 
 _SGPR_MARGIN = 4
 
 
+class Applied(NamedTuple):
+    by: Pass
+    rewrite: Rewrite
+
+
 @dataclass(frozen=True)
 class Attempt:
     level: WaveTarget
     schedule: Schedule
-    margin: int  # VGPRs below the budget that are left to the allocator, for alignment and fragmentation
-    number: int = 0
-    savings: Savings = NO_SAVINGS
-    exhausted: bool = False  # recomputing has been tried, and cannot reach the limits
-    deferred: int = 0  # stores to LDS that wait for later loads
-    parked: bool = False  # each trace keeps the pressure that it has, since the allocator parks the excess in AGPRs
-    packed: bool = False  # the allocator has missed, so it is given a whole allocation if one is found
-
-    @cached_property
-    def hints(self) -> Mapping[str, str] | None:
-        if not self.packed or self.deficit:
-            return None
-        unified = self.level.kernel.target.chip.unified_registers
-        room = min(self.budget.vgprs, self.budget.second - self.agprs) if unified else self.budget.vgprs
-        return packing_hints(self.schedule.analysis.derive(self.schedule.function()), room)
+    margin: int = 0  # VGPRs below the budget that are left to the allocator, for alignment and fragmentation
+    retries: int = 0
+    applied: tuple[Applied, ...] = ()
+    exhausted: bool = False  # the passes have been tried, and cannot reach the limits
+    missed: bool = False  # the allocator has missed this budget before
+    steering: Applied | None = None  # what helps the allocator with this very order
 
     @property
     def promise(self) -> float:
+        """The clocks that the search expects."""
         return self.schedule.clocks(self.level.crowd)
 
     @property
     def agprs(self) -> int:
-        peak = self.schedule.peak
-        return peak.second - peak.vgprs if self.level.kernel.target.chip.unified_registers else peak.second
+        return agprs_of(self.schedule.peak, self.level.kernel.target)
 
     @cached_property
     def budget(self) -> Counts:
@@ -62,25 +57,36 @@ class Attempt:
         """The vector registers that it lacks even without a margin."""
         return excess(self.schedule.peak, self.budget)
 
-    def spare(self, peak: Counts) -> int:
-        """The VGPRs that the limits leave above a peak."""
-        unified, vgprs = self.level.kernel.target.chip.unified_registers, self.limits.vgprs - peak.vgprs
-        return min(vgprs, self.limits.second - peak.second) if unified else vgprs
+    @property
+    def is_too_high(self) -> bool:
+        return excess(self.schedule.peak, self.limits) > 0
 
-    def proposal(self) -> Proposal:
-        level = self.level
-        function = self.schedule.function().with_field("occupancy", str(level.llvm_waves))
-        label = f"wavefit: {level.label}" + ", recomputed" * bool(self.savings)
-        label += ", stores deferred" * bool(self.deferred) + ", AGPRs as room" * self.parked
-        label += f", try {self.number + 1}" * bool(self.number)
-        if self.hints:
-            function, label = with_register_hints(function, self.hints), f"{label}, packed"
-        attributes, searched = level.attributes(function, self.agprs), Searched(self.schedule, self.limits)
-        notes = self.savings.notes()
-        if self.deferred:
-            notes += (f"Moved {self.deferred} of its stores to LDS below later guarded loads, which now overlap.",)
-        return Proposal(label, function, attributes, notes=notes, searched=searched)
+    @property
+    def keeps_excess(self) -> bool:
+        return any(each.rewrite.keeps_excess for each in self.applied)
 
+    @property
+    def pass_input(self) -> PassInput:
+        return PassInput(self.schedule, self.level.kernel.target, self.budget, self.limits, self.deficit)
 
-def excess(peak: Counts, limits: Counts) -> int:
-    return max(peak.vgprs - limits.vgprs, peak.second - limits.second, 0)
+    def aimed_at(self, level: WaveTarget) -> "Attempt":
+        """A fresh attempt from the same order, with the usual margin."""
+        aimed = Attempt(level, self.schedule, applied=self.applied)
+        return replace(aimed, margin=max(aimed.budget.vgprs // 32, 2))
+
+    def function(self) -> Function:
+        function = self.steering.rewrite.function if self.steering else self.schedule.function()
+        return function.with_field("occupancy", str(self.level.llvm_waves))
+
+    def label(self) -> str:
+        words = [self.level.label, *sorted({each.by.label for each in self.applied})]
+        if self.retries:
+            words.append(f"try {self.retries + 1}")
+        if self.steering:
+            words.append(self.steering.by.label)
+        return ", ".join(words)
+
+    def notes(self) -> tuple[str, ...]:
+        rewrites = [each.rewrite for each in (*self.applied, self.steering) if each]
+        savings = sum((each.savings for each in rewrites), NO_SAVINGS)
+        return (*(note for each in rewrites for note in each.notes), *savings.notes())

@@ -12,6 +12,8 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.regions import is_boundary
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
+from wavefit.passes.demand import spare_vgprs
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.passes.remat.values import ValueFacts
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import dwords
@@ -19,6 +21,21 @@ from wavefit.target.registers import dwords
 _STORE = re.compile(r"DS_WRITE(2|2ST64)?_B\d+\w*")
 _LOAD = re.compile(r"(GLOBAL|BUFFER)_LOAD_(?!.*(LDS|ASYNC))")
 _CONTROL = re.compile(r"COPY|S_C?BRANCH(_(EXEC|VCC|SCC)\w+)?|S_(MOV|AND|OR|XOR|ANDN2)(_SAVEEXEC)?_B\d+(_term)?")
+
+
+class Defer(Pass):
+    name, label = "defer", "stores deferred"
+    moments = frozenset({Moment.ALTERNATIVE})
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        room = {
+            part.trace.loop.header if part.trace.loop else None: spare_vgprs(part.peak, given.limits, given.target)
+            for part in given.schedule.parts
+        }
+        function, moved = defer_stores(given.analysis, room)
+        if not moved:
+            return Refusal.NO_MOVE
+        return Rewrite(function, (f"Moved {moved} of its stores to LDS below later guarded loads, which now overlap.",))
 
 
 def defer_stores(analysis: FunctionAnalysis, room: Mapping[int | None, int]) -> tuple[Function, int]:

@@ -9,12 +9,26 @@ from collections.abc import Iterator
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.regions import Region
 from wavefit.mir.module import Function
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.passes.remat.holds import HeldError
 from wavefit.passes.remat.kinds import SCC
+from wavefit.passes.remat.savings import counted
 from wavefit.passes.remat.values import ValueFacts, each_dword
 from wavefit.target.registers import Bank, LaneMask, dwords
 
 _LEAST_FREED = 8
+
+
+class Lift(Pass):
+    name, label = "lift", "recomputed"
+    moments = frozenset({Moment.TOO_HIGH})
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        function, moved = lift_joins(given.analysis, given.limits.vgprs)
+        if not moved:
+            return Refusal.NO_MOVE
+        note = f"Moved {counted(moved, 'instruction')} above a branch, to the values that they use up."
+        return Rewrite(function, (note,))
 
 
 def lift_joins(analysis: FunctionAnalysis, vgprs: int) -> tuple[Function, int]:

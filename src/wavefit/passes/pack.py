@@ -10,12 +10,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.mir.hints import with_register_hints
+from wavefit.passes.demand import agprs_of, excess
 from wavefit.passes.lifetimes import Points, vector_lifetimes
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.target.registers import Bank, dwords
 
 _MOST_INSTRUCTIONS = 10_000  # the work grows with the square of this
 _MOST_COMPARISONS = 500_000  # of two lifetimes, in search of values to displace
 _INPUT = re.compile(r"(%\w+)\S* = COPY (?:killed )?\$vgpr(\d+)\b")
+
+
+class Pack(Pass):
+    name, label = "pack", "packed"
+    moments = frozenset({Moment.MISSED})
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        peak, budget, room = given.schedule.peak, given.budget, given.budget.vgprs
+        if excess(peak, budget):
+            return Refusal.OUT_OF_REACH
+        if given.target.chip.unified_registers:
+            room = min(room, budget.second - agprs_of(peak, given.target))
+        if not (hints := packing_hints(given.analysis, room)):
+            return Refusal.NO_ALLOCATION
+        return Rewrite(with_register_hints(given.analysis.function, hints))
 
 
 @dataclass(eq=False)

@@ -2,47 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from wavefit.errors import UnsupportedError
 from wavefit.ir.attribute_edits import with_attributes
-from wavefit.toolchain import triton_llc
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.toolchain.llc_backend import AFTER_SCHEDULER, BEFORE_SCHEDULER, resume_flags, setting_flags
-from wavefit.toolchain.process import ToolFailure, encode, run_tool
-from wavefit.toolchain.releases import TRITON_3_9, Release
 from wavefit.toolchain.repairs.assembly import with_direct_interface
 from wavefit.toolchain.repairs.lds_dma import refuse_added_waits
 from wavefit.toolchain.repairs.mir import repaired
-
-
-@dataclass(frozen=True)
-class TritonLlvm:
-    """Triton's library, and what Triton tells it for one compile."""
-
-    python: str  # the one that the library was built for
-    library: str
-    version: str
-    triple: str
-    chip: str
-    fp_fusion: bool
-    flags: tuple[str, ...]
-
-    @property
-    def release(self) -> Release:
-        return TRITON_3_9
-
-    def run(self, text: str, *flags: str) -> str:
-        target = [self.triple, self.chip, str(int(self.fp_fusion))]
-        command = [self.python, "-I", "-S", triton_llc.__file__, self.library, *target, *self.flags, *flags]
-        try:
-            output = run_tool(command, encode(text))
-        except ToolFailure as failure:
-            raise ToolFailure(str(failure).replace(Path(self.python).name, "Triton's LLVM", 1)) from failure
-        # After an error, such as running out of registers, it still returns assembly, in which values overlap.
-        if error := re.search(r"^error: (.*)", output.messages, re.M):
-            raise ToolFailure(f"Triton's LLVM: {error[1]}")
-        return output.text
+from wavefit.toolchain.triton_llvm import TritonLlvm
 
 
 @dataclass(frozen=True)

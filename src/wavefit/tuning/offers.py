@@ -8,6 +8,7 @@ from wavefit.assembly.layout import function_texts
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.exclusion import function_code, same_code
+from wavefit.optimize.outcome import Outcome
 from wavefit.optimize.rules import broken_limit
 from wavefit.options import Options
 from wavefit.toolchain.backend import Backend
@@ -58,9 +59,11 @@ def eligible(contest: Contest) -> list[CandidateBuild]:
     ]
 
 
-def offers(contest: Contest, winner: CandidateBuild, count: int) -> list[Offer]:
+def offers(outcome: Outcome, count: int) -> list[Offer]:
     """LLVM's own and the model's pick, then the best at each other wave count, where the model knows least."""
-    direct = contest.direct
+    if (contest := outcome.contest) is None:
+        return []
+    direct, winner = contest.direct, contest.winner()
 
     def relative_time(candidate: CandidateBuild) -> float:
         own = candidate.figures

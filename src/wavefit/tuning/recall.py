@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
+from wavefit.optimize.outcome import Outcome, outcome_with
+from wavefit.optimize.pipeline import CompileJob, optimize
 from wavefit.options import Effort, Options
-from wavefit.toolchain.backend import Backend
+from wavefit.toolchain.workers import Progress
 from wavefit.tuning.offers import code_digest, eligible, label_of, subject_of
 from wavefit.tuning.saved import WARNING_START, SavedChoice, Subject
 from wavefit.version import VERSION
@@ -14,18 +16,26 @@ from wavefit.version import VERSION
 _RECALLED = "This is the saved choice, which a measurement picked."
 
 
-def recalling(backend: Backend, options: Options) -> Options:
-    """The options under which the compile ends in the saved choice, if there is one for this module."""
-    subject = subject_of(backend, options)
-    if (choice := _nearest(options.choices or (), subject)) is None:
-        return options
-    searching = options
+def recalled(job: CompileJob, options: Options, choices: Sequence[SavedChoice], progress: Progress | None) -> Outcome:
+    """A compile that ends in the saved choice, if there is one for this module."""
+    subject = subject_of(job.backend, options)
+    if (choice := _nearest(choices, subject)) is None:
+        return optimize(job, options, progress)
+    outcome = optimize(job, _search_options(choice, subject, options), progress)
+    if outcome.contest is None:
+        return outcome
+    contest = outcome.contest.judged_by(options)  # the saved options only made the candidates
+    winner, warnings = _Recall(choice, subject).winner(contest)
+    return outcome_with(contest, winner, outcome.split, [*outcome.warnings, *warnings])
+
+
+def _search_options(choice: SavedChoice, subject: Subject, options: Options) -> Options:
     if choice.subject == subject:
         search = choice.search
         if choice.code == subject.llvm_code:  # any search has LLVM's own result
             search = replace(search, effort=Effort.FAST, kernel_efforts=(Effort.FAST,) * len(subject.kernels))
-        searching = search.applied_to(options, subject)
-    return replace(searching, referee=_Recall(choice, subject, options))
+        options = search.applied_to(options, subject)
+    return replace(options, exhaustive=True)
 
 
 def _nearest(choices: Sequence[SavedChoice], subject: Subject) -> SavedChoice | None:
@@ -43,10 +53,9 @@ def _nearest(choices: Sequence[SavedChoice], subject: Subject) -> SavedChoice | 
 class _Recall:
     choice: SavedChoice
     subject: Subject
-    asked: Options
 
-    def __call__(self, contest: Contest, winner: CandidateBuild, warnings: list[str]) -> CandidateBuild:
-        contest.options = self.asked  # the saved ones only made the candidates; this build's demands judge them
+    def winner(self, contest: Contest) -> tuple[CandidateBuild, list[str]]:
+        """With a warning if anything has changed since the measurement."""
         choice, changes = self.choice, list(self._changes(contest.backend.version))
         allowed = eligible(contest)
         if found := next((each for each in allowed if code_digest(each.assembly) == choice.code), None):
@@ -57,9 +66,7 @@ class _Recall:
             winner = namesakes[0] if namesakes else contest.winner()
             used = f"The new '{choice.candidate}'" if namesakes else "The model's pick"
             result = f"{used} is used, which nobody has measured: pick again"
-        if changes:
-            warnings.append(f"{WARNING_START} {self.subject}: {' and '.join(changes)}. {result}")
-        return winner
+        return winner, [f"{WARNING_START} {self.subject}: {' and '.join(changes)}. {result}"] if changes else []
 
     def _changes(self, toolchain: str) -> Iterable[str]:
         old, new = self.choice.subject, self.subject

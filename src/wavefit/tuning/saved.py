@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -101,7 +101,7 @@ def read_choices(path: Path) -> tuple[SavedChoice, ...]:
 
 
 def write_choices(path: Path, choices: Sequence[SavedChoice]) -> None:
-    document = {"version": FORMAT_VERSION, "choices": [asdict(choice) for choice in choices]}
+    document = {"version": FORMAT_VERSION, "choices": [choice_json(choice) for choice in choices]}
     write_atomically(path, f"{json.dumps(document, indent=2)}\n".encode())
 
 
@@ -110,6 +110,31 @@ def add_choices(path: Path, choices: Sequence[SavedChoice]) -> None:
     subjects = {choice.subject for choice in choices}
     kept = [each for each in read_choices(path) if each.subject not in subjects] if path.exists() else []
     write_choices(path, [*kept, *choices])
+
+
+def choice_json(choice: SavedChoice) -> dict[str, Any]:
+    subject, search = choice.subject, choice.search
+    kernels = [
+        {"name": each.name, "group_size": each.group_size, "dynamic_lds": each.dynamic_lds} for each in subject.kernels
+    ]
+    return {
+        "subject": {"chip": subject.chip, "kernels": kernels, "llvm_code": subject.llvm_code},
+        "candidate": choice.candidate,
+        "code": choice.code,
+        "toolchain": choice.toolchain,
+        "wavefit": choice.wavefit,
+        "search": {
+            "effort": search.effort,
+            "kernel_efforts": search.kernel_efforts,
+            "goal": search.goal,
+            "waves": search.waves,
+            "max_spills": search.max_spills,
+            "clusters": search.clusters,
+            "error_margin": search.error_margin,
+            "sgpr_bias": search.sgpr_bias,
+            "vgpr_bias": search.vgpr_bias,
+        },
+    }
 
 
 def _choice(table: Any) -> SavedChoice:

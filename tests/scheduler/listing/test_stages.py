@@ -4,7 +4,7 @@ import pytest
 from support.listing import ADDRESS, budget, make_plan, summed_loads
 
 from wavefit.checker.check import Checker
-from wavefit.optimize.stages.listed import STAGES
+from wavefit.optimize.stages.listed import LIST_STAGES
 from wavefit.passes.remat.listing_stage import Rematerialize
 from wavefit.scheduler.listing.limits import Margins, WaveBudgets
 from wavefit.scheduler.listing.plan import Ordering
@@ -33,7 +33,7 @@ def test_each_kind_has_its_own_bias_and_each_limit_its_own_budget():
 @pytest.mark.parametrize("vgprs", [0, 1, 2, 5])
 def test_a_tiny_budget_still_gives_a_schedule(vgprs):
     plan = make_plan([ADDRESS, *summed_loads(6, loads_first=True)], {1: vgprs}, margins=Margins())
-    run_stages(plan, STAGES)
+    run_stages(plan, LIST_STAGES)
     assert plan.peak.vgprs == 4
 
 

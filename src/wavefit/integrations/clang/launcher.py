@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from wavefit.driver.config import Config, config_path, load_config
-from wavefit.driver.isolation import Interpreter, describe, run_isolated
-from wavefit.errors import UnsupportedError, WavefitError
+from wavefit.driver.isolation import Interpreter, run_isolated
+from wavefit.errors import UnsupportedError, WavefitError, describe
 from wavefit.integrations.clang.jobs import Command, final_outputs, logging_environment, read_commands
 from wavefit.integrations.log import log, warn_once
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from wavefit.driver.cache import open_cache
 from wavefit.driver.config import Config
 from wavefit.errors import WavefitError
 from wavefit.files import write_atomically
-from wavefit.integrations.clang.device import run_again, scheduled_object
+from wavefit.integrations.building import built
+from wavefit.integrations.clang.device import device_request, run_again
 from wavefit.integrations.clang.jobs import Command, final_outputs
-from wavefit.integrations.log import choice_warnings, log, log_summary
+from wavefit.integrations.log import log
 
 
 def replay(commands: Sequence[Command], config: Config, scratch: Path, warn: Callable[[str], None]) -> None:
@@ -36,13 +36,11 @@ def replay(commands: Sequence[Command], config: Config, scratch: Path, warn: Cal
 
 
 def _better_object(command: Command, config: Config, warn: Callable[[str], None]) -> bytes | None:
-    source, cache = command.words[-1], open_cache(warn)
     try:
-        code, summary = scheduled_object(command, config, cache)
+        result, warnings = built(device_request(command, config))
     except WavefitError as error:
-        log(source, f"{command.value('-target-cpu')} is left to clang: {error}")
+        log(command.words[-1], f"{command.value('-target-cpu')} is left to clang: {error}")
         return None
-    log_summary(source, summary)
-    for warning in choice_warnings(summary):
+    for warning in warnings:
         warn(warning)
-    return code
+    return result.data

@@ -1,7 +1,6 @@
 """Putting wavefit into Triton's pipeline, and taking it out again."""
 
 import ctypes
-import hashlib
 import os
 import threading
 from collections.abc import Callable
@@ -9,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from wavefit.driver.config import Config
-from wavefit.driver.isolation import Interpreter, describe
+from wavefit.driver.identity import key_of
+from wavefit.driver.isolation import Interpreter
+from wavefit.errors import describe
 from wavefit.integrations.log import warn_once
-from wavefit.integrations.trial import TRIAL_VARIABLE
+from wavefit.integrations.pick_run import TRIAL_VARIABLE
 from wavefit.integrations.triton.stage import scheduled
-from wavefit.version import VERSION
 
 SUPPORTED_RELEASE = "3.9"
 
@@ -72,8 +72,7 @@ def uninstall() -> None:
 
 def cache_key(config: Config) -> str:
     choices = config.saved_choices, os.environ.get(TRIAL_VARIABLE)  # each run of `wavefit pick` has to compile
-    digest = hashlib.sha256(repr((config.include, config.exclude, config.rules, choices)).encode()).hexdigest()
-    return f"wavefit-{VERSION}-{digest}"
+    return f"wavefit-{key_of(config.include, config.exclude, config.rules, choices)}"
 
 
 def why_unsupported() -> str | None:

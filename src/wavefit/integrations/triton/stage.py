@@ -2,28 +2,31 @@
 
 import os
 import sys
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from wavefit.driver.config import Config
-from wavefit.driver.isolation import Interpreter, describe, run_isolated
-from wavefit.errors import UnsupportedError, WavefitError
-from wavefit.integrations.log import choice_warnings, log, log_summary, warn_once
-from wavefit.integrations.trial import compiled_in_trial
+from wavefit.driver.isolation import Interpreter, run_isolated
+from wavefit.driver.request import Request
+from wavefit.errors import UnsupportedError, WavefitError, describe
+from wavefit.integrations.building import built
+from wavefit.integrations.log import log, warn_once
 from wavefit.options import Options
 from wavefit.toolchain.limits import check_size
+from wavefit.toolchain.process import decode, encode
+from wavefit.toolchain.triton_llvm import TritonLlvm
 
 
 def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config, host: Interpreter) -> str:
     """Never raises: at worst the result is `normal`. `options` are Triton's."""
     subject = f"Triton kernel {metadata.get('name')}"
     try:
-        assembly, summary = _schedule(ir, normal, metadata, options, config, host)
-        log_summary(subject, summary)
-        for warning in choice_warnings(summary):
+        request = _request(subject, ir, normal, metadata, options, config)
+        result, warnings = run_isolated(partial(built, request), host)
+        for warning in warnings:
             warn_once(warning)
-        metadata["wavefit"] = summary
+        assembly = _accepted(decode(result.data), options.arch) if result.data else normal
+        metadata["wavefit"] = result.summary
         return assembly
     except WavefitError as error:
         log(subject, f"left to Triton: {error}")
@@ -33,22 +36,22 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
     return normal
 
 
-def _schedule(
-    ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config, host: Interpreter
-) -> tuple[str, dict[str, Any]]:
-    from triton.backends.amd import compiler
-
+def _request(name: str, ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config) -> Request:
     if (ours := config.options_for(metadata["name"])) is None:
         raise UnsupportedError("it is excluded")
     _refuse_debugging_modes()
     check_size(ir, "it")
     ours = Options(metadata.get("shared") or 0, metadata["num_warps"] * options.warp_size, ours.effort)
-    ours = replace(ours, choices=config.saved_choices)
-    task = partial(_optimize, _llvm_fields(options), ir, normal, ours, config)
-    assembly, summary = run_isolated(task, host)
-    if assembly != normal:
-        compiler.assemble_amdgcn(assembly, options.arch, "")  # the other build of LLVM assembles it, and must agree
-    return assembly, summary
+    llvm = TritonLlvm(**_llvm_fields(options))
+    return Request(encode(ir), name, ".s", options.arch, llvm, (), ours, config.saved_choices, normal)
+
+
+def _accepted(assembly: str, chip: str) -> str:
+    """Triton's other build of LLVM assembles it, and must agree."""
+    from triton.backends.amd import compiler
+
+    compiler.assemble_amdgcn(assembly, chip, "")
+    return assembly
 
 
 def _refuse_debugging_modes() -> None:
@@ -80,18 +83,3 @@ def _llvm_fields(options: Any) -> dict[str, Any]:
         "fp_fusion": bool(options.enable_fp_fusion),
         "flags": tuple(f"-{flag}" for flag in compiler.get_llvm_flags(options.arch)),
     }
-
-
-def _optimize(
-    llvm: dict[str, Any], ir: str, normal: str, options: Options, config: Config
-) -> tuple[str, dict[str, Any]]:
-    """Runs in the worker, which alone loads the scheduler."""
-    from wavefit.driver.summary import summary_json
-    from wavefit.optimize.pipeline import Job, optimize
-    from wavefit.toolchain.triton_backend import TritonBackend, TritonLlvm
-
-    job = Job(TritonBackend(TritonLlvm(**llvm), ir, normal), ir)
-    if on_trial := compiled_in_trial(job, options):
-        return on_trial
-    outcome = optimize(job, options)
-    return outcome.assembly, summary_json(outcome)

@@ -7,18 +7,18 @@ from wavefit.mir.module import Function, Module
 from wavefit.optimize.candidate import Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.stages.merge import proposals_of
-from wavefit.scheduler.search.tuner import Tuner
-from wavefit.toolchain.workers import Workers
+from wavefit.optimize.stages.stage_input import StageInput
 
 _WORTH_A_COMPILE = 1.01
 
 
-def enter_callees(contest: Contest, base: Module, start: Module, workers: Workers) -> None:
+def enter_callees(given: StageInput) -> None:
     """A callee keeps its pressure: one more register could cost its callers a wave, or a save to the stack."""
+    contest, base, start = given.contest, given.base, given.start
     if not (callees := _callees(contest, start)):
         return
     crowd = min((each.crowd(each.direct_llvm_waves) for each in contest.kernels), key=lambda crowd: crowd.waves)
-    tuner = Tuner(contest.kernels[0].target, keep_clusters=contest.options.keep_clusters, run_jobs=workers.search)
+    tuner = given.tuner(contest.kernels[0].target)
     tuned = []
     for function in callees:
         before = tuner.survey(FunctionAnalysis(function, start.ir))

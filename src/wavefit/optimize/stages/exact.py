@@ -4,16 +4,15 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 from wavefit.efforts import ALLOWANCES
-from wavefit.mir.module import Module
 from wavefit.optimize.bounds import searched_order
 from wavefit.optimize.candidate import Proposal
-from wavefit.optimize.contest import Contest
 from wavefit.optimize.stages.merge import proposals_of
-from wavefit.toolchain.workers import Workers
+from wavefit.optimize.stages.stage_input import StageInput
 
 
-def enter_exact(contest: Contest, base: Module, workers: Workers) -> None:
+def enter_exact(given: StageInput) -> None:
     """Without OR-Tools there is no proof but the bounds', and none is claimed."""
+    contest, base = given.contest, given.base
     searched_kernels = [kernel for kernel in contest.kernels if kernel.name in contest.starts]
     efforts = [(kernel, ALLOWANCES[contest.options.for_kernel(kernel.name).effort]) for kernel in searched_kernels]
     budgets = [(kernel, allowance.solver_work) for kernel, allowance in efforts if allowance.solver_work]
@@ -21,7 +20,7 @@ def enter_exact(contest: Contest, base: Module, workers: Workers) -> None:
         return
     from wavefit.scheduler.exact.polish import Polisher
 
-    workers.announce("solving small regions exactly")
+    given.workers.announce("solving small regions exactly")
     winner, faster = contest.winner(), {}
     for kernel, work in budgets:
         candidate, searched = searched_order(contest, kernel, winner)

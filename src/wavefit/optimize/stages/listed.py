@@ -1,5 +1,6 @@
 """Runs the list scheduler's stages on one function, for the wave counts that its launch allows."""
 
+import logging
 from dataclasses import replace
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
@@ -8,14 +9,14 @@ from wavefit.errors import UnsupportedError
 from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import levels
 from wavefit.optimize.candidate import Proposal
-from wavefit.options import Options
+from wavefit.options import TRACE_LOG, Options
 from wavefit.passes.remat.listing_stage import Rematerialize
 from wavefit.scheduler.listing.choice import Choice
 from wavefit.scheduler.listing.limits import Margins, WaveBudgets
 from wavefit.scheduler.listing.plan import Plan
 from wavefit.scheduler.listing.stages import FreedRegisters, HighPressure, TargetOccupancy, run_stages
 
-STAGES = (TargetOccupancy(), HighPressure(), Rematerialize(), FreedRegisters())
+LIST_STAGES = (TargetOccupancy(), HighPressure(), Rematerialize(), FreedRegisters())
 
 
 def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, options: Options) -> Proposal:
@@ -35,11 +36,10 @@ def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, 
         }
         return WaveBudgets(budgets, unified, Margins(settings.error_margin, settings.sgpr_bias, settings.vgpr_bias))
 
-    plan = Plan(
-        analysis, kernel.target, choice.strategy, budgets_for, clustered=options.keep_clusters, trace=settings.trace
-    )
+    trace = logging.getLogger(TRACE_LOG).info if settings.trace else None
+    plan = Plan(analysis, kernel.target, choice.strategy, budgets_for, clustered=options.keep_clusters, trace=trace)
     plan.say(f"function {kernel.name}: {choice.name}")
-    run_stages(plan, STAGES)
+    run_stages(plan, LIST_STAGES)
     peak, level = plan.peak, by_waves[plan.waves]
     function = plan.function().with_field("occupancy", str(level.llvm_waves))
     note = f"Peak pressure: {peak.vector_registers(unified)} VGPRs and {peak.sgprs} SGPRs, which allows {level.label}."

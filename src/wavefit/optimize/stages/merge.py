@@ -6,16 +6,18 @@ from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest
+from wavefit.optimize.stages.stage_input import StageInput
 from wavefit.toolchain.backend import Setting
 
 
-def enter_merged(contest: Contest, base: Module, *, for_mir: bool) -> None:
+def enter_merged(given: StageInput) -> None:
+    contest, base = given.contest, given.base
     best = {kernel.name: contest.best_for(kernel) for kernel in contest.kernels}
     if len(set(best.values())) < 2:
         return
     splits: dict[Setting, Module] = {}
     # The post-RA scheduler is on or off for the whole module, so each choice gets the best that was made with it.
-    for post_ra_scheduler in (True,) if for_mir else (True, False):
+    for post_ra_scheduler in sorted(contest.post_ra_choices, reverse=True):
         among = [each for each in contest.candidates() if each.post_ra_scheduler == post_ra_scheduler]
         chosen = [
             _proposal(contest, base, contest.best_for(kernel, among), kernel.name, splits) for kernel in contest.kernels

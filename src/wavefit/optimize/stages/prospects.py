@@ -13,7 +13,7 @@ _NOTICEABLE = 1.005
 
 def has_prospects(kernel: Kernel, code: AsmFunction, direct: KernelFigures, options: Options) -> bool:
     """False if it spills nothing and its busiest unit never rests, so that neither order nor waves can help."""
-    asks_for_more = options.waves_come_first or options.referee or options.listing.trace
+    asks_for_more = options.waves_come_first or options.exhaustive or options.listing.trace
     if asks_for_more or options.for_kernel(kernel.name).effort is Effort.MAX:
         return True
     if direct.resources.vgpr_spills or direct.resources.sgpr_spills:

@@ -5,27 +5,27 @@ from contextlib import suppress
 from itertools import zip_longest
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.efforts import ALLOWANCES
 from wavefit.kernel.launch import Kernel
-from wavefit.mir.module import Module
 from wavefit.optimize.candidate import CandidateBuild, Proposal
-from wavefit.optimize.contest import Contest, Entry
+from wavefit.optimize.contest import Entry
 from wavefit.optimize.demands import hungriest_callee
 from wavefit.optimize.planner import Feedback, Planner
+from wavefit.optimize.stages.stage_input import StageInput
+from wavefit.passes.fitter import Fitter
 from wavefit.scheduler.distance import Searched
-from wavefit.scheduler.search.tuner import Tuner
-from wavefit.toolchain.workers import Workers
 
 _Rounds = Generator[Sequence[Proposal], Feedback, None]
 
 
-def enter_own_candidates(contest: Contest, base: Module, start: Module, workers: Workers, *, for_mir: bool) -> None:
-    """The search sets out from `start`, and the checker compares with `base`."""
+def enter_own_candidates(given: StageInput) -> None:
+    contest, base, workers = given.contest, given.base, given.workers
     workers.announce("searching")
     pending: dict[str, tuple[_Rounds, Sequence[Proposal]]] = {}
     for kernel in contest.kernels:
         if contest.options.excludes(kernel.name):
             continue
-        rounds = _planner(contest, kernel, start, workers).rounds()
+        rounds = _planner(given, kernel).rounds()
         with suppress(StopIteration):
             pending[kernel.name] = rounds, next(rounds)
     while pending:
@@ -33,12 +33,12 @@ def enter_own_candidates(contest: Contest, base: Module, start: Module, workers:
         entries: dict[Proposal, list[Entry]] = {}
         approved = ([each for each in batch if contest.approved(base, each)] for _, batch in pending.values())
         rows = [[proposal for proposal in row if proposal is not None] for row in zip_longest(*approved)]
-        # MIR cannot say that the post-RA scheduler is to be off.
-        firsts = [contest.enter_proposals(base, row, post_ra_scheduler=for_mir) for row in rows]
+        usual, *others = contest.post_ra_choices
+        firsts = [contest.enter_proposals(base, row, post_ra_scheduler=usual) for row in rows]
         for row, first in zip(rows, firsts, strict=True):
             made = [first]
-            if not for_mir and contest.was_allocated_well(first):
-                made.append(contest.enter_proposals(base, row, post_ra_scheduler=True))
+            if others and contest.was_allocated_well(first):
+                made += [contest.enter_proposals(base, row, post_ra_scheduler=other) for other in others]
             entries |= dict.fromkeys(row, made)
         for name, (rounds, batch) in list(pending.items()):
             finished = {proposal: [entry.result() for entry in entries.get(proposal, [])] for proposal in batch}
@@ -52,10 +52,11 @@ def enter_own_candidates(contest: Contest, base: Module, start: Module, workers:
                 del pending[name]
 
 
-def _planner(contest: Contest, kernel: Kernel, start: Module, workers: Workers) -> Planner:
-    tuner = Tuner(kernel.target, keep_clusters=contest.options.keep_clusters, run_jobs=workers.search)
+def _planner(given: StageInput, kernel: Kernel) -> Planner:
+    contest, start, tuner = given.contest, given.start, given.tuner(kernel.target)
     schedule = tuner.survey(FunctionAnalysis(start.function(kernel.name), start.ir))
     contest.starts[kernel.name] = Searched(schedule, schedule.peak)
     most_waves, _ = hungriest_callee(contest, kernel)
     options = contest.options.for_kernel(kernel.name)
-    return Planner(kernel, contest.direct.figures[kernel.name], schedule, tuner, options, most_waves)
+    fitter = Fitter(tuner, ALLOWANCES[options.effort], len(schedule))
+    return Planner(kernel, contest.direct.figures[kernel.name], schedule, fitter, options, most_waves)

@@ -23,8 +23,8 @@ from wavefit.scheduler.listing.choice import Choice, named_strategy, own_strateg
 
 
 class StrategyRun:
-    def __init__(self, contest: Contest, warnings: list[str], *, for_mir: bool) -> None:
-        self._contest, self._warnings, self._for_mir = contest, warnings, for_mir
+    def __init__(self, contest: Contest, warnings: list[str]) -> None:
+        self._contest, self._warnings = contest, warnings
         self._llvm_schedule: Module | None = None
         self._analyses: dict[str, FunctionAnalysis] = {}  # all strategies share them
 
@@ -45,7 +45,7 @@ class StrategyRun:
             return self._finish(unscheduled.result(), choices, contest.options)
         except UnsupportedError as error:
             self._warnings.append(f"{asked.name} was not used, and this is LLVM's own result: {error}")
-            return replace(contest.direct, mir=contest.backend.split(scheduled=True) if self._for_mir else None)
+            return contest.direct
 
     def enter_candidates(self, base: Module) -> None:
         """One llc run takes each kernel's first strategy, the next its second, and so on. A trace shows the first."""
@@ -54,7 +54,7 @@ class StrategyRun:
         for row in zip_longest(*(self._candidates_of(kernel, base.ir) for kernel in kernels)):
             with suppress(UnsupportedError):  # the contest reports what it drops
                 self._finish(base, [pair for pair in row if pair is not None], options)
-            options = replace(options, listing=replace(options.listing, trace=None))
+            options = replace(options, listing=replace(options.listing, trace=False))
 
     def _candidates_of(self, kernel: Kernel, ir: str) -> list[tuple[Kernel, Choice]]:
         """Its own choice, or else one for a trace to show, and then those that the effort pays for."""
@@ -100,8 +100,8 @@ class StrategyRun:
         return self._llvm_schedule.function(name)
 
     def _resume(self, base: Module, proposals: Sequence[Proposal]) -> CandidateBuild | Dropped:
-        # The post-RA scheduler would undo much of the order. But MIR cannot turn it off, and pipelines need it.
-        post_ra_scheduler = self._for_mir or self._llvm_schedule is not None
+        # The post-RA scheduler would undo much of the order. But pipelines need it.
+        post_ra_scheduler = self._contest.post_ra_choices[0] or self._llvm_schedule is not None
         return self._contest.enter_proposals(base, proposals, post_ra_scheduler=post_ra_scheduler).result()
 
 

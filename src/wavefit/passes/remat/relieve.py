@@ -8,6 +8,7 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from enum import Flag, auto
 from math import inf
 
 import numpy as np
@@ -34,6 +35,14 @@ _LEAST_GAIN = 0.3  # of a register, once the inputs that a move holds are paid f
 _VECTOR_ROWS, _SCALAR_ROW = (1, 2), 0
 
 
+class Move(Flag):
+    RECOMPUTE = auto()
+    SINK = auto()
+    FOLD = auto()
+    HOIST = auto()
+    ANY = RECOMPUTE | SINK | FOLD | HOIST
+
+
 @dataclass(frozen=True)
 class Relief:
     function: Function  # the given object if no move was made
@@ -42,7 +51,13 @@ class Relief:
 
 
 def relieve(
-    analysis: FunctionAnalysis, limits: Counts, target: Target, *, dearest: float = inf, bearable: float = inf
+    analysis: FunctionAnalysis,
+    limits: Counts,
+    target: Target,
+    moves: Move = Move.ANY,
+    *,
+    dearest: float = inf,
+    bearable: float = inf,
 ) -> Relief:
     """Bring the pressure down to the limits, or as near as it will go, without reordering anything.
 
@@ -50,7 +65,7 @@ def relieve(
     No move is made at all if some peak would stay more than `bearable` vector registers above its limit.
     """
     values = ValueFacts(analysis)
-    chooser = _Chooser(values, limits, target, dearest)
+    chooser = _Chooser(values, limits, target, moves, dearest)
     before, draft = chooser.peak(), chooser.draft
     unchanged = Relief(analysis.function, NO_SAVINGS, before)
     if values.may_only_reorder or not all(chooser.lower(row, bearable) for row in _VECTOR_ROWS):
@@ -66,9 +81,10 @@ def relieve(
 
 
 class _Chooser:
-    def __init__(self, values: ValueFacts, limits: Counts, target: Target, dearest: float) -> None:
+    def __init__(self, values: ValueFacts, limits: Counts, target: Target, moves: Move, dearest: float) -> None:
+        self._moves = moves
         self._values, self._layout, self._limits, self._dearest = values, values.layout, limits, dearest
-        self.draft, self.folder = Draft(values), Folder(values, target.chip.name)
+        self.draft, self.folder = Draft(values), Folder(values, target.chip.name) if Move.FOLD in moves else None
         self._load = Load(values, target.chip.unified_registers)
         self._sinker = Sinker(self.draft, self.folder)
         self._known_ancestors: dict[tuple[str, int], frozenset[Dword]] = {}
@@ -136,7 +152,7 @@ class _Chooser:
             self._moved |= {name: None for name, _ in self._values.reads[clone.origin] if name.startswith("%")}
 
     def _hoist(self, row: int, position: int) -> None:
-        if not self._is_over(row, position):
+        if Move.HOIST not in self._moves or not self._is_over(row, position):
             return
         peak = self._peak_at(row, position)
         for register in self._live_at(peak):
@@ -151,6 +167,12 @@ class _Chooser:
         if not any(map(values.is_recomputable, values.definitions(register).values())) or values.is_carry(register):
             return False
         return any(positions & peak.bit for positions in self.draft.ranges(register).values())
+
+    def _move_of(self, sinking: Sinking) -> Move:
+        if all(self._sinker.folds(sinking.register, reader) for reader in sinking.sources):
+            return Move.FOLD
+        takes_all_reads = sinking.sources.keys() == self.draft.reads(sinking.register).keys()
+        return Move.SINK if takes_all_reads and len(sinking.clones) == 1 else Move.RECOMPUTE
 
     def _count_sharers(self, candidates: list[str], peak: Peak) -> Mapping[Dword, int]:
         """How many values each input could serve, and then how many choose it at that price."""
@@ -175,6 +197,8 @@ class _Chooser:
             try:
                 sinking = self._sinker.plan(register, peak, remat_costs)
             except HeldError:
+                continue
+            if self._move_of(sinking) not in self._moves:
                 continue
             gain = sinking.freed - remat_costs.share(sinking.held)
             dearest = inf if Bank.SGPR in peak.banks else self._dearest * self._layout.weight(peak.position)

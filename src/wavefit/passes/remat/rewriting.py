@@ -14,7 +14,7 @@ _NO_REGISTER = parse_operand("$noreg")
 
 
 class Rewriter:
-    def __init__(self, draft: Draft, folder: Folder) -> None:
+    def __init__(self, draft: Draft, folder: Folder | None) -> None:
         self._draft, self._values, self._layout = draft, draft.values, draft.layout
         function = self._values.analysis.function
         taken = [int(name[1:]) for name in function.register_classes if name[1:].isdecimal()]
@@ -22,7 +22,8 @@ class Rewriter:
         self._names: dict[tuple[str, int], str] = {}
         self._sources: defaultdict[DraftNode, dict[str, int]] = defaultdict(dict)
         self.folds: dict[int, tuple[Fold, str]] = {}  # by user, with the register of the base
-        self._fold_offsets(folder)
+        if folder is not None:
+            self._fold_offsets(folder)
         for register in list(draft.touched):
             for reader, read in draft.reads(register).items():
                 if read.source != ORIGINAL:

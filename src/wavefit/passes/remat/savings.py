@@ -17,7 +17,6 @@ class Savings:
     folded: int = 0  # memory instructions that took a constant into their offset
     vector_registers: int = 0  # freed at the peak
     scalar_registers: int = 0
-    lifted: int = 0  # instructions that went from a join to above its branch
 
     def __add__(self, other: Savings) -> Savings:
         return Savings(
@@ -26,11 +25,10 @@ class Savings:
             self.folded + other.folded,
             self.vector_registers + other.vector_registers,
             self.scalar_registers + other.scalar_registers,
-            self.lifted + other.lifted,
         )
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.folded or self.lifted)
+        return bool(self.added or self.folded)
 
     def notes(self) -> tuple[str, ...]:
         notes = []
@@ -39,15 +37,13 @@ class Savings:
             named = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(_NAMED_OPCODES))
             others = " and others" * (len(kinds) > _NAMED_OPCODES)
             notes.append(
-                f"Recomputed values next to their uses: {_count(self.added.total(), 'instruction')} "
+                f"Recomputed values next to their uses: {counted(self.added.total(), 'instruction')} "
                 f"({named}{others}) in place of {self.removed}."
             )
-        if self.lifted:
-            notes.append(f"Moved {_count(self.lifted, 'instruction')} above a branch, to the values that they use up.")
         if self.folded:
-            notes.append(f"Folded a constant into {_count(self.folded, 'memory offset')}.")
+            notes.append(f"Folded a constant into {counted(self.folded, 'memory offset')}.")
         freed = (self.vector_registers, "vector register"), (self.scalar_registers, "scalar register")
-        if amounts := [_count(number, noun) for number, noun in freed if number > 0]:
+        if amounts := [counted(number, noun) for number, noun in freed if number > 0]:
             notes.append(f"That freed {' and '.join(amounts)} at the peak.")
         return tuple(notes)
 
@@ -55,5 +51,5 @@ class Savings:
 NO_SAVINGS = Savings()
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"

@@ -48,7 +48,7 @@ class Sinker:
             lanes = readers[reader]
             recipe = remat_costs.recipe(register, lanes)
             origins = self._values.origins(register, lanes) or []
-            folds = self._folds(register, reader)
+            folds = self.folds(register, reader)
             site = self._choose_site(register, origins, reader, recipe, [] if folds else sites[-1:], peak)
             sites.append(site)
             sinking.sources[reader] = site
@@ -61,7 +61,7 @@ class Sinker:
                         sinking.price += price(self._layout.instructions[origin].opcode) * self._layout.weight(site)
         return sinking
 
-    def _folds(self, register: str, reader: DraftNode) -> bool:
+    def folds(self, register: str, reader: DraftNode) -> bool:
         return bool(self._folder and reader.site == ORIGINAL and self._folder.fold(register, reader.origin))
 
     def _reads_beyond(self, register: str, peak: Peak) -> tuple[Mapping[DraftNode, LaneMask], Sinking]:

@@ -1,0 +1,72 @@
+"""The one entry to a compile, with one cache key and one policy on faults.
+
+A mistake in the input or the set-up is the user's, and raises WavefitError. Anything else is a bug of ours. It costs
+the gain and not the output: the result is LLVM's own, has a warning, and is not cached.
+
+The scheduler is loaded only if the cache has no answer.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from wavefit.driver.cache import Cache
+from wavefit.driver.identity import result_key
+from wavefit.driver.request import Request
+from wavefit.driver.result import Result
+from wavefit.errors import WavefitError, describe
+from wavefit.toolchain.process import disturbances
+
+if TYPE_CHECKING:
+    from wavefit.optimize.outcome import Outcome
+    from wavefit.toolchain.workers import Progress
+
+BUG_WARNING_START = "this is LLVM's own result, since wavefit has a bug"
+
+_Answer = TypeVar("_Answer")
+
+
+def compiled(
+    request: Request,
+    cache: Cache | None = None,
+    progress: "Progress | None" = None,
+    run: Callable[[Request], Result] | None = None,
+) -> Result:
+    """`run` does the work, by default `run_here`. It may do it in another process, or on another machine."""
+    key = result_key(request) if cache else None
+    if cache and key and (stored := cache.get(key)):
+        return stored
+    result, warning = _surviving_bugs(request, run or partial(run_here, progress=progress))
+    if warning:
+        summary = result.summary | {"warnings": [*result.summary["warnings"], warning]}
+        return replace(result, summary=summary, repeatable=False)
+    if cache and key:
+        cache.put(key, result)
+    return result
+
+
+def outcome_of(request: Request, progress: "Progress | None" = None) -> "Outcome":
+    """For those who look inside a compile. No cache holds that much."""
+    from wavefit.driver.build import build
+
+    outcome, warning = _surviving_bugs(request, partial(build, progress=progress))
+    return replace(outcome, warnings=[*outcome.warnings, warning]) if warning else outcome
+
+
+def run_here(request: Request, progress: "Progress | None" = None) -> Result:
+    from wavefit.driver.build import build, result_of
+
+    before = disturbances()
+    result = result_of(request, build(request, progress))
+    return replace(result, repeatable=disturbances() == before)
+
+
+def _surviving_bugs(request: Request, run: Callable[[Request], _Answer]) -> tuple[_Answer, str | None]:
+    try:
+        return run(request), None
+    except (WavefitError, OSError):
+        raise
+    except Exception as error:
+        warning = f"{BUG_WARNING_START} that `wavefit compile --save-repro` helps to report: {describe(error)}"
+        return run(replace(request, llvm_only=True)), warning

@@ -1,0 +1,21 @@
+"""What all stages that search have in common."""
+
+from dataclasses import dataclass
+
+from wavefit.mir.module import Module
+from wavefit.optimize.contest import Contest
+from wavefit.scheduler.search.tuner import Tuner
+from wavefit.target.chips import Target
+from wavefit.toolchain.workers import Workers
+
+
+@dataclass(frozen=True)
+class StageInput:
+    contest: Contest
+    base: Module  # what the checker compares with
+    start: Module  # what the search sets out from
+    workers: Workers
+
+    def tuner(self, target: Target, *, keep_pairs: bool = False) -> Tuner:
+        keep_clusters = self.contest.options.keep_clusters
+        return Tuner(target, keep_clusters=keep_clusters, keep_pairs=keep_pairs, run_jobs=self.workers.search)

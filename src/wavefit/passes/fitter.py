@@ -1,0 +1,113 @@
+"""The steps that make an attempt: reorder it to fit, ask the passes of each moment, and hide latency."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import inf
+
+from wavefit.efforts import Allowance
+from wavefit.passes.attempt import Applied, Attempt
+from wavefit.passes.demand import excess
+from wavefit.passes.order import PASSES, passes_at
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite, run_pass
+from wavefit.passes.remat.savings import Savings
+from wavefit.scheduler.problem.arrays import Counts
+from wavefit.scheduler.search.tuner import Tuner
+
+_ALMOST_FREE = 0.25  # instructions for each trip through the peak: only moves that stay out of its loop
+_SPARE_SHARE = 8  # of the budget, to be freed for hiding latency
+_LEAST_SPARE = 3
+
+
+class Fitter:
+    def __init__(self, tuner: Tuner, allowance: Allowance, instructions: int, passes: Sequence[Pass] = PASSES) -> None:
+        self._tuner, self._allowance, self._passes = tuner, allowance, passes
+        self._steps = allowance.steps(instructions)
+
+    def reordered(self, attempt: Attempt) -> Attempt:
+        return replace(attempt, schedule=self._tuner.fit(attempt.schedule, attempt.limits, self._steps // 3))
+
+    def fitted(self, attempt: Attempt, *, bearable: float = inf) -> Attempt:
+        """Reordering comes first, since it adds no code. It gives up where more than `bearable` would spill."""
+        attempt = self.reordered(attempt)
+        if attempt.exhausted:
+            return attempt
+        for each in passes_at(Moment.TOO_HIGH, self._passes):
+            attempt = self._lowered(attempt, each, bearable)
+        return attempt
+
+    def with_room(self, attempt: Attempt, *, scalars: bool) -> Attempt | None:
+        """With registers freed at almost no cost, for the search to spend, or None if there are too few of those."""
+        peak, limits = attempt.schedule.peak, attempt.limits
+        spare = limits.vgprs // _SPARE_SHARE
+        wanted = Counts(limits.sgprs if scalars else peak.sgprs, limits.vgprs - spare, max(limits.second - spare, 0))
+        if not self._allowance.seeds or not (scalars or excess(peak, wanted) > spare - _LEAST_SPARE):
+            return None
+        for each in passes_at(Moment.ROOM, self._passes):
+            result = run_pass(each, replace(attempt.pass_input, limits=wanted, dearest=_ALMOST_FREE))
+            if isinstance(result, Rewrite):
+                attempt = self._rewritten(attempt, each, result)
+        freed = max(old - new for old, new in zip(peak, attempt.schedule.peak, strict=True))
+        return attempt if freed >= _LEAST_SPARE else None
+
+    def alternatives(self, start: Attempt, plain: Attempt, *, llvm_spills: bool) -> Iterator[Attempt]:
+        """Each sets out from `start` as the plain attempt did, but with one pass applied."""
+        given = replace(start.pass_input, lacking=plain.deficit, llvm_spills=llvm_spills)
+        for each in passes_at(Moment.ALTERNATIVE, self._passes):
+            if isinstance(result := run_pass(each, given), Rewrite):
+                attempt = self._rewritten(start, each, result)
+                yield self.tuned(replace(attempt, margin=0) if result.keeps_excess else attempt)
+
+    def steered(self, attempt: Attempt) -> Attempt:
+        """By the first pass that can help an allocator that has missed. Any other order would outdate its help."""
+        attempt = replace(attempt, missed=True)
+        for each in passes_at(Moment.MISSED, self._passes):
+            if isinstance(result := run_pass(each, attempt.pass_input), Rewrite):
+                return replace(attempt, steering=Applied(each, result))
+        return attempt
+
+    def tuned(self, attempt: Attempt) -> Attempt:
+        """A retry starts from a tuned order, so it takes fewer steps."""
+        schedule, limits, crowd, retries = attempt.schedule, attempt.limits, attempt.level.crowd, attempt.retries
+        for strategy in () if retries else self._allowance.seeds:
+            schedule = self._tuner.start_from(schedule, strategy, limits, crowd)
+        steps = self._steps // 3 if retries else self._steps
+        tuned = self._tuner.hide_latency(schedule, limits, crowd, steps, retries, keep_excess=attempt.keeps_excess)
+        return replace(attempt, schedule=tuned)
+
+    def tightened(self, attempt: Attempt) -> Attempt:
+        """Squeezing the tuned order keeps more of its speed than fitting it anew."""
+        squeezed = self.tuned(replace(attempt, steering=None))
+        return self.tuned(self.fitted(squeezed)) if squeezed.is_too_high else squeezed
+
+    def _lowered(self, attempt: Attempt, chosen: Pass, bearable: float) -> Attempt:
+        for _ in range(chosen.rounds):
+            if not attempt.is_too_high:
+                break
+            given = replace(attempt.pass_input, bearable=bearable + attempt.margin + _LEAST_SPARE)
+            if isinstance(result := run_pass(chosen, given), Refusal):
+                return replace(attempt, exhausted=attempt.exhausted or result is Refusal.OUT_OF_REACH)
+            if (lower := self._if_lower(attempt, chosen, result)) is None:
+                break
+            attempt = replace(lower, exhausted=_falls_short(result, given))
+            if attempt.exhausted:
+                break
+        return attempt
+
+    def _if_lower(self, attempt: Attempt, chosen: Pass, result: Rewrite) -> Attempt | None:
+        fitted = self.reordered(self._rewritten(attempt, chosen, result))
+        if result.peak is not None:
+            return fitted
+        if (freed := attempt.schedule.peak.vgprs - fitted.schedule.peak.vgprs) <= 0:
+            return None
+        measured = replace(result, savings=result.savings + Savings(vector_registers=freed))
+        return replace(fitted, applied=(*attempt.applied, Applied(chosen, measured)))
+
+    def _rewritten(self, attempt: Attempt, chosen: Pass, result: Rewrite) -> Attempt:
+        schedule = attempt.schedule
+        if result.function is not schedule.analysis.function:
+            schedule = self._tuner.survey(schedule.analysis.derive(result.function))
+        return replace(attempt, schedule=schedule, applied=(*attempt.applied, Applied(chosen, result)))
+
+
+def _falls_short(result: Rewrite, given: PassInput) -> bool:
+    return result.peak is not None and excess(result.peak, given.limits) > _LEAST_SPARE

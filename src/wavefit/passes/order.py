@@ -1,0 +1,24 @@
+"""All passes, in the order in which they are asked at each moment."""
+
+from collections.abc import Sequence
+
+from wavefit.passes.defer import Defer
+from wavefit.passes.lift import Lift
+from wavefit.passes.pack import Pack
+from wavefit.passes.pair import Pair
+from wavefit.passes.park import Park
+from wavefit.passes.protocol import Moment, Pass
+from wavefit.passes.rematerialize import Fold, Hoist, Recompute, Sink, Together
+
+PASSES: Sequence[Pass] = (
+    Lift(),
+    Together(Recompute(), Sink(), Fold(), Hoist()),
+    Defer(),
+    Park(),
+    Pack(),
+    Pair(),
+)
+
+
+def passes_at(moment: Moment, passes: Sequence[Pass] = PASSES) -> list[Pass]:
+    return [each for each in passes if moment in each.moments]

@@ -1,0 +1,34 @@
+"""Puts vector instructions that can issue as one side by side, and then suggests registers in different banks."""
+
+from wavefit.analysis.reorder import reorder
+from wavefit.mir.hints import with_register_hints
+from wavefit.mir.module import Function
+from wavefit.passes.banks import bank_hints
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
+from wavefit.scheduler.dual_issue.halves import has_dual_issue
+from wavefit.scheduler.dual_issue.pairing import paired_order
+from wavefit.target.chips import Target
+
+_MOST_INSTRUCTIONS = 15_000  # the work of choosing registers grows with the square of this
+
+
+class Pair(Pass):
+    name, label = "pair", "paired"
+    moments = frozenset({Moment.POLISH})
+
+    def suits(self, target: Target, function: Function) -> bool:
+        instructions = sum(len(block.instructions) for block in function.blocks)
+        return has_dual_issue(target) and instructions <= _MOST_INSTRUCTIONS
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        analysis = given.analysis
+        orders = {region: paired_order(analysis, region) for region in analysis.regions if not region.left_to_llvm}
+        return Rewrite(reorder(analysis, orders), keeps_pairs=True, last_step=_ChooseBanks())
+
+
+class _ChooseBanks(Pass):
+    name, label = "choose banks", ""
+    moments = frozenset[Moment]()
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        return Rewrite(with_register_hints(given.analysis.function, bank_hints(given.analysis, given.budget.vgprs)))
