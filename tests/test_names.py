@@ -4,8 +4,6 @@ from pathlib import Path
 
 import wavefit
 
-_KNOWN_TWINS = {"Trial", "Unit"}
-
 
 def type_names(path):
     """Its classes and aliases. Constants are in upper case, and a type variable names no type."""
@@ -22,4 +20,4 @@ def type_names(path):
 def test_no_type_name_is_defined_twice():
     counts = Counter(name for path in Path(wavefit.__file__).parent.rglob("*.py") for name in type_names(path))
     assert {"WavefitError", "LaneMask"} <= set(counts)
-    assert {name for name, count in counts.items() if count > 1} <= _KNOWN_TWINS
+    assert [name for name, count in counts.items() if count > 1] == []

@@ -8,11 +8,11 @@ from wavefit.passes.pack import Pack
 from wavefit.passes.pair import Pair
 from wavefit.passes.park import Park
 from wavefit.passes.protocol import Moment, Pass
-from wavefit.passes.rematerialize import Fold, Hoist, Recompute, Sink, Together
+from wavefit.passes.rematerialize import FoldOffsets, Hoist, Recompute, Sink, Together
 
 PASSES: Sequence[Pass] = (
     Lift(),
-    Together(Recompute(), Sink(), Fold(), Hoist()),
+    Together(Recompute(), Sink(), FoldOffsets(), Hoist()),
     Defer(),
     Park(),
     Pack(),

@@ -34,7 +34,7 @@ class Sink(_Rematerialization):
     name, moves = "sink", Move.SINK
 
 
-class Fold(_Rematerialization):
+class FoldOffsets(_Rematerialization):
     """Takes the constant of `base + constant` into a memory offset, so that many addresses share one base."""
 
     name, moves = "fold", Move.FOLD
