@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from wavefit.driver.config import Config
-from wavefit.ir.attributes import definitions
+from wavefit.ir.module import kernel_names
 from wavefit.options import Effort, KernelOptions, Options
 from wavefit.toolchain.demangle import demangled
 from wavefit.toolchain.tools import Toolchain
@@ -11,7 +11,7 @@ from wavefit.toolchain.tools import Toolchain
 
 def with_kernel_options(options: Options, config: Config, ir: str, toolchain: Toolchain) -> Options:
     """What `options` sets overrides the file."""
-    symbols = [name for name, header in definitions(ir) if "amdgpu_kernel" in header[0]]
+    symbols = kernel_names(ir)
     return with_options_for(symbols, options, config, toolchain)
 
 

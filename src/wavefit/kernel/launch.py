@@ -1,20 +1,17 @@
 """A kernel and how it is launched, which together say what a register count is worth."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from wavefit.assembly.model import AsmFunction, Resources
 from wavefit.errors import WavefitError
-from wavefit.ir.attributes import definitions
+from wavefit.ir.lds import takes_lds_at_launch
 from wavefit.options import Options
 from wavefit.target.caps import waves_per_eu
 from wavefit.target.chips import Target
 from wavefit.target.occupancy import Launch, Usage, divide_up, occupancy, waves_by_registers
 from wavefit.target.setup import Setup, function_setup
 from wavefit.timing.sharing import Residency
-
-_UNSIZED_LDS = re.compile(r'^\s*(@(?:[-\w.$]+|"[^"]*")) = external .*addrspace\(3\) global \[0 x ', re.M)
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[s
     group_size = resources.required_group_size or (most if least == most else 0)
     if options.group_size and not group_size and least <= options.group_size <= most:
         group_size = options.group_size
-    takes_lds = _takes_lds_at_launch(ir, function.name)
+    takes_lds = takes_lds_at_launch(ir, function.name)
     lds_bytes = resources.lds_bytes + options.dynamic_lds
     if takes_lds and lds_bytes > (room := setup.target.chip.lds_per_group):
         raise WavefitError(f"{function.name} needs {lds_bytes} bytes of LDS, and a workgroup on {chip} has {room}")
@@ -80,18 +77,3 @@ def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[s
         lds_bytes = resources.lds_bytes
     waves = claimed_waves(resources, setup.target)
     return Kernel(function.name, setup, group_size, lds_bytes, takes_lds and not options.dynamic_lds, waves)
-
-
-def _takes_lds_at_launch(ir: str, name: str) -> bool:
-    """Whether it has an LDS pointer for an argument, or an array without a size that it or a callee may use."""
-    arrays = _UNSIZED_LDS.findall(ir)
-    for defined, header in definitions(ir):
-        arguments = ir[header.end() : ir.find("\n", header.end())]
-        if defined == name and "amdgpu_kernel" in header[0] and "addrspace(3)" in arguments:
-            return True
-        if arrays and (defined == name or "amdgpu_kernel" not in header[0]):
-            end = re.compile(r"^\s*}\s*$|\Z", re.M).search(ir, header.end())
-            body = ir[header.start() : end.start() if end else None]
-            if any(re.search(rf"{re.escape(array)}(?![-\w.$])", body) for array in arrays):
-                return True
-    return False

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from wavefit.ir.attributes import calling_convention, function_attributes
+from wavefit.ir.module import target_triple
 from wavefit.target.chips import DYNAMIC_VGPR_BLOCK_SIZES, LARGEST_GROUP, Chip, Target, require_chip
 from wavefit.target.occupancy import ANY_GROUP_SIZE
 
@@ -74,8 +75,8 @@ def function_setup(ir_text: str, name: str, chip_name: str = "", flags: Sequence
     own_chip = attributes.get("target-cpu", "")
     chip = require_chip(own_chip if own_chip.startswith("gfx") else chip_name)
     features = _features(chip_name, attributes.get("target-features", ""), *_option(flags, "mattr"))
-    triples = [*re.findall(r'^\s*target triple\s*=\s*"(.*)"', ir_text, re.M), *_option(flags, "mtriple")]
-    system = next((system for system in ("amdhsa", "amdpal", "mesa3d") if triples and system in triples[-1]), "")
+    triples = [target_triple(ir_text) or "", *_option(flags, "mtriple")]
+    system = next((system for system in ("amdhsa", "amdpal", "mesa3d") if system in triples[-1]), "")
     return Setup(
         _target(chip, features, attributes),
         attributes,

@@ -1,17 +1,16 @@
 """From an OpenCL or HIP source to IR, with the clang that belongs to our llc."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from wavefit.errors import WavefitError
+from wavefit.ir.module import undefined_functions
 from wavefit.toolchain.process import Output, ToolFailure, run_tool
 from wavefit.toolchain.source import DEFAULT_TRIPLE
 from wavefit.toolchain.tools import Toolchain
 
 # A kernel that uses only builtins needs no ROCm, so we do without the parts that clang cannot find.
 _WITHOUT = {"cannot find ROCm device library": "-nogpulib", "cannot find HIP runtime": "-nogpuinc"}
-_UNDEFINED = re.compile(r'^declare (?!extern_weak)[^@\n]*@(?!llvm\.)("[^"\n]*"|[-\w.$]+)', re.M)
 _ADVICE = "install ROCm, and set ROCM_PATH if it is not in /opt/rocm"
 
 
@@ -34,6 +33,6 @@ def source_to_ir(path: Path, chip: str, toolchain: Toolchain, clang_flags: Seque
                 hint = f" (clang found no HIP headers: {_ADVICE})" if "-nogpuinc" in dropped else ""
                 raise WavefitError(f"cannot compile {path}: {failure}{hint}") from failure
             dropped += missing
-    if "-nogpulib" in dropped and (undefined := _UNDEFINED.search(output.text)):
-        raise WavefitError(f"{path} calls {undefined[1]}, and clang found no ROCm device libraries: {_ADVICE}")
+    if "-nogpulib" in dropped and (undefined := undefined_functions(output.text)):
+        raise WavefitError(f"{path} calls {undefined[0]}, and clang found no ROCm device libraries: {_ADVICE}")
     return output

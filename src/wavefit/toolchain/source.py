@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 
 from wavefit.errors import WavefitError
+from wavefit.ir.attributes import definitions
+from wavefit.ir.module import looks_like_ir, mentions_amdgpu, target_cpus, target_triple
 from wavefit.toolchain.limits import check_size
 from wavefit.toolchain.process import ToolFailure, decode, run_tool
 from wavefit.toolchain.tools import Toolchain
@@ -12,8 +14,6 @@ from wavefit.toolchain.tools import Toolchain
 DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
-_TRIPLE = re.compile(r'^\s*target\s+triple\s*=\s*"([^"\n]+)"', re.M)
-_TARGET_CPU = re.compile(r'^[^;\n]*?"target-cpu"\s*=\s*"([^"\n]+)"', re.M)
 _MIR_BODY = re.compile(r"^body: *\|", re.M)
 _ANY_MIR = re.compile(rb"^(?:body: *\||--- \|)", re.M)
 _MIR_START = re.compile(r"^--- *\|?$", re.M)
@@ -29,7 +29,7 @@ class Source:
 
     @property
     def triple(self) -> str:
-        return _triple(self.text) or DEFAULT_TRIPLE
+        return target_triple(self.text) or DEFAULT_TRIPLE
 
 
 def load_ir(data: bytes, name: str, toolchain: Toolchain, chip: str | None = None) -> Source:
@@ -41,9 +41,9 @@ def load_ir(data: bytes, name: str, toolchain: Toolchain, chip: str | None = Non
     text = as_text(data, name, "LLVM IR")
     if _MIR_START.search(text) or _MIR_BODY.search(text):
         raise WavefitError(f"{name} is MIR, not LLVM IR: use `wavefit schedule` for it")
-    if not re.search(r"^\s*(?:define|declare|target|source_filename|module asm|@)", text, re.M):
+    if not looks_like_ir(text):
         raise WavefitError(f"{name} is not LLVM IR")
-    if not _triple(text) and not re.search(r"\bamdgpu_|@llvm\.amdgcn\.", text):
+    if not target_triple(text) and not mentions_amdgpu(text):
         raise WavefitError(f"{name} is not for an AMD GPU: it has no target triple and no AMDGPU function")
     return _for_chip(text, name, toolchain, chip, is_mir=False)
 
@@ -55,7 +55,7 @@ def load_mir(data: bytes, name: str, toolchain: Toolchain, chip: str | None = No
     if not _MIR_BODY.search(text):
         if _MIR_START.search(text):
             raise WavefitError(f"{name} holds no machine function: is it cut off?")
-        is_ir = not text or re.search(r"^define ", text, re.M)
+        is_ir = not text or any(definitions(text))
         raise WavefitError(f"{name} is LLVM IR, not MIR: use `wavefit compile`" if is_ir else f"{name} is not MIR")
     return _for_chip(text, name, toolchain, chip, is_mir=True)
 
@@ -84,16 +84,11 @@ def as_text(data: bytes, name: str, language: str) -> str:
     return text.removesuffix("\n") + "\n"  # without it, llc takes MIR's closing `...` for a key
 
 
-def _triple(text: str) -> str | None:
-    found = _TRIPLE.search(text)
-    return found[1] if found else None
-
-
 def _for_chip(text: str, name: str, toolchain: Toolchain, chip: str | None, *, is_mir: bool) -> Source:
-    triple = _triple(text) or DEFAULT_TRIPLE
+    triple = target_triple(text) or DEFAULT_TRIPLE
     if not triple.startswith(("amdgcn", "amdgpu")):
         raise WavefitError(f"{name} is not for an AMD GPU: its target is {triple}")
-    named = sorted(set(_TARGET_CPU.findall(text)) - {"generic", "generic-hsa"})
+    named = sorted(target_cpus(text) - {"generic", "generic-hsa"})
     if chip is None and not named:
         raise WavefitError(f"{name} names no chip: give one, such as --mcpu gfx942")
     if len(named) > 1:

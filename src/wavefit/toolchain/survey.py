@@ -13,6 +13,7 @@ from wavefit.assembly.metadata import hsa_kernel, read_metadata
 from wavefit.assembly.overheads import Overheads, read_overheads
 from wavefit.assembly.reader import AsmFunction, read_assembly
 from wavefit.errors import UnsupportedError, WavefitError
+from wavefit.ir.lds import unsized_lds_arrays
 from wavefit.mir.module import Function
 from wavefit.mir.parser import parse_module
 from wavefit.target.chips import DYNAMIC_VGPR_BLOCKS, Chip, Target, require_chip
@@ -24,7 +25,6 @@ from wavefit.toolchain.source import load_any
 from wavefit.toolchain.tools import find_toolchain
 
 _ASSEMBLY = re.compile(rb"^\s*\.(?:amdgcn_target|amd_amdgpu_isa) ", re.M)
-_UNSIZED_LDS = re.compile(r"^\s*@.* = external .*addrspace\(3\) global \[0 x ", re.M)
 _LAUNCH_TIME_LDS_ARGUMENTS = ("hidden_dynamic_lds_size", "dynamic_shared_pointer")
 
 
@@ -76,7 +76,7 @@ def _survey_compile(backend: LlcBackend, flags: Sequence[str]) -> list[Survey]:
             found,
             target=setup.target,
             group_sizes=found.group_sizes if resources.required_group_size else setup.group_sizes,
-            may_use_launch_time_lds=found.may_use_launch_time_lds or bool(_UNSIZED_LDS.search(ir)),
+            may_use_launch_time_lds=found.may_use_launch_time_lds or bool(unsized_lds_arrays(ir)),
             reservations=_reservations(functions[name], setup, found) if name in functions else None,
         )
     return surveys

@@ -1,6 +1,5 @@
 """Which list strategy a function gets: one of wavefit's, one from a user's file, or the one that it asks for."""
 
-import re
 import runpy
 import traceback
 from collections.abc import Iterator, Mapping
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from wavefit.errors import WavefitError
 from wavefit.ir.attributes import definitions, function_attributes
+from wavefit.ir.module import has_module_flag
 from wavefit.scheduler.listing.candidate import Candidate
 from wavefit.scheduler.listing.strategies import STRATEGIES, Criterion, Direction, Strategy
 
@@ -19,7 +19,6 @@ _LLVM_NAMES = {
     "iterative-minreg": "min-registers",
     "iterative-maxocc": "max-occupancy",
 }
-_MODULE_WORKLOAD = re.compile(r'^\s*!\d+ = !\{i32 \d+, !"amdgpu-workload-type", !"ml"\}', re.M)
 
 
 class Choice(NamedTuple):
@@ -46,7 +45,7 @@ def own_strategy(ir: str, function: str) -> Choice | None:
             raise WavefitError(f"{function} has the unknown amdgpu-sched-strategy '{asked}'; known are {known}")
         return Choice(name, STRATEGIES[name])
     workload = attributes.get("amdgpu-workload-type")
-    is_ml = workload == "ml" if workload else "amdgpu-workload-type" in ir and _MODULE_WORKLOAD.search(ir)
+    is_ml = workload == "ml" if workload else has_module_flag(ir, "amdgpu-workload-type", "ml")
     return Choice("ml", STRATEGIES["ml"]) if is_ml else None
 
 

@@ -5,34 +5,19 @@ overwrites. In MIR the callers have the calling convention's mask, yet a resumed
 this for a function that the IR calls with `tail`, and that word does nothing else in IR that is already lowered.
 """
 
-import re
 from collections.abc import Container
 
-from wavefit.ir.attributes import NAME, attribute_span, definitions, spelled_out, unquoted
+from wavefit.ir.calls import does_not_recurse, tail_callees, with_tail_calls, without_tail_calls
+from wavefit.ir.module import local_functions
 
 _NOTE = " ; tail, so that the callee saves registers"
-_CALL = re.compile(rf"^( +(?:%(?:{NAME}) = )?)(tail |musttail |notail )?(call [^@\n]*@({NAME})\(.*)$", re.M)
 
 
 def with_callee_saves(ir: str) -> str:
-    careless = {name for name, header in definitions(ir) if re.search(r"\b(?:internal|private)\b", header[1])}
-    careless = {name for name in careless if _does_not_recurse(ir, name)}
-    if not careless:
-        return ir
-    careless -= {unquoted(call[4]) for call in _CALL.finditer(ir) if call[2] in ("tail ", "musttail ")}
-    return _CALL.sub(lambda call: f"{call[1]}tail {call[3]}{_NOTE}" if unquoted(call[4]) in careless else call[0], ir)
+    careless = {name for name in local_functions(ir) if does_not_recurse(ir, name)}
+    return with_tail_calls(ir, careless - tail_callees(ir), _NOTE) if careless else ir
 
 
 def without_callee_saves(ir: str, callees: Container[str]) -> str:
     """Undo `with_callee_saves` for callees whose callers have been told what they overwrite."""
-
-    def restore(call: re.Match[str]) -> str:
-        ours = call[0].endswith(_NOTE) and unquoted(call[4]) in callees
-        return call[1] + call[3].removesuffix(_NOTE) if ours else call[0]
-
-    return _CALL.sub(restore, ir) if _NOTE in ir else ir
-
-
-def _does_not_recurse(ir: str, name: str) -> bool:
-    span = attribute_span(ir, name)
-    return span is not None and "norecurse" in spelled_out(ir, ir[span[0] : span[1]]).split()
+    return without_tail_calls(ir, callees, _NOTE)

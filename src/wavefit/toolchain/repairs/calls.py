@@ -9,7 +9,8 @@ callees as they were really compiled: they may have been rescheduled too.
 import re
 from collections.abc import Callable
 
-from wavefit.ir.attributes import NAME, definitions, unquoted
+from wavefit.ir.attributes import NAME, unquoted
+from wavefit.ir.module import exact_functions
 from wavefit.toolchain.process import Output
 from wavefit.toolchain.repairs.callee_saves import without_callee_saves
 from wavefit.toolchain.repairs.mir_text import MirText
@@ -24,7 +25,6 @@ _ALWAYS_CLOBBERED = ("$scc", "$m0")
 _STACK_REGISTERS = frozenset({"$sgpr32", "$sgpr33"})  # a callee that moves them puts them back
 _MASKED_CALL = re.compile(rf"^(.* SI_CALL [^,\n]+, @({NAME})), csr_\w+((?:, [^\n]*?)??)((?:, debug-.*)?)$", re.M)
 _ANY_CALL = re.compile(rf"\b(SI_CALL|SI_TCRETURN\w*|SI_CS_CHAIN\w*) [^,\n]+, (?:@({NAME}))?")
-_REPLACEABLE = re.compile(r"\b(?:weak|linkonce|available_externally)")
 _NARROWING_ROUNDS = 3
 
 
@@ -51,9 +51,7 @@ def finish_with_narrow_calls(mir: MirText, guess: Clobbers, finish: Callable[[st
 
 def _transparent_callees(mir: MirText) -> list[str]:
     """Functions whose code is sure to be the one that runs, and that call only others of their kind."""
-    if '"SemanticInterposition"' in mir.head:
-        return []
-    exact = {name for name, header in definitions(mir.head) if not _REPLACEABLE.search(header[1])}
+    exact = exact_functions(mir.head)
     found: list[str] = []
     for name, function in mir.functions.items():  # callees come first, so this leaves out all recursion
         calls = _ANY_CALL.findall(function)

@@ -10,32 +10,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from wavefit.errors import UnsupportedError
+from wavefit.ir.fences import FIXED_SCOPES, Fence, fences_by_block, has_fences, scope_names
+from wavefit.ir.module import function_spans
 from wavefit.toolchain.repairs.mir_text import MirText
 
 ORDERINGS = {"4": "acquire", "5": "release", "6": "acq_rel", "7": "seq_cst"}
-FIXED_SCOPES = ("singlethread", "")
 
 _MACHINE_FENCE = re.compile(r"(ATOMIC_FENCE (\d+), )(\d+)")
 _MACHINE_BLOCK_OR_FENCE = re.compile(
     r'^ *bb\.\d+(?:\.([-\w$.]+))?(?: \((?:%ir-block\.("[^"\n]*"|[-\w$.]+))?.*\))?: *$|^ *ATOMIC_FENCE (\d+), (\d+)',
     re.M,
 )
-_IR_BLOCK_OR_FENCE = re.compile(r'^ *("[^"\n]*"|[-\w$.]+):|^ *fence (?:syncscope\("([^"\n]*)"\) )?(\w+)', re.M)
-
-Fence = tuple[str, str]  # an ordering, and a scope's name or number
-
-
-def scope_names(ir: str) -> list[str]:
-    """The scopes in the order in which llc numbers them when it parses this IR."""
-    code = re.sub(r"^ *;.*", "", ir, flags=re.M)
-    return list(dict.fromkeys([*FIXED_SCOPES, *re.findall(r'syncscope\("([^"\n]*)"\)', code)]))
 
 
 def with_stable_scopes(mir: MirText) -> MirText:
     used = {fence[3] for function in mir.functions.values() for fence in _MACHINE_FENCE.finditer(function)}
     used -= {"0", "1"}
     names = scope_names(mir.head)
-    if not used or not re.search(r"\bfence\s", mir.head):  # hand-written fences mean what llc reads
+    if not used or not has_fences(mir.head):  # hand-written fences mean what llc reads
         return mir
     numbers = {old: str(names.index(name)) for old, name in _meanings(mir, sorted(used)).items()}
 
@@ -62,26 +54,14 @@ def _meanings(mir: MirText, numbers: list[str]) -> dict[str, str]:
 
 def _evidence(mir: MirText) -> Iterator[tuple[str, set[str]]]:
     """Scope numbers, each with names of which it must mean one."""
-    for name, (start, end) in mir.ir_spans().items():
-        in_ir, in_mir = _ir_fences(mir.head[start:end]), _machine_fences(mir.functions.get(name, ""))
+    for name, (start, end) in function_spans(mir.head).items():
+        in_ir, in_mir = fences_by_block(mir.head[start:end]), _machine_fences(mir.functions.get(name, ""))
         for block, fences in in_mir.items():
             # LLVM may copy a block's fences into another block, but then the two lists differ in length.
             paired = [ordering for ordering, _ in fences] == [ordering for ordering, _ in in_ir.get(block, [])]
             for index, (ordering, number) in enumerate(fences):
                 sources = [in_ir[block][index]] if paired else [fence for each in in_ir.values() for fence in each]
                 yield number, {scope for source_ordering, scope in sources if source_ordering == ordering}
-
-
-def _ir_fences(function: str) -> dict[str, list[Fence]]:
-    blocks: dict[str, list[Fence]] = defaultdict(list)
-    # An entry block without a name takes the first number that the arguments leave.
-    block = str(len(re.findall(r"%\d+[,)]", function.partition("\n")[0])))
-    for label, scope, ordering in _IR_BLOCK_OR_FENCE.findall(function):
-        if label:
-            block = label.strip('"')
-        else:
-            blocks[block].append((ordering, scope))
-    return blocks
 
 
 def _machine_fences(function: str) -> dict[str, list[Fence]]:

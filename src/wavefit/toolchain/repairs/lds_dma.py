@@ -11,6 +11,7 @@ from functools import cache, partial
 
 from wavefit.assembly.layout import function_texts
 from wavefit.errors import UnsupportedError
+from wavefit.ir.metadata import elements
 from wavefit.mir.memory import MemoryOperand, parse_memory_operand
 from wavefit.mir.syntax import partition, split_commas
 from wavefit.toolchain.repairs.mir_text import MirText
@@ -105,13 +106,8 @@ def _may_alias(ir: str, first: AliasScopes, second: AliasScopes) -> bool:
 def _excludes(ir: str, noalias: str, scopes: str) -> bool:
     """Whether, in some domain, `noalias` lists all the scopes that the other access is in."""
     by_domain: dict[str, set[str]] = {}
-    for scope in _elements(ir, scopes):
-        for domain in _elements(ir, scope)[1:2]:
+    for scope in elements(ir, scopes):
+        for domain in elements(ir, scope)[1:2]:
             by_domain.setdefault(domain, set()).add(scope)
-    excluded = set(_elements(ir, noalias))
+    excluded = set(elements(ir, noalias))
     return any(members <= excluded for members in by_domain.values())
-
-
-def _elements(ir: str, node: str) -> list[str]:
-    definition = re.search(rf"^ *{re.escape(node)} = (?:distinct )?!\{{(.*)\}}", ir, re.M) if node else None
-    return split_commas(definition[1]) if definition else []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from wavefit.errors import UnsupportedError
+from wavefit.ir.module import function_spans
 from wavefit.toolchain.releases import LLVM_22, Release, Repair
 from wavefit.toolchain.repairs.callee_saves import with_callee_saves
 from wavefit.toolchain.repairs.fence_scopes import with_stable_scopes
@@ -31,7 +32,7 @@ def _callees_first(mir: MirText) -> MirText:
 
     In any other order a caller's resource counts become expressions, and recursion is counted differently.
     """
-    spans = {name: span for name, span in mir.ir_spans().items() if name in mir.functions}
+    spans = {name: span for name, span in function_spans(mir.head).items() if name in mir.functions}
     order = [name for name in mir.functions if name in spans]
     head, done = [], 0
     for (start, end), name in zip(spans.values(), order, strict=True):

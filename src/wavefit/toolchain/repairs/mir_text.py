@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from wavefit.ir.attributes import definitions
-
 _DOCUMENT = re.compile(r"^(?=---)", re.M)
 _NAME = re.compile(r"^name: *(.*?) *$", re.M)
 
@@ -31,19 +29,6 @@ class MirText:
 
     def __str__(self) -> str:
         return self.head + "".join(self.functions.values())
-
-    def ir_spans(self) -> dict[str, tuple[int, int]]:
-        """Where each IR function stands in the head, as whole lines. A body ends at a line of just `}`."""
-        headers = list(definitions(self.head))
-        limits = [header.start() for _, header in headers[1:]] + [len(self.head)]
-        spans = {}
-        for (name, header), limit in zip(headers, limits, strict=False):
-            if end := _BODY_END.search(self.head, header.end(), limit):
-                spans[name] = (header.start(), end.end())
-        return spans
-
-
-_BODY_END = re.compile(r"^ *\} *\n", re.M)
 
 
 def _yaml_string(scalar: str) -> str:

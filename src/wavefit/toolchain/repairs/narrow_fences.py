@@ -9,8 +9,10 @@ import re
 from collections.abc import Callable
 
 from wavefit.ir.attributes import function_attributes
+from wavefit.ir.fences import scope_names
+from wavefit.ir.metadata import is_attached, written_out
 from wavefit.target.opcodes import find_opcode
-from wavefit.toolchain.repairs.fence_scopes import ORDERINGS, scope_names
+from wavefit.toolchain.repairs.fence_scopes import ORDERINGS
 from wavefit.toolchain.repairs.mir_text import MirText
 
 STOP_FLAG = "-stop-after=si-memory-legalizer"
@@ -29,7 +31,7 @@ def _narrowed(ir: str, name: str, function: str, lower: Callable[[str], str]) ->
     if "pcsections" not in function:
         return function
     kinds = sorted({(ordering, scope, node) for _, ordering, scope, node, _ in _NARROW_FENCE.findall(function)})
-    kinds = [kind for kind in kinds if re.search(rf"!mmra {kind[2]}\b", ir)]
+    kinds = [kind for kind in kinds if is_attached(ir, "mmra", kind[2])]
     if not kinds:
         return function
     pieces = _marked_pieces(lower(_probe(ir, name, kinds)))
@@ -58,13 +60,8 @@ def _probe(ir: str, name: str, kinds: list[tuple[str, str, str]]) -> str:
     scopes = scope_names(ir)
     for ordering, scope, node in kinds:
         fence = f'fence syncscope("{scopes[int(scope)]}") {ORDERINGS[ordering]}'
-        lines += [_MARK, f"{fence}, !mmra {_written_out(ir, node)}", _MARK, fence]
+        lines += [_MARK, f"{fence}, !mmra {written_out(ir, node)}", _MARK, fence]
     return "\n".join([*lines, _MARK, "ret void", "}"])
-
-
-def _written_out(ir: str, node: str) -> str:
-    definition = re.search(rf"^ *{node} = (.*)", ir, re.M)
-    return re.sub(r"!\d+", lambda inner: _written_out(ir, inner[0]), definition[1]) if definition else "!{}"
 
 
 def _marked_pieces(mir: str) -> list[list[str]]:

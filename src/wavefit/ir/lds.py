@@ -1,0 +1,26 @@
+"""The LDS whose size only the launch gives."""
+
+import re
+
+from wavefit.ir.attributes import definitions
+
+_UNSIZED_LDS = re.compile(r'^\s*(@(?:[-\w.$]+|"[^"]*")) = external .*addrspace\(3\) global \[0 x ', re.M)
+
+
+def unsized_lds_arrays(ir: str) -> list[str]:
+    return _UNSIZED_LDS.findall(ir)
+
+
+def takes_lds_at_launch(ir: str, name: str) -> bool:
+    """Whether it has an LDS pointer for an argument, or an array without a size that it or a callee may use."""
+    arrays = unsized_lds_arrays(ir)
+    for defined, header in definitions(ir):
+        arguments = ir[header.end() : ir.find("\n", header.end())]
+        if defined == name and "amdgpu_kernel" in header[0] and "addrspace(3)" in arguments:
+            return True
+        if arrays and (defined == name or "amdgpu_kernel" not in header[0]):
+            end = re.compile(r"^\s*}\s*$|\Z", re.M).search(ir, header.end())
+            body = ir[header.start() : end.start() if end else None]
+            if any(re.search(rf"{re.escape(array)}(?![-\w.$])", body) for array in arrays):
+                return True
+    return False

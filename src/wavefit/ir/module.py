@@ -1,0 +1,68 @@
+"""What a module says outside its function bodies, in IR text or in the IR that MIR embeds."""
+
+import re
+
+from wavefit.ir.attributes import NAME, definitions
+
+_TOP_LEVEL = re.compile(r"^\s*(?:define|declare|target|source_filename|module asm|@)", re.M)
+_TRIPLE = re.compile(r'^\s*target\s+triple\s*=\s*"([^"\n]+)"', re.M)
+_TARGET_CPU = re.compile(r'^[^;\n]*?"target-cpu"\s*=\s*"([^"\n]+)"', re.M)
+_UNDEFINED = re.compile(rf"^declare (?!extern_weak)[^@\n]*@(?!llvm\.)({NAME})", re.M)
+_LOCAL = re.compile(r"\b(?:internal|private)\b")
+_REPLACEABLE = re.compile(r"\b(?:weak|linkonce|available_externally)")
+_BODY_END = re.compile(r"^ *\} *\n", re.M)
+
+
+def looks_like_ir(text: str) -> bool:
+    return _TOP_LEVEL.search(text) is not None
+
+
+def mentions_amdgpu(ir: str) -> bool:
+    """By a calling convention or an intrinsic."""
+    return re.search(r"\bamdgpu_|@llvm\.amdgcn\.", ir) is not None
+
+
+def target_triple(ir: str) -> str | None:
+    """Of several, llc takes the last."""
+    triples: list[str] = _TRIPLE.findall(ir)
+    return triples[-1] if triples else None
+
+
+def target_cpus(ir: str) -> set[str]:
+    return set(_TARGET_CPU.findall(ir))
+
+
+def has_module_flag(ir: str, key: str, value: str) -> bool:
+    flag = rf'^\s*!\d+ = !\{{i32 \d+, !"{re.escape(key)}", !"{re.escape(value)}"\}}'
+    return key in ir and re.search(flag, ir, re.M) is not None
+
+
+def kernel_names(ir: str) -> list[str]:
+    return [name for name, header in definitions(ir) if "amdgpu_kernel" in header[0]]
+
+
+def local_functions(ir: str) -> set[str]:
+    return {name for name, header in definitions(ir) if _LOCAL.search(header[1])}
+
+
+def exact_functions(ir: str) -> set[str]:
+    """Those whose code is sure to be the one that runs, whatever is linked or loaded with it."""
+    if '"SemanticInterposition"' in ir:
+        return set()
+    return {name for name, header in definitions(ir) if not _REPLACEABLE.search(header[1])}
+
+
+def undefined_functions(ir: str) -> list[str]:
+    """Those that a linker must supply, spelled as the IR spells them."""
+    return _UNDEFINED.findall(ir)
+
+
+def function_spans(ir: str) -> dict[str, tuple[int, int]]:
+    """Where each function stands, as whole lines. A body ends at a line of just `}`."""
+    headers = list(definitions(ir))
+    limits = [header.start() for _, header in headers[1:]] + [len(ir)]
+    spans = {}
+    for (name, header), limit in zip(headers, limits, strict=False):
+        if end := _BODY_END.search(ir, header.end(), limit):
+            spans[name] = (header.start(), end.end())
+    return spans
