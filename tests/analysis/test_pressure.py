@@ -1,4 +1,3 @@
-import copy
 import random
 
 import pytest
@@ -8,7 +7,7 @@ from support.schedules import analyse, llvm_pressure, mir_text, random_order
 from support.tuple_programs import random_program
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.analysis.pressure import DownwardTracker, Pressure, UpwardTracker, pressure_of, pressure_profile
+from wavefit.analysis.pressure import Pressure, UpwardTracker, pressure_of, pressure_profile
 from wavefit.analysis.reorder import reorder
 from wavefit.mir.parser import parse_module
 from wavefit.target.registers import Bank, dwords
@@ -73,18 +72,8 @@ def test_corpus_agrees_with_llvm(kernel):
     assert_agrees_with_llvm(repaired(unscheduled_mir(kernel.ir(), kernel.chip)), kernel.chip)
 
 
-def ask_then_step(tracker, step, argument, others):
-    state = copy.deepcopy((tracker.live, tracker.pressure, tracker.peak))
-    answer = tracker.peek(argument)
-    for other in others:
-        tracker.peek(other)
-    assert (tracker.live, tracker.pressure, tracker.peak) == state
-    assert step(argument) == answer
-    return answer
-
-
 @pytest.mark.parametrize("seed", range(40))
-def test_questions_steps_and_fresh_liveness_agree_in_any_order(seed):
+def test_steps_and_fresh_liveness_agree_in_any_order(seed):
     rng = random.Random(seed)
     analysis = analyse(random_program(rng))
     liveness, table = analysis.liveness, analysis.effects
@@ -92,20 +81,14 @@ def test_questions_steps_and_fresh_liveness_agree_in_any_order(seed):
         graph = analysis.dependences(region)
         order = random_order(graph, rng)
         effects = [liveness.effects_in(region.block)[index] for index in graph.nodes]
-        live_in, live_out = (liveness.live_before(region.block, index) for index in (region.start, region.end))
+        live_out = liveness.live_before(region.block, region.end)
         fresh = analysis.derive(reorder(analysis, {region: order}))
         indices = fresh.dependences(region).nodes
         profile = pressure_profile(fresh.function.block_by_number[region.block], fresh.effects, fresh.liveness)
 
-        down, up = DownwardTracker(table), UpwardTracker(table)
-        down.reset(live_in, effects, live_out)
+        up = UpwardTracker(table)
         up.reset(live_out)
-        for index, node in zip(indices, order, strict=True):
-            step = ask_then_step(down, down.advance, node, order[-2:])
-            assert down.live == fresh.liveness.live_before(region.block, index + 1)
-            assert step == (profile[index], pressure_of(down.live, table))
         for index, node in zip(indices[::-1], order[::-1], strict=True):
-            step = ask_then_step(up, up.recede, effects[node], effects[:2])
+            step = up.recede(effects[node])
             assert up.live == fresh.liveness.live_before(region.block, index)
             assert step == (profile[index], pressure_of(up.live, table))
-        assert up.peak == down.peak

@@ -17,7 +17,7 @@ from support.reserving import (
     live_values,
 )
 
-from wavefit.analysis.reservations import allocatable, dynamic_vgpr_save_registers, reservations
+from wavefit.analysis.reservations import dynamic_vgpr_save_registers, reservations
 from wavefit.assembly.overheads import read_overheads
 from wavefit.assembly.reader import read_assembly
 from wavefit.mir.parser import parse_module
@@ -69,7 +69,7 @@ def at_and_above(count, constraint, chip, attributes, convention="amdgpu_kernel"
     ],
 )
 def test_one_sgpr_more_than_is_free_spills(chip, attributes, convention, head, flags):
-    free = allocatable(*parsed(head + function("", attributes, convention), chip, *flags), 1).sgprs
+    free = reservations(*parsed(head + function("", attributes, convention), chip, *flags), 0).free(1).sgprs
     compiled = at_and_above(free, "s", chip, attributes, convention, head, USES_VCC, flags)
     assert [overheads.sgpr_spill_lane_vgprs for _, overheads in compiled] == [0, 1]
 
@@ -79,7 +79,7 @@ def test_one_sgpr_more_than_is_free_spills(chip, attributes, convention, head, f
     ("attributes", "between"), [(NO_INIT, ""), (NO_INIT, STACK_SLOT), (SMALL_GROUPS, FLAT_ACCESS_TO_STACK)]
 )
 def test_one_sgpr_more_than_is_free_costs_the_wave(waves, attributes, between):
-    free = allocatable(*parsed(HSA + function(between, attributes), "gfx900"), waves).sgprs
+    free = reservations(*parsed(HSA + function(between, attributes), "gfx900"), 0).free(waves).sgprs
     compiled = at_and_above(free, "s", "gfx900", attributes, between=between)
     assert [resources.llvm_waves for resources, _ in compiled] == [waves, waves - 1]
 
@@ -95,7 +95,7 @@ def test_one_sgpr_more_than_is_free_costs_the_wave(waves, attributes, between):
     ],
 )
 def test_one_vgpr_more_than_is_free_spills(chip, attributes):
-    free = allocatable(*parsed(HSA + function("", attributes), chip), 1).vgprs
+    free = reservations(*parsed(HSA + function("", attributes), chip), 0).free(1).vgprs
     assert [resources.vgpr_spills > 0 for resources, _ in at_and_above(free, "v", chip, attributes)] == [False, True]
 
 

@@ -62,16 +62,6 @@ class Reservations:
         return Budget(vgprs, agprs, total, max(0, min(self.allocator_sgprs, sgprs_for_waves)))
 
 
-def allocatable(
-    function: Function, setup: Setup, waves: int, sgpr_pressure: int = 0, *, spilling: bool = False
-) -> Budget:
-    """The registers that are free for virtual registers at `waves` per SIMD. Compare them with the pressure.
-
-    `spilling` says that VGPRs will spill to scratch. For several wave counts, call `reservations` once and ask it.
-    """
-    return reservations(function, setup, sgpr_pressure, spilling=spilling).free(waves)
-
-
 def reservations(function: Function, setup: Setup, sgpr_pressure: int = 0, *, spilling: bool = False) -> Reservations:
     target = setup.target
     caps = allocator_caps(setup, _input_sgprs(function))

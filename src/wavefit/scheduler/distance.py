@@ -55,13 +55,18 @@ class Distance:
 
     @property
     def clocks(self) -> Gap:
-        return Gap(*(sum(trace.clocks[side] * trace.weight for trace in self.traces) for side in range(2)))
+        value = sum(trace.clocks.value * trace.weight for trace in self.traces)
+        bound = sum(trace.clocks.bound * trace.weight for trace in self.traces)
+        return Gap(value, bound)
 
     @property
     def registers(self) -> dict[str, Gap]:
         regions = [region for trace in self.traces for region in trace.regions]
         return {
-            kind: Gap(*(max((region.registers[kind][side] for region in regions), default=0) for side in range(2)))
+            kind: Gap(
+                max((region.registers[kind].value for region in regions), default=0),
+                max((region.registers[kind].bound for region in regions), default=0),
+            )
             for kind in self.limits
         }
 

@@ -173,8 +173,3 @@ class Target:
     def addressable_sgprs(self) -> int:
         """Numbered SGPRs, which leaves out VCC, flat scratch and the XNACK mask."""
         return 102 if self.chip.generation == 9 else 106
-
-    @property
-    def mask_sgprs(self) -> int:
-        """The SGPRs that hold one bit per lane, such as a copy of EXEC."""
-        return self.wave_size // 32

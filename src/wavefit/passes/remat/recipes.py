@@ -95,7 +95,8 @@ class RematCosts:
                     return supply
                 steps = {**supply.steps, **steps}
                 inputs, held = inputs | supply.inputs, held | supply.held
-                cloned += [name] * bool(supply.steps)
+                if supply.steps:
+                    cloned.append(name)
             steps[origin] = tuple(cloned)
         return RematRecipe(steps, inputs, held, sum(price(values.layout.instructions[step].opcode) for step in steps))
 

@@ -35,7 +35,7 @@ class Savings:
         if self.added:
             kinds = Counter(_ENCODING.sub("", opcode).lower() for opcode in self.added.elements())
             named = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(_NAMED_OPCODES))
-            others = " and others" * (len(kinds) > _NAMED_OPCODES)
+            others = " and others" if len(kinds) > _NAMED_OPCODES else ""
             notes.append(
                 f"Recomputed values next to their uses: {counted(self.added.total(), 'instruction')} "
                 f"({named}{others}) in place of {self.removed}."

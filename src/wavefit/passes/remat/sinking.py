@@ -113,7 +113,8 @@ class Sinker:
         loop = layout.flow.loop_of(layout.block_at[place])
         while loop is not None and not layout.loop_positions(loop) & peak.crowded:
             site = layout.last_site(layout.flow.immediate_dominator[loop.header])
-            sites += [site] * (layout.weight(site) < layout.weight(place))
+            if layout.weight(site) < layout.weight(place):
+                sites.append(site)
             loop = loop.parent
         return sites[::-1]
 

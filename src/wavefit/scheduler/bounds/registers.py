@@ -61,7 +61,9 @@ class _Region:
         self._last_user = [0] * len(listed)
         for node, used in enumerate(self._uses):
             for value in used:
-                self._needed[value] |= self._earlier[node] | own[node] * holds_inputs[node]
+                self._needed[value] |= self._earlier[node]
+                if holds_inputs[node]:
+                    self._needed[value] |= own[node]
                 self._last_user[value] = node
 
     def least(self, field: int) -> int:

@@ -46,9 +46,8 @@ class Polisher:
             if solution.order is not None:
                 rival = self._tuner.rate(part.trace, solution.order)
                 # The solver sees one wave. Where waves meet at barriers, its order may suit the crowd less.
-                if rival.clocks(self._crowd).expected > part.clocks(self._crowd).expected or not rival.fits(
-                    self._limits
-                ):
+                slower = rival.clocks(self._crowd).expected > part.clocks(self._crowd).expected
+                if slower or not rival.fits(self._limits):
                     continue
                 part = rival
             if solution.proved and solution.clocks == max(part.alone, part.bounds.throughput):

@@ -104,7 +104,8 @@ class _Wave:
     def _changed_parts(self, node: int) -> list[int]:
         row = self._nodes[node]
         parts = [CLOCK, *{FREE + row[UNIT], FREE + row[SECOND_UNIT]}]
-        parts += [DONE + row[COUNTER]] * (row[COUNTER] != NO_COUNTER)
+        if row[COUNTER] != NO_COUNTER:
+            parts.append(DONE + row[COUNTER])
         return parts + [WAITED + counter for counter in self._awaited(node)]
 
     def _inputs(self, node: int) -> list[list[int]]:

@@ -31,7 +31,8 @@ class Forecast:
         near, far = self._reaches[top], self._reaches[not top]
         growth = 0
         for span in self._touched[node]:
-            growth += self._weights[span] * ((far[span] or len(self._members[span]) > 1) - near[span])
+            stays_live = far[span] or len(self._members[span]) > 1
+            growth += self._weights[span] * (stays_live - near[span])
         return growth
 
     def overrun(self, node: int, index: int, top: bool) -> tuple[int, int]:

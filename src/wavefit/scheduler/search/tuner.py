@@ -132,7 +132,7 @@ class Tuner:
         annealed = self._anneal(schedule, limits, self._for_registers, steps, shares, 0)
         leaner = Schedule(schedule.analysis, [self._leaner(schedule.analysis, part, limits) for part in annealed.parts])
         shares = [
-            float(len(new.trace) * (new is not old)) for new, old in zip(leaner.parts, annealed.parts, strict=True)
+            0.0 if new is old else float(len(new.trace)) for new, old in zip(leaner.parts, annealed.parts, strict=True)
         ]
         return self._anneal(leaner, limits, self._for_registers, steps // 2, shares, 1)
 
