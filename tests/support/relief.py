@@ -25,8 +25,12 @@ def peak_of(function, chip="gfx942"):
     return Tuner(target_of(chip)).survey(FunctionAnalysis(function, "")).peak
 
 
+def limits_of(vgprs=PLENTY, sgprs=PLENTY):
+    return Counts(sgprs, vgprs, PLENTY)
+
+
 def relieved(analysis, vgprs=PLENTY, sgprs=PLENTY, chip="gfx942", **options):
-    relief = relieve(analysis, Counts(sgprs, vgprs, PLENTY), target_of(chip), **options)
+    relief = relieve(analysis, limits_of(vgprs, sgprs), target_of(chip), **options)
     checker = Checker(analysis.function, f'attributes #0 = {{ "target-cpu"="{chip}" }}')
     mismatch = checker.check(parse_function(str(relief.function)))
     assert mismatch is None, f"{mismatch}\n{analysis.function}\n{relief.function}"

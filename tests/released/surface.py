@@ -1,0 +1,93 @@
+"""All that a program can rely on, as a list of facts. `surface.txt` is what this prints for release 0.1.0."""
+
+import contextlib
+import dataclasses
+import importlib
+import inspect
+import io
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import typer
+
+from wavefit.api import Settings
+from wavefit.cli.main import app
+
+HERE = Path(__file__).parent
+COMMANDS = {
+    "compile": "compile k.ll -o k.s --json --effort fast --config settings.toml --keep kept",
+    "explain": "explain k.ll --json --effort fast --no-recompile --dynamic-lds 40000",
+    "batch": "batch k.ll -o batch --json --effort fast",
+    "occupancy-of-file": "occupancy k.ll --json",
+    "occupancy-of-numbers": "occupancy --mcpu gfx942 --vgprs 160 --group-size 256 --json",
+    "diff": "diff k.s batch/k.s --json",
+    "cache": "cache info --json",
+    "doctor": "doctor --json",
+    "repro": "compile k.ll -o k.s --json --effort fast --save-repro repro",
+}
+FILES = {"candidates": "kept/k.candidates.json", "repro-manifest": "repro/repro.json"}
+# What lies below these keys is named by the kernel, and not by wavefit.
+OPEN_TABLES = ("kinds", "reserved.sgprs", "reserved.vgprs")
+
+
+def python_names():
+    for module in map(importlib.import_module, ("wavefit", "wavefit.triton", "wavefit.strategy")):
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            yield path
+            if inspect.isfunction(value):
+                for place, each in enumerate(inspect.signature(value).parameters.values()):
+                    how = "by name" if each.kind is each.KEYWORD_ONLY else f"at {place}"
+                    default = "" if each.default is each.empty else f"={each.default!r}"
+                    yield f"{path}({each.name}{default}) {how}"
+            elif inspect.isclass(value):
+                fields = [each.name for each in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+                yield from (f"{path}.{each}" for each in {*vars(value), *fields} if not each.startswith("_"))
+    yield from (f"setting {name}" for name in Settings.__annotations__)
+
+
+def flags(command, path="wavefit"):
+    yield path
+    for each in command.params:
+        for flag in (*each.opts, *each.secondary_opts) if each.param_type_name == "option" else ():
+            yield f"{path} {flag}"
+    for name, below in getattr(command, "commands", {}).items():
+        yield from flags(below, f"{path} {name}")
+
+
+def keys(value, path):
+    if isinstance(value, list):
+        for each in value:
+            yield from keys(each, path)
+    elif isinstance(value, dict) and not path.endswith(OPEN_TABLES):
+        for key, each in value.items():
+            yield f"{path}.{key}"
+            yield from keys(each, f"{path}.{key}")
+
+
+def reports(folder):
+    """Each command's JSON, by name."""
+    shutil.copy(HERE / "k.ll", folder)
+    shutil.copy(HERE / "settings.toml", folder)
+    found = {}
+    with contextlib.chdir(folder):
+        for name, line in COMMANDS.items():
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                app(line.split(), standalone_mode=False)
+            found[name] = json.loads(printed.getvalue())
+        return found | {name: json.loads(Path(path).read_text()) for name, path in FILES.items()}
+
+
+def surface(folder):
+    json_keys = (key for name, report in reports(folder).items() for key in keys(report, f"json {name} "))
+    return {*python_names(), *flags(typer.main.get_command(app)), *json_keys}
+
+
+if __name__ == "__main__":
+    os.environ["WAVEFIT_NO_CACHE"] = "1"
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.stdout.writelines(f"{fact}\n" for fact in sorted(surface(scratch)))
