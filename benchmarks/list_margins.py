@@ -14,12 +14,13 @@ from functools import cache, reduce
 from pathlib import Path
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.analysis.pressure import Pressure, pressure_profile
+from wavefit.analysis.pressure import pressure_profile
 from wavefit.analysis.reservations import reservations
 from wavefit.assembly.reader import read_assembly
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.pipeline import CompileJob, optimize
 from wavefit.options import Listing, Options
+from wavefit.target.demand import NO_REGISTERS, RegisterDemand
 from wavefit.target.setup import function_setup
 from wavefit.toolchain.llc_backend import LlcBackend
 from wavefit.toolchain.source import load_ir
@@ -51,7 +52,7 @@ def gaps_of(backend):
             function_setup(module.ir, kernel.name, backend.chip, ()),
         )
         profiles = (pressure_profile(block, analysis.effects, analysis.liveness) for block in function.blocks)
-        peak = reduce(Pressure.max, (pressure for profile in profiles for pressure in profile), Pressure())
+        peak = reduce(RegisterDemand.max, (pressure for profile in profiles for pressure in profile), NO_REGISTERS)
         reserved = reservations(function, setup, peak.sgprs)
         if not used.vgpr_spills:
             values = used.total_vgprs - sum(reserved.vgprs.values())

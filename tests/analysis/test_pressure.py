@@ -7,9 +7,10 @@ from support.schedules import analyse, llvm_pressure, mir_text, random_order
 from support.tuple_programs import random_program
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.analysis.pressure import Pressure, UpwardTracker, pressure_of, pressure_profile
+from wavefit.analysis.pressure import UpwardTracker, pressure_of, pressure_profile
 from wavefit.analysis.reorder import reorder
 from wavefit.mir.parser import parse_module
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.registers import Bank, dwords
 from wavefit.toolchain.repairs.mir import repaired
 
@@ -27,14 +28,23 @@ CORNERS = """
 def test_partial_early_clobber_and_dead_defs():
     analysis = analyse(CORNERS)
     profile = pressure_profile(analysis.function.blocks[0], analysis.effects, analysis.liveness)
-    assert profile == [(2, 0, 0), (6, 0, 0), (1, 1, 0), (0, 2, 0), (0, 5, 0), (0, 2, 2), (0, 2, 2), (0, 0, 0)]
+    assert [at[:3] for at in profile] == [
+        (2, 0, 0),
+        (6, 0, 0),
+        (1, 1, 0),
+        (0, 2, 0),
+        (0, 5, 0),
+        (0, 2, 2),
+        (0, 2, 2),
+        (0, 0, 0),
+    ]
     assert assert_agrees_with_llvm(mir_text(CORNERS), "gfx908") == 0
 
 
 def test_unified_files_put_agprs_after_the_vgprs():
-    assert Pressure(0, 5, 3).vector_registers(unified_file=True) == 11
-    assert Pressure(0, 5, 0).vector_registers(unified_file=True) == 5
-    assert Pressure(0, 5, 7).vector_registers(unified_file=False) == 7
+    assert RegisterDemand.of(sgprs=0, vgprs=5, agprs=3).vector_registers(unified_file=True) == 11
+    assert RegisterDemand.of(sgprs=0, vgprs=5, agprs=0).vector_registers(unified_file=True) == 5
+    assert RegisterDemand.of(sgprs=0, vgprs=5, agprs=7).vector_registers(unified_file=False) == 7
 
 
 def counted_twice_by_llvm(effects, after, table):

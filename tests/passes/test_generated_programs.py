@@ -21,7 +21,7 @@ def relieved_twice(seed):
     original = function = parse_module(generate_program(seed, statements=24)).functions[0]
     pick, savings = random.Random(seed), NO_SAVINGS
     for _ in range(2):
-        sgprs, vgprs, _ = peak_of(function)
+        sgprs, vgprs, *_ = peak_of(function)
         relief = relieved(FunctionAnalysis(function, ""), vgprs - pick.randint(1, 8), sgprs - pick.randint(0, 4))
         function, savings = parse_function(str(relief.function)), savings + relief.savings
     return original, function, savings

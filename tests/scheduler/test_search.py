@@ -15,8 +15,9 @@ from wavefit.analysis.reorder import reorder
 from wavefit.checker.check import Checker
 from wavefit.mir.parser import parse_module
 from wavefit.scheduler.adopt import adopted_orders
-from wavefit.scheduler.search.tuner import NO_LIMITS, Tuner
+from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.chips import CHIPS, Target
+from wavefit.target.demand import NO_LIMITS
 from wavefit.timing.sharing import Residency
 
 TARGET = Target(CHIPS["gfx942"], 64)

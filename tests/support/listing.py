@@ -5,7 +5,7 @@ from wavefit.scheduler.listing.graph import RegionGraph
 from wavefit.scheduler.listing.limits import Limits, Margins, WaveBudgets
 from wavefit.scheduler.listing.plan import Plan
 from wavefit.scheduler.listing.strategies import STRATEGIES
-from wavefit.target.occupancy import Budget
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.setup import function_setup
 
 FLOAT = "implicit $mode, implicit $exec"
@@ -16,7 +16,7 @@ def target_of(chip):
 
 
 def budget(vgprs, sgprs=100):
-    return Budget(vgprs, vgprs, vgprs, sgprs)
+    return RegisterDemand(vgprs=vgprs, agprs=vgprs, total_vgprs=vgprs, sgprs=sgprs)
 
 
 def limits(vgprs):

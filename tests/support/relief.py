@@ -5,8 +5,8 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.checker.check import Checker
 from wavefit.mir.parser import parse_function, parse_module
 from wavefit.passes.remat.relieve import relieve
-from wavefit.scheduler.problem.arrays import Counts
 from wavefit.scheduler.search.tuner import Tuner
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.setup import function_setup
 
 PLENTY = 500
@@ -26,7 +26,7 @@ def peak_of(function, chip="gfx942"):
 
 
 def limits_of(vgprs=PLENTY, sgprs=PLENTY):
-    return Counts(sgprs, vgprs, PLENTY)
+    return RegisterDemand(sgprs, vgprs, PLENTY, PLENTY)
 
 
 def relieved(analysis, vgprs=PLENTY, sgprs=PLENTY, chip="gfx942", **options):

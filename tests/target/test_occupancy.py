@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from wavefit.errors import WavefitError
 from wavefit.target.chips import CHIPS, Target, find_chip
-from wavefit.target.occupancy import Launch, Limit, Usage, occupancy, register_budget, total_vgprs, waves_by_registers
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, Limit, occupancy, register_budget, total_vgprs, waves_by_registers
 
 TARGETS = [
     Target(chip, wave_size, cu_mode)
@@ -35,7 +36,7 @@ def waves_by_filling(target, usage, lds_bytes, size):
 
 @given(
     st.sampled_from(TARGETS),
-    st.builds(Usage, vgprs=st.integers(0, 256), sgprs=st.integers(0, 108)),
+    st.builds(RegisterDemand.of, vgprs=st.integers(0, 256), sgprs=st.integers(0, 108)),
     st.one_of(st.just(0), st.integers(0, 65536)),
     st.lists(st.integers(1, 1024), min_size=2, max_size=2).map(sorted),
 )
@@ -48,7 +49,7 @@ def test_range_equals_brute_force_over_every_size(target, usage, lds_bytes, size
 
 def test_ends_of_the_range_lie_inside_the_sizes():
     def waves(least, most):
-        found = occupancy(default("gfx900"), Usage(), Launch((least, most)))
+        found = occupancy(default("gfx900"), RegisterDemand.of(), Launch((least, most)))
         return found.min_waves, found.max_waves
 
     assert waves(513, 1024) == (7, 10)
@@ -56,23 +57,23 @@ def test_ends_of_the_range_lie_inside_the_sizes():
 
 
 def test_whole_groups_leave_fewer_waves_than_llvm_claims():
-    found = occupancy(default("gfx942"), Usage(vgprs=160), Launch((512, 512)))
+    found = occupancy(default("gfx942"), RegisterDemand.of(vgprs=160), Launch((512, 512)))
     assert (found.min_waves, found.max_waves, found.llvm_waves, found.limit) == (2, 2, 3, Limit.VGPRS)
 
 
 def test_mean_counts_unevenly_filled_simds():
-    found = occupancy(default("gfx942"), Usage(), Launch((64, 64), 9000))
+    found = occupancy(default("gfx942"), RegisterDemand.of(), Launch((64, 64), 9000))
     assert (found.min_waves, found.mean_waves, found.max_waves, found.limit) == (1, 1.75, 2, Limit.LDS)
 
 
 def test_barriers_limit_groups_of_two_waves_but_not_of_one():
-    pairs = occupancy(default("gfx900"), Usage(), Launch((128, 128)))
+    pairs = occupancy(default("gfx900"), RegisterDemand.of(), Launch((128, 128)))
     assert (pairs.max_waves, pairs.limit) == (8, Limit.BARRIERS)
-    assert occupancy(default("gfx900"), Usage(), Launch((64, 64))).max_waves == 10
+    assert occupancy(default("gfx900"), RegisterDemand.of(), Launch((64, 64))).max_waves == 10
 
 
 def test_hardware_rounds_lds_and_llvm_22_does_not():
-    found = occupancy(default("gfx900"), Usage(), Launch((256, 256), 21845))
+    found = occupancy(default("gfx900"), RegisterDemand.of(), Launch((256, 256), 21845))
     assert (found.max_waves, found.llvm_waves) == (2, 3)
 
 
@@ -85,11 +86,14 @@ def test_budget_is_the_last_count_that_keeps_the_waves(target):
     most = register_budget(target, 1)
     for waves in range(1, target.chip.wave_slots + 1):
         budget = register_budget(target, waves)
-        assert waves_by_registers(target, Usage(budget.total_vgprs, 0, budget.sgprs)) >= waves
+        assert (
+            waves_by_registers(target, RegisterDemand.of(vgprs=budget.total_vgprs, agprs=0, sgprs=budget.sgprs))
+            >= waves
+        )
         if budget.total_vgprs < most.total_vgprs:
-            assert waves_by_registers(target, Usage(vgprs=budget.total_vgprs + 1)) < waves
+            assert waves_by_registers(target, RegisterDemand.of(vgprs=budget.total_vgprs + 1)) < waves
         if budget.sgprs < most.sgprs:
-            assert waves_by_registers(target, Usage(sgprs=budget.sgprs + 1)) < waves
+            assert waves_by_registers(target, RegisterDemand.of(sgprs=budget.sgprs + 1)) < waves
 
 
 def test_chips_are_found_by_target_id():

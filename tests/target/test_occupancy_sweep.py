@@ -15,7 +15,8 @@ from support.reserving import live_vgprs
 from wavefit.ir.attributes import definitions
 from wavefit.target.caps import padded_usage
 from wavefit.target.chips import CHIPS
-from wavefit.target.occupancy import Launch, Usage, occupancy, total_vgprs
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, occupancy, total_vgprs
 from wavefit.target.setup import function_setup
 
 KERNELS_PER_CHIP = 250 if os.environ.get("WAVEFIT_WHOLE_SWEEP") else 25
@@ -64,12 +65,20 @@ def printed_figures(assembly):
 
 def check(setup, printed, padded_by_us):
     target = setup.target
-    charged = Usage(printed["NumVGPRsForWavesPerEU"], 0, printed["NumSGPRsForWavesPerEU"])
+    charged = RegisterDemand.of(vgprs=printed["NumVGPRsForWavesPerEU"], agprs=0, sgprs=printed["NumSGPRsForWavesPerEU"])
     launch = Launch(setup.group_sizes, printed["LDSByteSize"])
     assert occupancy(target, charged, launch).llvm_waves == printed["Occupancy"], (setup, printed)
     if padded_by_us:
-        usage = padded_usage(setup, Usage(printed["NumVgprs"], printed.get("NumAgprs", 0), printed["TotalNumSgprs"]))
-        assert Usage(total_vgprs(target, usage.vgprs, usage.agprs), 0, usage.sgprs) == charged, (setup, printed)
+        usage = padded_usage(
+            setup,
+            RegisterDemand.of(
+                vgprs=printed["NumVgprs"], agprs=printed.get("NumAgprs", 0), sgprs=printed["TotalNumSgprs"]
+            ),
+        )
+        assert (
+            RegisterDemand.of(vgprs=total_vgprs(target, usage.vgprs, usage.agprs), agprs=0, sgprs=usage.sgprs)
+            == charged
+        ), (setup, printed)
 
 
 @pytest.mark.parametrize("chip", CHIPS)

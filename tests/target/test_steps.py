@@ -4,11 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wavefit.target.chips import CHIPS, Target
-from wavefit.target.occupancy import Launch, Limit, Usage, occupancy
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, Limit, occupancy
 from wavefit.target.steps import next_wave, steps
 
 targets = st.sampled_from([Target(chip, size) for chip in CHIPS.values() for size in chip.wave_sizes])
-usages = st.builds(Usage, vgprs=st.integers(0, 256), sgprs=st.integers(0, 108))
+usages = st.builds(RegisterDemand.of, vgprs=st.integers(0, 256), sgprs=st.integers(0, 108))
 one_size = st.integers(1, 1024).map(lambda size: (size, size))
 size_ranges = st.lists(st.integers(1, 1024), min_size=2, max_size=2).map(sorted).map(tuple)
 lds_sizes = st.just(0) | st.integers(0, 65536)
@@ -18,7 +19,10 @@ lds_sizes = st.just(0) | st.integers(0, 65536)
 def test_each_step_gives_its_waves(target, launch):
     for step in steps(target, launch):
         allowed = Launch(launch.group_sizes, step.lds_bytes or 0)
-        assert occupancy(target, Usage(step.total_vgprs, 0, step.sgprs), allowed).max_waves == step.waves
+        assert (
+            occupancy(target, RegisterDemand.of(vgprs=step.total_vgprs, agprs=0, sgprs=step.sgprs), allowed).max_waves
+            == step.waves
+        )
 
 
 @settings(max_examples=200)
@@ -33,7 +37,7 @@ def test_there_is_a_saving_unless_slots_or_barriers_are_the_limit(target, usage,
 @given(targets, usages, st.builds(Launch, one_size, lds_sizes))
 def test_saving_is_enough_and_no_part_of_it_can_be_less(target, usage, launch):
     def waves_after(saved):
-        left = Usage(usage.vgprs - saved.vgprs, 0, usage.sgprs - saved.sgprs)
+        left = RegisterDemand.of(vgprs=usage.vgprs - saved.vgprs, agprs=0, sgprs=usage.sgprs - saved.sgprs)
         return occupancy(target, left, replace(launch, lds_bytes=launch.lds_bytes - saved.lds_bytes)).max_waves
 
     if saving := next_wave(target, usage, launch):
@@ -44,4 +48,4 @@ def test_saving_is_enough_and_no_part_of_it_can_be_less(target, usage, launch):
 
 
 def test_lds_is_the_limit_even_where_the_largest_groups_also_run_out_of_slots():
-    assert occupancy(Target(CHIPS["gfx900"], 64), Usage(), Launch(None, 32768)).limits == (Limit.LDS,)
+    assert occupancy(Target(CHIPS["gfx900"], 64), RegisterDemand.of(), Launch(None, 32768)).limits == (Limit.LDS,)

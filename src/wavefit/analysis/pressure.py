@@ -14,40 +14,29 @@ from typing import NamedTuple
 from wavefit.analysis.effects import Effects, EffectTable
 from wavefit.analysis.liveness import Liveness, LiveSet
 from wavefit.mir.module import Block
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.registers import Bank, LaneMask, dwords
 
 
-class Pressure(NamedTuple):
-    sgprs: int = 0
-    vgprs: int = 0  # with the registers that may become either VGPRs or AGPRs
-    agprs: int = 0
-
-    def max(self, other: Pressure) -> Pressure:
-        """The peak of each kind on its own."""
-        return Pressure(max(self[0], other[0]), max(self[1], other[1]), max(self[2], other[2]))
-
-    def vector_registers(self, unified_file: bool) -> int:
-        """In a unified file the AGPRs follow the VGPRs, from a multiple of 4."""
-        if unified_file and self.agprs:
-            return -(-self.vgprs // 4) * 4 + self.agprs
-        return max(self.vgprs, self.agprs)
-
-
 class PressureStep(NamedTuple):
-    at: Pressure  # at the instruction
-    beyond: Pressure  # once the tracker has passed it
+    at: RegisterDemand  # at the instruction
+    beyond: RegisterDemand  # once the tracker has passed it
 
 
 def pressure_index(bank: Bank) -> int:
-    """The field of `Pressure` that a bank counts in."""
+    """The field of `RegisterDemand` that a bank counts in."""
     return 0 if bank is Bank.SGPR else 2 if bank is Bank.AGPR else 1
 
 
-def pressure_of(live: LiveSet, effects: EffectTable) -> Pressure:
+def pressure_of(live: LiveSet, effects: EffectTable) -> RegisterDemand:
     counts = [0, 0, 0]
     for register, lanes in live.items():
         counts[pressure_index(effects.bank(register))] += dwords(lanes)
-    return Pressure(*counts)
+    return _demand(*counts)
+
+
+def _demand(sgprs: int, vgprs: int, agprs: int) -> RegisterDemand:
+    return RegisterDemand.of(sgprs=sgprs, vgprs=vgprs, agprs=agprs)
 
 
 class UpwardTracker:
@@ -77,14 +66,14 @@ class UpwardTracker:
         self.pressure, self.peak = step.beyond, self.peak.max(step.at)
         return step
 
-    def _pressure_with(self, changes: Iterable[tuple[str, LaneMask]]) -> Pressure:
-        counts = list(self.pressure)
+    def _pressure_with(self, changes: Iterable[tuple[str, LaneMask]]) -> RegisterDemand:
+        counts = list(self.pressure[:3])
         for register, lanes in changes:
             if lanes != (present := self.live.get(register, 0)):
                 counts[pressure_index(self._table.bank(register))] += dwords(lanes) - dwords(present)
-        return Pressure(*counts)
+        return _demand(*counts)
 
-    def _pressure_at(self, effects: Effects, before: LiveSet, after: LiveSet) -> Pressure:
+    def _pressure_at(self, effects: Effects, before: LiveSet, after: LiveSet) -> RegisterDemand:
         """`before` and `after` hold the lanes of the instruction's own registers."""
         entering, leaving = before.copy(), after.copy()
         for register, lanes in effects.writes:
@@ -94,7 +83,7 @@ class UpwardTracker:
         return self._pressure_with(entering.items()).max(self._pressure_with(leaving.items()))
 
 
-def pressure_profile(block: Block, effects: EffectTable, liveness: Liveness) -> list[Pressure]:
+def pressure_profile(block: Block, effects: EffectTable, liveness: Liveness) -> list[RegisterDemand]:
     """The pressure at each of the block's instructions."""
     tracker = UpwardTracker(effects)
     tracker.reset(liveness.live_out[block.number])

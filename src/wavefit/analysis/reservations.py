@@ -14,7 +14,8 @@ from wavefit.analysis.whole_wave_registers import whole_wave_value_vgprs
 from wavefit.mir.module import Function
 from wavefit.target.caps import allocator_caps, special_sgprs
 from wavefit.target.chips import DYNAMIC_VGPR_BLOCKS
-from wavefit.target.occupancy import Budget, divide_up, register_budget
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import divide_up, register_budget
 from wavefit.target.setup import GRAPHICS_STAGES, Setup
 
 _STACK_ALIGNMENT = 16
@@ -31,7 +32,7 @@ class Reservations:
     """Counts are by purpose, and leave out purposes that take nothing."""
 
     setup: Setup
-    caps: Budget  # the allocator's; `sgprs` counts numbered ones
+    caps: RegisterDemand  # the allocator's; `sgprs` counts numbered ones
     special_sgprs: Mapping[str, int]  # above the numbered ones in the finished code
     sgprs: Mapping[str, int]  # numbered ones below the cap that the allocator may not use
     sgprs_in_code: int  # those of them that also raise the finished count
@@ -47,7 +48,7 @@ class Reservations:
         """The SGPRs that values can have before they spill."""
         return self.caps.sgprs - sum(self.sgprs.values())
 
-    def free(self, waves: int) -> Budget:
+    def free(self, waves: int) -> RegisterDemand:
         """The registers that virtual registers can have without a spill and without losing `waves`."""
         budget = register_budget(self.setup.target, waves)
         sgprs_for_waves = budget.sgprs - sum(self.special_sgprs.values()) - self.sgprs_in_code
@@ -59,7 +60,9 @@ class Reservations:
             total = max(0, min(budget.total_vgprs, self.caps.vgprs + self.caps.agprs) - taken)
         else:
             total = max(vgprs, agprs)
-        return Budget(vgprs, agprs, total, max(0, min(self.allocator_sgprs, sgprs_for_waves)))
+        return RegisterDemand(
+            vgprs=vgprs, agprs=agprs, total_vgprs=total, sgprs=max(0, min(self.allocator_sgprs, sgprs_for_waves))
+        )
 
 
 def reservations(function: Function, setup: Setup, sgpr_pressure: int = 0, *, spilling: bool = False) -> Reservations:

@@ -9,7 +9,8 @@ from wavefit.assembly.model import AsmFunction, Assembly
 from wavefit.kernel.figures import measure, reached_functions
 from wavefit.kernel.launch import Kernel
 from wavefit.target.chips import Target, find_chip
-from wavefit.target.occupancy import Launch, Usage, occupancy
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, occupancy
 from wavefit.target.setup import Setup
 
 
@@ -61,7 +62,9 @@ def _launched(
     # llc's own count of waves is not used: a code object lacks it, and its formula changes between releases.
     used = function.resources
     least, most = used.required_group_size or 1, used.required_group_size or used.max_group_size
-    waves = occupancy(target, Usage(charged_vgprs, 0, used.sgprs), Launch((least, most), used.lds_bytes)).llvm_waves
+    waves = occupancy(
+        target, RegisterDemand.of(vgprs=charged_vgprs, agprs=0, sgprs=used.sgprs), Launch((least, most), used.lds_bytes)
+    ).llvm_waves
     group_size = used.required_group_size or (launch.group_size if launch.group_size <= most else 0)
     lds_bytes = used.lds_bytes + launch.dynamic_lds
     if lds_bytes > target.chip.lds_per_group:  # the size was meant for another kernel

@@ -7,7 +7,8 @@ from wavefit.kernel.launch import Kernel
 from wavefit.report.occupancy import occupancy_json
 from wavefit.target.caps import allocator_caps, waves_per_eu
 from wavefit.target.chips import LARGEST_GROUP
-from wavefit.target.occupancy import Launch, Limit, Usage, register_budget
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, Limit, register_budget
 from wavefit.target.setup import Setup
 
 WAVES_PER_EU, NUM_VGPR, GROUP_SIZES = "amdgpu-waves-per-eu", "amdgpu-num-vgpr", "amdgpu-flat-work-group-size"
@@ -24,7 +25,10 @@ _HOLDERS = {
 def limit_json(kernel: Kernel, figures: KernelFigures) -> Json:
     used, target = figures.resources, kernel.target
     sizes = (kernel.group_size, kernel.group_size) if kernel.group_size else kernel.setup.group_sizes
-    usage, launch = Usage(used.vgprs, used.agprs, used.sgprs), Launch(sizes, used.lds_bytes)
+    usage, launch = (
+        RegisterDemand.of(vgprs=used.vgprs, agprs=used.agprs, sgprs=used.sgprs),
+        Launch(sizes, used.lds_bytes),
+    )
     found = occupancy_json(target, usage, launch, kernel.lds_bytes - used.lds_bytes)
     waves, most = found["max_waves"], waves_per_eu(kernel.setup)[1]
     if kernel.setup.numbers(WAVES_PER_EU)[1:] == (most,) and (waves > most or (waves == most and found["next_wave"])):

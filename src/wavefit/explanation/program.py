@@ -7,7 +7,7 @@ from functools import cached_property
 from wavefit.analysis.control_flow import Loop
 from wavefit.analysis.effects import Effects
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.analysis.pressure import Pressure, pressure_profile
+from wavefit.analysis.pressure import pressure_profile
 from wavefit.explanation.debug_info import DebugInfo, Frame
 from wavefit.explanation.places import SourcePlace, place_of
 from wavefit.explanation.source_text import SourceText
@@ -16,6 +16,7 @@ from wavefit.ir.attributes import unquoted
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block, Function
 from wavefit.target.chips import Target
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.opcodes import find_opcode
 
 _IR_BLOCK = re.compile(r'bb\.\d+(?:\.([-\w$.]+)| \(%ir-block\.("[^"]*"|[-\w$.]+))')
@@ -29,7 +30,7 @@ class FlatProgram:
         self.analysis = analysis = FunctionAnalysis(function, ir)
         self.instructions: list[Instruction] = []
         self.effects: list[Effects] = []
-        self.pressure: list[Pressure] = []
+        self.pressure: list[RegisterDemand] = []
         self.origins: list[tuple[int, int]] = []  # the block, and the index in it
         self.blocks: dict[int, range] = {}
         for block in _in_flow_order(analysis):

@@ -9,7 +9,8 @@ from wavefit.ir.lds import takes_lds_at_launch
 from wavefit.options import Options
 from wavefit.target.caps import waves_per_eu
 from wavefit.target.chips import Target
-from wavefit.target.occupancy import Launch, Usage, divide_up, occupancy, waves_by_registers
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, divide_up, occupancy, waves_by_registers
 from wavefit.target.setup import Setup, function_setup
 from wavefit.timing.sharing import Residency
 
@@ -35,7 +36,7 @@ class Kernel:
         # llc's figure stands for all that limits a wave itself, so a chip with that many slots behaves the same.
         chip = replace(chip, wave_slots=llvm_waves, lds_granule=chip.lds_granule if round_lds else 1)
         sizes = (self.group_size, self.group_size) if self.group_size else self.setup.group_sizes
-        found = occupancy(replace(self.target, chip=chip), Usage(), Launch(sizes, self.lds_bytes))
+        found = occupancy(replace(self.target, chip=chip), RegisterDemand.of(), Launch(sizes, self.lds_bytes))
         return found.mean_waves if self.group_size else float(min(found.max_waves, llvm_waves))
 
     def crowd(self, llvm_waves: int) -> Residency:
@@ -57,7 +58,9 @@ class Kernel:
 
 def claimed_waves(resources: Resources, target: Target) -> int:
     """llc's figure. It prints none for a plain function, whose registers limit its callers all the same."""
-    return resources.llvm_waves or waves_by_registers(target, Usage(resources.vgprs, resources.agprs, resources.sgprs))
+    return resources.llvm_waves or waves_by_registers(
+        target, RegisterDemand.of(vgprs=resources.vgprs, agprs=resources.agprs, sgprs=resources.sgprs)
+    )
 
 
 def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[str], options: Options) -> Kernel:

@@ -6,7 +6,8 @@ from wavefit.analysis.reservations import reservations
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Function
 from wavefit.target.caps import allocator_caps, special_sgprs
-from wavefit.target.occupancy import AGPR_OFFSET_GRANULE, Budget, register_budget, round_up
+from wavefit.target.demand import AGPR_OFFSET_GRANULE, RegisterDemand
+from wavefit.target.occupancy import register_budget, round_up
 from wavefit.timing.sharing import Residency
 
 
@@ -39,7 +40,7 @@ class WaveTarget:
             changes["amdgpu-num-sgpr"] = str(budget.sgprs)
         return changes
 
-    def free_registers(self, function: Function, sgpr_pressure: int, agprs: int) -> Budget:
+    def free_registers(self, function: Function, sgpr_pressure: int, agprs: int) -> RegisterDemand:
         """What is left for values under `attributes`."""
         setup = self.kernel.setup.with_attributes(self.attributes(function, agprs))
         return reservations(function, setup, sgpr_pressure).free(self.llvm_waves)

@@ -4,9 +4,10 @@ from wavefit.kernel.launch import Kernel
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.scheduler.distance import Distance, Gap, RegionDistance, Searched, TraceDistance
-from wavefit.scheduler.problem.arrays import Counts, unpack
+from wavefit.scheduler.problem.arrays import unpack
 from wavefit.scheduler.search.spent import clocks_by_region
 from wavefit.scheduler.search.tuner import TraceOrder
+from wavefit.target.demand import RegisterDemand
 
 
 def searched_order(contest: Contest, kernel: Kernel, preferred: CandidateBuild) -> tuple[CandidateBuild, Searched]:
@@ -24,7 +25,7 @@ def searched_order(contest: Contest, kernel: Kernel, preferred: CandidateBuild) 
 
 def kernel_distance(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Distance:
     candidate, searched = searched_order(contest, kernel, winner)
-    limits = _by_kind(kernel, Counts(*map(max, searched.limits, searched.schedule.peak)))
+    limits = _by_kind(kernel, searched.limits.max(searched.schedule.peak))
     traces = [_trace_distance(kernel, part, searched) for part in searched.schedule.parts]
     return Distance(candidate.label_for(kernel.name), limits, traces)
 
@@ -53,6 +54,7 @@ def _trace_distance(kernel: Kernel, part: TraceOrder, searched: Searched) -> Tra
     return TraceDistance(loop, depth, trace.weight, clocks, None if pinned else proof, regions)
 
 
-def _by_kind(kernel: Kernel, counts: Counts) -> dict[str, int]:
-    second = "vgprs_and_agprs" if kernel.target.chip.unified_registers else "agprs"
-    return {"sgprs": counts.sgprs, "vgprs": counts.vgprs, second: counts.second}
+def _by_kind(kernel: Kernel, counts: RegisterDemand) -> dict[str, int]:
+    if kernel.target.chip.unified_registers:
+        return {"sgprs": counts.sgprs, "vgprs": counts.vgprs, "vgprs_and_agprs": counts.total_vgprs}
+    return {"sgprs": counts.sgprs, "vgprs": counts.vgprs, "agprs": counts.agprs}

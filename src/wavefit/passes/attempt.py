@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from wavefit.kernel.wave_targets import WaveTarget
 from wavefit.mir.module import Function
-from wavefit.passes.demand import agprs_of, excess
 from wavefit.passes.protocol import Pass, PassInput, Rewrite
 from wavefit.passes.remat.savings import NO_SAVINGS
-from wavefit.scheduler.problem.arrays import Counts
 from wavefit.scheduler.search.tuner import Schedule
+from wavefit.target.demand import RegisterDemand
 
 _SGPR_MARGIN = 4
 
@@ -38,28 +37,26 @@ class Attempt:
 
     @property
     def agprs(self) -> int:
-        return agprs_of(self.schedule.peak, self.level.kernel.target)
+        return self.schedule.peak.extra_agprs(self.level.kernel.target.chip.unified_registers)
 
     @cached_property
-    def budget(self) -> Counts:
+    def budget(self) -> RegisterDemand:
         schedule = self.schedule
         free = self.level.free_registers(schedule.analysis.function, schedule.peak.sgprs, self.agprs)
-        second = free.total_vgprs if self.level.kernel.target.chip.unified_registers else free.agprs
-        return Counts(free.sgprs, free.vgprs, second)
+        return free.as_limits(self.level.kernel.target.chip.unified_registers)
 
     @property
-    def limits(self) -> Counts:
-        sgprs, vgprs, second = self.budget
-        return Counts(sgprs - _SGPR_MARGIN, vgprs - self.margin, max(second - self.margin, 0))
+    def limits(self) -> RegisterDemand:
+        return self.budget.lowered(self.margin)._replace(sgprs=self.budget.sgprs - _SGPR_MARGIN)
 
     @property
     def deficit(self) -> int:
         """The vector registers that it lacks even without a margin."""
-        return excess(self.schedule.peak, self.budget)
+        return self.schedule.peak.excess(self.budget)
 
     @property
     def is_too_high(self) -> bool:
-        return excess(self.schedule.peak, self.limits) > 0
+        return self.schedule.peak.excess(self.limits) > 0
 
     @property
     def keeps_excess(self) -> bool:

@@ -12,7 +12,6 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.regions import is_boundary
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
-from wavefit.passes.demand import spare_vgprs
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.passes.remat.values import ValueFacts
 from wavefit.target.opcodes import find_opcode
@@ -29,7 +28,7 @@ class Defer(Pass):
 
     def apply(self, given: PassInput) -> Rewrite | Refusal:
         room = {
-            part.trace.loop.header if part.trace.loop else None: spare_vgprs(part.peak, given.limits, given.target)
+            part.trace.loop.header if part.trace.loop else None: part.peak.spare_vgprs(given.limits)
             for part in given.schedule.parts
         }
         function, moved = defer_stores(given.analysis, room)

@@ -6,11 +6,9 @@ from math import inf
 
 from wavefit.efforts import Allowance
 from wavefit.passes.attempt import Applied, Attempt
-from wavefit.passes.demand import excess
 from wavefit.passes.order import PASSES, passes_at
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite, run_pass
 from wavefit.passes.remat.savings import Savings
-from wavefit.scheduler.problem.arrays import Counts
 from wavefit.scheduler.search.tuner import Tuner
 
 _ALMOST_FREE = 0.25  # instructions for each trip through the peak: only moves that stay out of its loop
@@ -39,14 +37,16 @@ class Fitter:
         """With registers freed at almost no cost, for the search to spend, or None if there are too few of those."""
         peak, limits = attempt.schedule.peak, attempt.limits
         spare = limits.vgprs // _SPARE_SHARE
-        wanted = Counts(limits.sgprs if scalars else peak.sgprs, limits.vgprs - spare, max(limits.second - spare, 0))
-        if not self._allowance.seeds or not (scalars or excess(peak, wanted) > spare - _LEAST_SPARE):
+        wanted = limits.lowered(spare)._replace(sgprs=limits.sgprs if scalars else peak.sgprs)
+        if not self._allowance.seeds or not (scalars or peak.excess(wanted) > spare - _LEAST_SPARE):
             return None
         for each in passes_at(Moment.ROOM, self._passes):
             result = run_pass(each, replace(attempt.pass_input, limits=wanted, dearest=_ALMOST_FREE))
             if isinstance(result, Rewrite):
                 attempt = self._rewritten(attempt, each, result)
-        freed = max(old - new for old, new in zip(peak, attempt.schedule.peak, strict=True))
+        unified = attempt.level.kernel.target.chip.unified_registers
+        counts = zip(peak.as_limits(unified), attempt.schedule.peak.as_limits(unified), strict=True)
+        freed = max(old - new for old, new in counts)
         return attempt if freed >= _LEAST_SPARE else None
 
     def alternatives(self, start: Attempt, plain: Attempt, *, llvm_spills: bool) -> Iterator[Attempt]:
@@ -110,4 +110,4 @@ class Fitter:
 
 
 def _falls_short(result: Rewrite, given: PassInput) -> bool:
-    return result.peak is not None and excess(result.peak, given.limits) > _LEAST_SPARE
+    return result.peak is not None and result.peak.excess(given.limits) > _LEAST_SPARE

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.hints import with_register_hints
-from wavefit.passes.demand import agprs_of, excess
 from wavefit.passes.lifetimes import Points, vector_lifetimes
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.target.registers import Bank, dwords
@@ -27,10 +26,10 @@ class Pack(Pass):
 
     def apply(self, given: PassInput) -> Rewrite | Refusal:
         peak, budget, room = given.schedule.peak, given.budget, given.budget.vgprs
-        if excess(peak, budget):
+        if peak.excess(budget):
             return Refusal.OUT_OF_REACH
         if given.target.chip.unified_registers:
-            room = min(room, budget.second - agprs_of(peak, given.target))
+            room = min(room, budget.total_vgprs - peak.extra_agprs(unified_file=True))
         if not (hints := packing_hints(given.analysis, room)):
             return Refusal.NO_ALLOCATION
         return Rewrite(with_register_hints(given.analysis.function, hints))

@@ -13,9 +13,9 @@ from typing import Protocol
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.module import Function
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
-from wavefit.scheduler.problem.arrays import Counts
 from wavefit.scheduler.search.tuner import Schedule
 from wavefit.target.chips import Target
+from wavefit.target.demand import RegisterDemand
 
 _log = logging.getLogger("wavefit.passes")
 
@@ -41,8 +41,8 @@ class Refusal(Enum):
 class PassInput:
     schedule: Schedule  # the order so far, with its pressure and its modelled clocks
     target: Target
-    budget: Counts  # what the wave count leaves for values
-    limits: Counts  # what to aim for: the budget, less a margin for the allocator
+    budget: RegisterDemand  # what the wave count leaves for values
+    limits: RegisterDemand  # what to aim for: the budget, less a margin for the allocator
     lacking: int = 0  # vector registers by which the best order so far misses the budget
     llvm_spills: bool = False
     dearest: float = inf  # the most instructions that one register may cost, each time that its peak is passed
@@ -60,7 +60,7 @@ class Rewrite:
     function: Function
     notes: tuple[str, ...] = ()  # sentences for the user
     savings: Savings = NO_SAVINGS  # counts that add up over several rewrites, to make one note
-    peak: Counts | None = None  # the pass's own estimate; without one, the search measures what it freed
+    peak: RegisterDemand | None = None  # the pass's own estimate; without one, the search measures what it freed
     keeps_excess: bool = False  # the search may leave pressure that is above the limits
     keeps_pairs: bool = False  # the search must leave the halves of each dual issue side by side
     last_step: Pass | None = None  # a polish applies it to the tuned order

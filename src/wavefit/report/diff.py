@@ -87,7 +87,19 @@ def _kernel_json(
 
 
 def _side_json(side: Measured | None) -> dict[str, Any] | None:
-    return None if side is None else {"file": side.kernel.file or None, **side.numbers._asdict()}
+    if side is None:
+        return None
+    return {
+        "file": side.kernel.file or None,
+        "waves": side.numbers.waves,
+        "vgprs": side.numbers.vgprs,
+        "agprs": side.numbers.agprs,
+        "sgprs": side.numbers.sgprs,
+        "vgpr_spills": side.numbers.vgpr_spills,
+        "sgpr_spills": side.numbers.sgpr_spills,
+        "scratch_bytes": side.numbers.scratch_bytes,
+        "modelled_clocks": side.numbers.modelled_clocks,
+    }
 
 
 def _changes(old: _Kernel, new: _Kernel) -> list[str]:

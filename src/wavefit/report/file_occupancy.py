@@ -1,15 +1,16 @@
 """The answer of `wavefit occupancy` for a file: each function's waves, and what it reserves."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
+from wavefit.assembly.overheads import Overheads
 from wavefit.driver.summary import reservations_json
 from wavefit.errors import WavefitError
 from wavefit.printing import printable
 from wavefit.report.occupancy import occupancy_json, occupancy_lines, step_table
 from wavefit.report.reservations import reservations_lines
-from wavefit.target.occupancy import Launch, Usage, occupancy
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, occupancy
 from wavefit.target.steps import check_group_fits, check_limits
 from wavefit.toolchain.survey import Survey
 
@@ -41,7 +42,7 @@ def _function_json(found: Survey, group_sizes: tuple[int, int] | None, dynamic_l
     function, target, resources = found.function, found.target, found.function.resources
     least, most = found.group_sizes
     if group_sizes:
-        check_limits(target, Usage(), Launch(group_sizes))
+        check_limits(target, RegisterDemand.of(), Launch(group_sizes))
         if group_sizes[0] < least or group_sizes[1] > most:
             allowed = f"{least} to {most}" if least < most else f"{most} only"
             raise WavefitError(f"the group size is out of range: it was compiled for groups of {allowed}")
@@ -63,7 +64,7 @@ def _function_json(found: Survey, group_sizes: tuple[int, int] | None, dynamic_l
         "llvm_waves": resources.llvm_waves or answer["llvm_waves"],
         "dynamic_lds_unknown": found.may_use_launch_time_lds and function.is_kernel and not dynamic_lds,
         "reserved": reservations_json(found.reservations) if found.reservations else None,
-        "in_code": {"stack_bytes": resources.scratch_bytes, **asdict(found.overheads)},
+        "in_code": {"stack_bytes": resources.scratch_bytes, **_overheads_json(found.overheads)},
     }
 
 
@@ -89,3 +90,14 @@ def _function_lines(function: Mapping[str, Any]) -> list[str]:
     if spent:
         lines.append(f"In the finished code: {'; '.join(spent)}")
     return [*lines, "", *step_table(function)] if function["is_entry"] else lines
+
+
+def _overheads_json(spent: Overheads) -> dict[str, int]:
+    return {
+        "special_sgprs": spent.special_sgprs,
+        "initializes_flat_scratch": spent.initializes_flat_scratch,
+        "long_branches": spent.long_branches,
+        "sgpr_spill_lane_vgprs": spent.sgpr_spill_lane_vgprs,
+        "whole_wave_spills": spent.whole_wave_spills,
+        "dynamic_vgpr_save_bytes": spent.dynamic_vgpr_save_bytes,
+    }

@@ -1,12 +1,13 @@
 """The answer of `wavefit occupancy`, as JSON and as text. Plain numbers must not import the rest of wavefit."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from wavefit.target.chips import Target, require_chip
-from wavefit.target.occupancy import Launch, Usage, occupancy, total_vgprs
-from wavefit.target.steps import check_limits, largest_group, next_wave, steps
+from wavefit.target.demand import RegisterDemand
+from wavefit.target.occupancy import Launch, occupancy, total_vgprs
+from wavefit.target.steps import OccupancyStep, Saving, check_limits, largest_group, next_wave, steps
 
 SCHEMA_VERSION = 1
 
@@ -34,13 +35,16 @@ def numbers_json(
     """For the numbers that a user gives. One that is left out sets no limit."""
     chip = require_chip(chip_name)
     target = Target(chip, chip.wave_sizes[0] if wave_size is None else wave_size, cu_mode)
-    usage, static = Usage(vgprs or 0, agprs or 0, sgprs or 0), Launch(group_sizes, lds or 0)
+    usage, static = (
+        RegisterDemand.of(vgprs=vgprs or 0, agprs=agprs or 0, sgprs=sgprs or 0),
+        Launch(group_sizes, lds or 0),
+    )
     for lds_bytes in (static.lds_bytes, static.lds_bytes + dynamic_lds):
         check_limits(target, usage, Launch(group_sizes, lds_bytes))
     return occupancy_json(target, usage, static, dynamic_lds)
 
 
-def occupancy_json(target: Target, usage: Usage, static: Launch, dynamic_lds: int = 0) -> dict[str, Any]:
+def occupancy_json(target: Target, usage: RegisterDemand, static: Launch, dynamic_lds: int = 0) -> dict[str, Any]:
     launch = replace(static, lds_bytes=static.lds_bytes + dynamic_lds)
     found, saving = occupancy(target, usage, launch), next_wave(target, usage, launch)
     return {
@@ -48,7 +52,9 @@ def occupancy_json(target: Target, usage: Usage, static: Launch, dynamic_lds: in
         "wave_size": target.wave_size,
         "wgp_mode": target.wgp_mode,
         "dynamic_vgpr_block": target.dynamic_vgpr_block,
-        **asdict(usage),
+        "vgprs": usage.vgprs,
+        "agprs": usage.agprs,
+        "sgprs": usage.sgprs,
         "total_vgprs": total_vgprs(target, usage.vgprs, usage.agprs),
         "lds_bytes": static.lds_bytes,
         "dynamic_lds_bytes": dynamic_lds,
@@ -58,8 +64,8 @@ def occupancy_json(target: Target, usage: Usage, static: Launch, dynamic_lds: in
         "max_waves": found.max_waves,
         "llvm_waves": occupancy(target, usage, static).llvm_waves,
         "limited_by": [limit.value for limit in found.limits],
-        "next_wave": asdict(saving) if saving else None,
-        "steps": [asdict(step) for step in steps(target, launch)],
+        "next_wave": _saving_json(saving) if saving else None,
+        "steps": [_step_json(step) for step in steps(target, launch)],
     }
 
 
@@ -114,3 +120,11 @@ def _amounts(vgprs: int, agprs: int, sgprs: int, lds_bytes: int) -> list[str]:
 
 def _span(least: int, most: int) -> str:
     return str(most) if least == most else f"{least} to {most}"
+
+
+def _saving_json(saving: Saving) -> dict[str, int]:
+    return {"waves": saving.waves, "vgprs": saving.vgprs, "sgprs": saving.sgprs, "lds_bytes": saving.lds_bytes}
+
+
+def _step_json(step: OccupancyStep) -> dict[str, int | None]:
+    return {"waves": step.waves, "total_vgprs": step.total_vgprs, "sgprs": step.sgprs, "lds_bytes": step.lds_bytes}

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from wavefit.target.demand import RegisterDemand
+
 if TYPE_CHECKING:  # importing the search loads Numba
-    from wavefit.scheduler.problem.arrays import Counts
     from wavefit.scheduler.search.tuner import Schedule, TraceOrder
 
 
@@ -16,7 +17,7 @@ class Searched:
     """An order as the search knows it."""
 
     schedule: Schedule
-    limits: Counts
+    limits: RegisterDemand
     solved: dict[TraceOrder, set[int]] = field(default_factory=dict)  # regions that cannot shorten their trace
     optimal: set[TraceOrder] = field(default_factory=set)  # traces that no order within the limits shortens
 

@@ -3,15 +3,11 @@
 Both follow from the function's attributes, not from the waves that a schedule aims at.
 """
 
-from dataclasses import replace
-
 from wavefit.target.chips import Target
+from wavefit.target.demand import AGPR_OFFSET_GRANULE, RegisterDemand
 from wavefit.target.occupancy import (
-    AGPR_OFFSET_GRANULE,
     MOST_SGPRS,
-    Budget,
     Launch,
-    Usage,
     divide_up,
     llvm_group_waves,
     register_budget,
@@ -50,7 +46,7 @@ def special_sgprs(target: Target, *, flat_scratch: bool, vcc: bool = True) -> di
     return {"vcc": 2 * (vcc or xnack), "xnack_mask": 2 * xnack, "flat_scratch": 2 * flat_scratch}
 
 
-def allocator_caps(setup: Setup, input_sgprs: int = 0) -> Budget:
+def allocator_caps(setup: Setup, input_sgprs: int = 0) -> RegisterDemand:
     """The registers that the allocator may touch. Here `sgprs` counts the numbered ones only."""
     target = setup.target
     total = _vector_cap(setup)
@@ -58,16 +54,16 @@ def allocator_caps(setup: Setup, input_sgprs: int = 0) -> Budget:
         vgprs, agprs = _split_unified_file(setup, total)
     else:
         vgprs, agprs = total, min(total, target.addressable_agprs)
-    return Budget(vgprs, agprs, total, _sgpr_cap(setup, input_sgprs))
+    return RegisterDemand(vgprs=vgprs, agprs=agprs, total_vgprs=total, sgprs=_sgpr_cap(setup, input_sgprs))
 
 
-def padded_usage(setup: Setup, usage: Usage) -> Usage:
+def padded_usage(setup: Setup, usage: RegisterDemand) -> RegisterDemand:
     """What a wave is charged: LLVM pads the counts, so that no more waves fit than `waves_per_eu` allows."""
     target, most_waves = setup.target, waves_per_eu(setup)[1]
     least_vgprs = max(1, _fewest_vgprs(target, most_waves))
     if total_vgprs(target, usage.vgprs, usage.agprs) < least_vgprs:
-        usage = replace(usage, vgprs=least_vgprs, agprs=0)
-    return replace(usage, sgprs=max(usage.sgprs, 1, _fewest_sgprs(setup, most_waves)))
+        usage = RegisterDemand.of(vgprs=least_vgprs, sgprs=usage.sgprs)
+    return usage._replace(sgprs=max(usage.sgprs, 1, _fewest_sgprs(setup, most_waves)))
 
 
 def _vector_cap(setup: Setup) -> int:

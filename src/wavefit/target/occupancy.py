@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from wavefit.target.chips import LARGEST_GROUP, Target
+from wavefit.target.demand import RegisterDemand
 
 MOST_SGPRS = 108  # with VCC, flat scratch and the XNACK mask
-AGPR_OFFSET_GRANULE = 4
 _GFX9_SGPRS_FOR_WAVES = {10: 80, 9: 88, 8: 100, 7: MOST_SGPRS}
 ANY_GROUP_SIZE = (1, LARGEST_GROUP)
 
@@ -25,23 +25,6 @@ class Limit(StrEnum):
 class Launch:
     group_sizes: tuple[int, int] | None = None  # the least and the most work-items; None sets no limit
     lds_bytes: int = 0  # per workgroup, static and launch-time together
-
-
-@dataclass(frozen=True)
-class Usage:
-    vgprs: int = 0
-    agprs: int = 0
-    sgprs: int = 0  # as llc's TotalNumSgprs: with VCC, flat scratch and the XNACK mask
-
-
-@dataclass(frozen=True)
-class Budget:
-    """Each count is a limit of its own, and `total_vgprs` limits VGPRs and AGPRs together."""
-
-    vgprs: int
-    agprs: int
-    total_vgprs: int
-    sgprs: int
 
 
 @dataclass(frozen=True)
@@ -82,9 +65,7 @@ def round_up(count: int, granule: int) -> int:
 
 def total_vgprs(target: Target, vgprs: int, agprs: int) -> int:
     """The vector registers that a wave is charged for, before rounding to the granule."""
-    if target.chip.unified_registers and agprs:
-        return round_up(vgprs, AGPR_OFFSET_GRANULE) + agprs
-    return max(vgprs, agprs)
+    return RegisterDemand.of(vgprs=vgprs, agprs=agprs).vector_registers(target.chip.unified_registers)
 
 
 def waves_by_vgprs(target: Target, total: int) -> int:
@@ -99,21 +80,27 @@ def waves_by_sgprs(target: Target, sgprs: int) -> int:
     return min(waves, target.chip.wave_slots)
 
 
-def waves_by_registers(target: Target, usage: Usage) -> int:
+def waves_by_registers(target: Target, usage: RegisterDemand) -> int:
+    """`usage.sgprs` is as llc's TotalNumSgprs: with VCC, flat scratch and the XNACK mask."""
     total = total_vgprs(target, usage.vgprs, usage.agprs)
     return min(waves_by_vgprs(target, total), waves_by_sgprs(target, usage.sgprs))
 
 
-def register_budget(target: Target, waves: int) -> Budget:
+def register_budget(target: Target, waves: int) -> RegisterDemand:
     """The most registers that still allow `waves` per SIMD. `analysis.reservations` says how many are free."""
     waves = max(1, min(waves, target.chip.wave_slots))
     share = target.vgpr_file // waves // target.vgpr_granule * target.vgpr_granule
     total = min(share, total_vgprs(target, target.addressable_vgprs, target.addressable_agprs))
     sgprs = _GFX9_SGPRS_FOR_WAVES.get(waves, MOST_SGPRS) if target.chip.generation == 9 else MOST_SGPRS
-    return Budget(min(total, target.addressable_vgprs), min(total, target.addressable_agprs), total, sgprs)
+    return RegisterDemand(
+        vgprs=min(total, target.addressable_vgprs),
+        agprs=min(total, target.addressable_agprs),
+        total_vgprs=total,
+        sgprs=sgprs,
+    )
 
 
-def residency(target: Target, usage: Usage, lds_bytes: int, waves_per_group: int) -> ResidentGroups:
+def residency(target: Target, usage: RegisterDemand, lds_bytes: int, waves_per_group: int) -> ResidentGroups:
     total = total_vgprs(target, usage.vgprs, usage.agprs)
     slots = target.chip.wave_slots * target.simds
     groups = {
@@ -135,13 +122,13 @@ def _groups_by_lds(target: Target, lds_bytes: int) -> int:
     return target.lds_per_unit // round_up(lds_bytes, target.chip.lds_granule)
 
 
-def residencies(target: Target, usage: Usage, launch: Launch) -> list[ResidentGroups]:
+def residencies(target: Target, usage: RegisterDemand, launch: Launch) -> list[ResidentGroups]:
     """One entry for each number of waves that an allowed group can have: 32 at most, whatever the range."""
     least, most = (divide_up(size, target.wave_size) for size in launch.group_sizes or ANY_GROUP_SIZE)
     return [residency(target, usage, launch.lds_bytes, waves) for waves in range(least, most + 1)]
 
 
-def occupancy(target: Target, usage: Usage, launch: Launch) -> OccupancyRange:
+def occupancy(target: Target, usage: RegisterDemand, launch: Launch) -> OccupancyRange:
     claimed = min(waves_by_registers(target, usage), llvm_group_waves(target, launch))
     options = residencies(target, usage, launch)
     fitting = [option for option in options if option.groups]
@@ -159,7 +146,7 @@ def occupancy(target: Target, usage: Usage, launch: Launch) -> OccupancyRange:
 
 def _limits(target: Target, launch: Launch, options: list[ResidentGroups], waves: int) -> tuple[Limit, ...]:
     """What holds back the best group size that could beat `waves`. If none could, slots or barriers do."""
-    ideals = residencies(target, Usage(), Launch(launch.group_sizes))
+    ideals = residencies(target, RegisterDemand.of(), Launch(launch.group_sizes))
     hopeful = [option for option, ideal in zip(options, ideals, strict=True) if ideal.waves > waves * target.simds]
     return max(hopeful or ideals, key=lambda option: option.waves).limits
 
@@ -175,7 +162,9 @@ def llvm_group_waves(target: Target, launch: Launch) -> int:
         return 1
     slots = target.chip.wave_slots * target.simds
     small, large = (divide_up(size, target.wave_size) for size in launch.group_sizes or ANY_GROUP_SIZE)
-    small_groups, large_groups = (min(residency(target, Usage(), 0, n).groups, lds_groups) for n in (small, large))
+    small_groups, large_groups = (
+        min(residency(target, RegisterDemand.of(), 0, n).groups, lds_groups) for n in (small, large)
+    )
     waves = large_groups * large
     if waves < small_groups * small:
         waves = small_groups * min(slots // small_groups, large)

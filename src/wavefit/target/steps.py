@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from wavefit.errors import WavefitError
 from wavefit.target.chips import LARGEST_GROUP, Target
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.occupancy import (
     MOST_SGPRS,
     Launch,
     Limit,
-    Usage,
     divide_up,
     occupancy,
     register_budget,
@@ -40,7 +40,7 @@ class Saving:
 
 def steps(target: Target, launch: Launch) -> list[OccupancyStep]:
     """By rising waves. A count is left out where whole groups skip it, or where a higher one costs no more."""
-    shapes = residencies(target, Usage(), Launch(launch.group_sizes))
+    shapes = residencies(target, RegisterDemand.of(), Launch(launch.group_sizes))
     found: list[OccupancyStep] = []
     for wanted in range(1, target.chip.wave_slots + 1):
         ways = [
@@ -68,24 +68,24 @@ def _lds_for_groups(target: Target, groups: int) -> int:
     return min(target.lds_per_unit // groups // granule * granule, target.chip.lds_per_group)
 
 
-def next_wave(target: Target, usage: Usage, launch: Launch) -> Saving | None:
+def next_wave(target: Target, usage: RegisterDemand, launch: Launch) -> Saving | None:
     """What buys more waves, or None where wave slots or barriers allow no more."""
     now = occupancy(target, usage, launch).max_waves
     if (step := next((step for step in steps(target, launch) if step.waves > now), None)) is None:
         return None
     total = total_vgprs(target, usage.vgprs, usage.agprs)
-    kept = Usage(min(total, step.total_vgprs), 0, min(usage.sgprs, step.sgprs))
+    kept = RegisterDemand.of(vgprs=min(total, step.total_vgprs), agprs=0, sgprs=min(usage.sgprs, step.sgprs))
     lds = min(launch.lds_bytes, step.lds_bytes or 0)
     waves = occupancy(target, kept, Launch(launch.group_sizes, lds)).max_waves
     return Saving(waves, total - kept.vgprs, usage.sgprs - kept.sgprs, launch.lds_bytes - lds)
 
 
-def largest_group(target: Target, usage: Usage) -> int:
+def largest_group(target: Target, usage: RegisterDemand) -> int:
     """The most work-items whose waves the registers let into one unit together."""
     return min(LARGEST_GROUP, waves_by_registers(target, usage) * target.simds * target.wave_size)
 
 
-def check_limits(target: Target, usage: Usage, launch: Launch) -> None:
+def check_limits(target: Target, usage: RegisterDemand, launch: Launch) -> None:
     """Raise if a number is beyond the chip, or if not even the smallest allowed group fits."""
     name = target.chip.name
     if usage.agprs and not target.chip.has_agprs:
@@ -109,7 +109,7 @@ def check_limits(target: Target, usage: Usage, launch: Launch) -> None:
     check_group_fits(target, usage, launch)
 
 
-def check_group_fits(target: Target, usage: Usage, launch: Launch) -> None:
+def check_group_fits(target: Target, usage: RegisterDemand, launch: Launch) -> None:
     found = occupancy(target, usage, launch)
     if found.max_waves:
         return

@@ -17,7 +17,7 @@ from wavefit.ir.lds import unsized_lds_arrays
 from wavefit.mir.module import Function
 from wavefit.mir.parser import parse_module
 from wavefit.target.chips import DYNAMIC_VGPR_BLOCKS, Chip, Target, require_chip
-from wavefit.target.occupancy import Usage
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.setup import Setup, function_setup
 from wavefit.toolchain.llc_backend import LlcBackend
 from wavefit.toolchain.process import decode
@@ -33,8 +33,8 @@ class Survey:
     function: AsmFunction
     target: Target
     group_sizes: tuple[int, int]  # those that it allows
-    usage: Usage
-    charged: Usage  # with the padding by which LLVM holds the waves down
+    usage: RegisterDemand
+    charged: RegisterDemand  # with the padding by which LLVM holds the waves down
     overheads: Overheads
     may_use_launch_time_lds: bool
     reservations: Reservations | None = None  # only MIR shows them
@@ -96,7 +96,7 @@ def _survey_assembly(text: str) -> list[Survey]:
     metadata, surveys = read_metadata(text), []
     for function, function_text in zip(assembly.functions, function_texts(text), strict=True):
         resources, spent = function.resources, overheads[function.name]
-        usage = Usage(resources.vgprs, resources.agprs, resources.sgprs)
+        usage = RegisterDemand.of(vgprs=resources.vgprs, agprs=resources.agprs, sgprs=resources.sgprs)
         arguments = hsa_kernel(metadata, function.name).get(".args", [])
         required = resources.required_group_size
         surveys.append(
@@ -119,6 +119,10 @@ def _target(chip: Chip, function: AsmFunction, spent: Overheads, *, xnack: bool)
     return Target(chip, function.wave_size, cu_mode, xnack, block)
 
 
-def _charged(function: FunctionText, symbols: Symbols) -> Usage | None:
+def _charged(function: FunctionText, symbols: Symbols) -> RegisterDemand | None:
     vgprs, sgprs = (function.notes.get(f"Num{kind}ForWavesPerEU") for kind in ("VGPRs", "SGPRs"))
-    return Usage(symbols.evaluate(vgprs), 0, symbols.evaluate(sgprs)) if vgprs and sgprs else None
+    return (
+        RegisterDemand.of(vgprs=symbols.evaluate(vgprs), agprs=0, sgprs=symbols.evaluate(sgprs))
+        if vgprs and sgprs
+        else None
+    )

@@ -5,7 +5,8 @@ from support.tiny_traces import EXEC, FLOAT, TARGETS, all_orders, tiny_trace
 from wavefit.scheduler.problem.arrays import unpack
 from wavefit.scheduler.search import tuner as tuner_module
 from wavefit.scheduler.search.spent import clocks_by_region
-from wavefit.scheduler.search.tuner import NO_LIMITS, Tuner
+from wavefit.scheduler.search.tuner import Tuner
+from wavefit.target.demand import NO_LIMITS
 from wavefit.timing.sharing import Residency
 
 ADDRESS = f"%a:vgpr_32 = V_MOV_B32_e32 0, {EXEC}\n"

@@ -3,7 +3,7 @@ import pytest
 from support.tiny_traces import all_orders, tiny_trace
 
 from wavefit.scheduler.exact.solver import solve
-from wavefit.scheduler.search.tuner import NO_LIMITS
+from wavefit.target.demand import NO_LIMITS
 
 
 @pytest.mark.parametrize("seed", range(48))

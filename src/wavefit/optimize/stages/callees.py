@@ -18,11 +18,13 @@ def enter_callees(given: StageInput) -> None:
     if not (callees := _callees(contest, start)):
         return
     crowd = min((each.crowd(each.direct_llvm_waves) for each in contest.kernels), key=lambda crowd: crowd.waves)
-    tuner = given.tuner(contest.kernels[0].target)
+    target = contest.kernels[0].target
+    tuner = given.tuner(target)
     tuned = []
     for function in callees:
         before = tuner.survey(FunctionAnalysis(function, start.ir))
-        after = tuner.hide_latency(before, before.peak, crowd, ALLOWANCES[contest.options.effort].steps(len(before)))
+        limits = before.peak.as_limits(target.chip.unified_registers)
+        after = tuner.hide_latency(before, limits, crowd, ALLOWANCES[contest.options.effort].steps(len(before)))
         if before.clocks(crowd) > after.clocks(crowd) * _WORTH_A_COMPILE:
             tuned.append(Proposal("wavefit: callees", after.function()))
     if tuned := [proposal for proposal in tuned if contest.approved(base, proposal)]:

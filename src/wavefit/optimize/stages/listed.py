@@ -1,10 +1,8 @@
 """Runs the list scheduler's stages on one function, for the wave counts that its launch allows."""
 
 import logging
-from dataclasses import replace
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.analysis.pressure import Pressure
 from wavefit.errors import UnsupportedError
 from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import levels
@@ -15,6 +13,7 @@ from wavefit.scheduler.listing.choice import Choice
 from wavefit.scheduler.listing.limits import Margins, WaveBudgets
 from wavefit.scheduler.listing.plan import Plan
 from wavefit.scheduler.listing.stages import FreedRegisters, HighPressure, TargetOccupancy, run_stages
+from wavefit.target.demand import RegisterDemand
 
 LIST_STAGES = (TargetOccupancy(), HighPressure(), Rematerialize(), FreedRegisters())
 
@@ -26,11 +25,11 @@ def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, 
     if not by_waves:
         raise UnsupportedError(f"no workgroup of {kernel.name} fits")
 
-    def budgets_for(peak: Pressure, floor: Pressure) -> WaveBudgets:
+    def budgets_for(peak: RegisterDemand, floor: RegisterDemand) -> WaveBudgets:
         budgets = {n: level.free_registers(analysis.function, peak.sgprs, peak.agprs) for n, level in by_waves.items()}
         # Where the VGPRs must overflow into AGPRs anyway, that costs less than the stalls of a tight order.
         budgets |= {
-            n: replace(each, vgprs=each.total_vgprs)
+            n: each._replace(vgprs=each.total_vgprs)
             for n, each in budgets.items()
             if unified and floor.vgprs > each.vgprs
         }

@@ -51,6 +51,7 @@ def _tries(
     crowd, analysis = level.crowd, FunctionAnalysis(best.function, given.start.ir)
     before = Tuner(target).survey(analysis)
     budget = before.peak._replace(vgprs=level.free_registers(best.function, before.peak.sgprs, 0).vgprs)
+    budget = budget.as_limits(target.chip.unified_registers)
     if isinstance(result := run_pass(chosen, PassInput(before, target, budget, budget)), Refusal):
         return
     tuner = given.tuner(target, keep_pairs=result.keeps_pairs)

@@ -144,20 +144,22 @@ class Draft:
         return ranges
 
 
-class Load:
-    """The registers in use at each position: a row for each of the search's three counts."""
+SGPR_ROW, VGPR_ROW, AGPR_ROW, TOTAL_ROW = range(4)
 
-    def __init__(self, values: ValueFacts, unified_file: bool) -> None:
+
+class Load:
+    """The registers in use at each position: a row for each field of `RegisterDemand`."""
+
+    def __init__(self, values: ValueFacts) -> None:
         analysis, self._values = values.analysis, values
-        vector = (1, 2) if unified_file else (1,)
-        self.rows_of = {Bank.SGPR: (0,), Bank.VGPR: vector, Bank.AV: vector, Bank.AGPR: (2,)}
+        vector = (VGPR_ROW, TOTAL_ROW)
+        self.rows_of = {Bank.SGPR: (SGPR_ROW,), Bank.VGPR: vector, Bank.AV: vector, Bank.AGPR: (AGPR_ROW, TOTAL_ROW)}
         profile = []
         for block in analysis.function.blocks:
             profile += pressure_profile(block, analysis.effects, analysis.liveness)
             profile.append(pressure_of(analysis.liveness.live_out[block.number], analysis.effects))
         self.counts: NDArray[np.int32] = np.array(profile, np.int32).T.copy()
-        if unified_file:
-            self.counts[2] += self.counts[1]
+        self.counts[TOTAL_ROW] = self.counts[VGPR_ROW] + self.counts[AGPR_ROW]
 
     def follow(self, draft: Draft) -> None:
         for register, left, occupied in draft.settle():

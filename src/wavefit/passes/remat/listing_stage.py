@@ -16,14 +16,13 @@ class Rematerialize:
                 plan.reschedule(index, waves)
 
     def _gains_a_wave(self, plan: Plan) -> bool:
-        # These load NumPy, which a function at its target can do without.
+        # This loads NumPy, which a function at its target can do without.
         from wavefit.passes.remat.relieve import relieve
-        from wavefit.scheduler.problem.arrays import Counts
 
         wave_budgets = plan.wave_budgets
         higher = wave_budgets.above(plan.waves)
         aim, needed = (wave_budgets.limits(higher, biased=biased).critical for biased in (True, False))
-        limits = Counts(needed.sgprs, aim.vgprs, aim.total_vgprs if wave_budgets.unified_file else aim.agprs)
+        limits = aim._replace(sgprs=needed.sgprs)
         analysis = plan.analysis.derive(plan.function())
         relief = relieve(analysis, limits, plan.target, dearest=_DEAREST, bearable=needed.vgprs - aim.vgprs)
         if relief.function is analysis.function:

@@ -15,7 +15,7 @@ import numpy as np
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.module import Function
-from wavefit.passes.remat.draft import Draft, Load
+from wavefit.passes.remat.draft import AGPR_ROW, SGPR_ROW, TOTAL_ROW, VGPR_ROW, Draft, Load
 from wavefit.passes.remat.folding import Folder
 from wavefit.passes.remat.hoisting import plan_hoisting
 from wavefit.passes.remat.holds import HeldError
@@ -24,15 +24,14 @@ from wavefit.passes.remat.rewriting import Rewriter
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
 from wavefit.passes.remat.sinking import Sinker, Sinking
 from wavefit.passes.remat.values import ValueFacts, each_dword
-from wavefit.scheduler.problem.arrays import Counts
 from wavefit.target.chips import Target
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.registers import Bank
 
 _MOST_PLANS = 8_000  # bounds the work on a function that is crowded everywhere
 _OUT_OF_REACH = 2  # times the limit: it will spill whatever is done, and gets a quarter of the work
 _ALIKE = 64  # positions this near to each other hold much the same values
 _LEAST_GAIN = 0.3  # of a register, once the inputs that a move holds are paid for
-_VECTOR_ROWS, _SCALAR_ROW = (1, 2), 0
 
 
 class Move(Flag):
@@ -47,12 +46,12 @@ class Move(Flag):
 class Relief:
     function: Function  # the given object if no move was made
     savings: Savings
-    peak: Counts  # an estimate, which leaves out the clones' own short lives
+    peak: RegisterDemand  # an estimate, which leaves out the clones' own short lives
 
 
 def relieve(
     analysis: FunctionAnalysis,
-    limits: Counts,
+    limits: RegisterDemand,
     target: Target,
     moves: Move = Move.ANY,
     *,
@@ -67,38 +66,40 @@ def relieve(
     values = ValueFacts(analysis)
     chooser = _Chooser(values, limits, target, moves, dearest)
     before, draft = chooser.peak(), chooser.draft
+    vector_rows = (VGPR_ROW, TOTAL_ROW if target.chip.unified_registers else AGPR_ROW)
     unchanged = Relief(analysis.function, NO_SAVINGS, before)
-    if values.may_only_reorder or not all(chooser.lower(row, bearable) for row in _VECTOR_ROWS):
+    if values.may_only_reorder or not all(chooser.lower(row, bearable) for row in vector_rows):
         return unchanged
-    chooser.lower(_SCALAR_ROW, inf)
+    chooser.lower(SGPR_ROW, inf)
     if not draft.clones:
         return unchanged
     after, rewriter = chooser.peak(), Rewriter(draft, chooser.folder)
     added = Counter(values.layout.instructions[clone.origin].opcode for clone in sorted(draft.clones))
-    vectors = max(before.vgprs - after.vgprs, before.second - after.second)
+    vectors = max(before[row] - after[row] for row in vector_rows)
     savings = Savings(added, len(draft.removed), len(rewriter.folds), vectors, before.sgprs - after.sgprs)
     return Relief(rewriter.function(), savings, after)
 
 
 class _Chooser:
-    def __init__(self, values: ValueFacts, limits: Counts, target: Target, moves: Move, dearest: float) -> None:
+    def __init__(self, values: ValueFacts, limits: RegisterDemand, target: Target, moves: Move, dearest: float) -> None:
         self._moves = moves
         self._values, self._layout, self._limits, self._dearest = values, values.layout, limits, dearest
         self.draft, self.folder = Draft(values), Folder(values, target.chip.name) if Move.FOLD in moves else None
-        self._load = Load(values, target.chip.unified_registers)
+        self._load = Load(values)
         self._sinker = Sinker(self.draft, self.folder)
         self._known_ancestors: dict[tuple[str, int], frozenset[Dword]] = {}
         self._moved: dict[str, None] = {}  # registers that may now be live where they were not
 
-    def peak(self) -> Counts:
-        return Counts(*map(int, self._load.counts.max(axis=1)))
+    def peak(self) -> RegisterDemand:
+        return RegisterDemand._make(self._load.counts.max(axis=1).tolist())
 
     def lower(self, row: int, bearable: float) -> bool:
         """False as soon as a peak stays unbearably high."""
         counts, self._plans = self._load.counts[row], 0
         pending = np.ones(len(counts), bool)
-        hopeless = row != _SCALAR_ROW and counts.max() > self._limits[row] * _OUT_OF_REACH
-        while self._plans < _MOST_PLANS // (1 + 3 * hopeless):
+        hopeless = row != SGPR_ROW and counts.max() > self._limits[row] * _OUT_OF_REACH
+        most_plans = _MOST_PLANS // 4 if hopeless else _MOST_PLANS
+        while self._plans < most_plans:
             position = int(np.argmax(counts * pending))
             if (height := counts[position]) <= self._limits[row] or not pending[position]:
                 break
@@ -135,9 +136,8 @@ class _Chooser:
         heapq.heapify(queue)
         while queue and self._is_over(row, position):
             old_rank, register = heapq.heappop(queue)
-            for rank, sinking in self._ranked(
-                [register], peak, remat_costs
-            ):  # earlier moves may have changed its price
+            # Earlier moves may have changed its price.
+            for rank, sinking in self._ranked([register], peak, remat_costs):
                 if queue and rank > max(old_rank, queue[0][0]) * 1.25:
                     heapq.heappush(queue, (rank, register))
                     continue

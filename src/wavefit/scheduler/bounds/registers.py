@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wavefit.scheduler.problem.arrays import COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Problem
+from wavefit.scheduler.problem.arrays import EARLY_CLOBBER, Problem, unpacked
+from wavefit.target.demand import RegisterDemand
 
 _MOST_PROBES = 512  # nodes at which a region is examined; with all, the work would grow with the square
 
@@ -25,10 +26,10 @@ class _Thread(NamedTuple):
     needed: int  # where one of its users must still come
 
 
-def least_registers(problem: Problem, before: Sequence[Sequence[int]], row: int) -> Counts:
+def least_registers(problem: Problem, before: Sequence[Sequence[int]], row: int) -> RegisterDemand:
     """For the region in this row. `before` holds each node's predecessors. Each count is bounded by itself."""
     region = _Region(problem, before, row)
-    return Counts(*(region.least(field) for field in range(len(Counts._fields))))
+    return RegisterDemand._make(map(region.least, range(len(RegisterDemand._fields))))
 
 
 class _Region:
@@ -67,7 +68,7 @@ class _Region:
                 self._last_user[value] = node
 
     def least(self, field: int) -> int:
-        counts = tuple(tuple((packed >> field * COUNT_BITS & COUNT_MASK).tolist()) for packed in self._packed)
+        counts = tuple(tuple(unpacked(packed)[field].tolist()) for packed in self._packed)
         if counts not in self._known:  # without AGPRs, two of the fields are the same
             self._known[counts] = self._least(*counts)
         return self._known[counts]

@@ -8,15 +8,16 @@ import numpy as np
 from wavefit.scheduler.bounds.clocks import ClockBounds
 from wavefit.scheduler.bounds.precedence import predecessors
 from wavefit.scheduler.bounds.registers import least_registers
-from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Counts, Problem, unpack
+from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Problem, unpack
 from wavefit.scheduler.problem.trace import Trace
+from wavefit.target.demand import RegisterDemand
 from wavefit.timing.machine import Unit
 
 
 class TraceBounds:
     def __init__(self, problem: Problem) -> None:
         self._problem, self.before = problem, predecessors(problem)
-        self._registers: dict[int, Counts] = {}
+        self._registers: dict[int, RegisterDemand] = {}
 
     @cached_property
     def throughput(self) -> int:
@@ -33,7 +34,7 @@ class TraceBounds:
     def region_clocks(self, row: int) -> int:
         return self._clock_bounds.of_region(*self._problem.regions[row].tolist())
 
-    def registers(self, row: int, peak: Counts | None = None) -> Counts:
+    def registers(self, row: int, peak: RegisterDemand | None = None) -> RegisterDemand:
         """Some order's `peak` saves the work, if it is no more than what leaves the region."""
         if peak is not None and peak == unpack(self._problem.values.exit_pressure[row : row + 1]):
             return peak
@@ -41,10 +42,9 @@ class TraceBounds:
             self._registers[row] = least_registers(self._problem, self.before, row)
         return self._registers[row]
 
-    def excess(self, row: int, limits: Counts) -> int:
+    def excess(self, row: int, limits: RegisterDemand) -> int:
         """By how many vector registers every order of a region is above the limits."""
-        least = self.registers(row)
-        return max(least.vgprs - limits.vgprs, least.second - limits.second, 0)
+        return self.registers(row).excess(limits)
 
     @cached_property
     def _clock_bounds(self) -> ClockBounds:

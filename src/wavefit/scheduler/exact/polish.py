@@ -1,9 +1,10 @@
 """Chooses what the solver works on: the small regions of the traces that have the most time to gain."""
 
 from wavefit.scheduler.exact.solver import solve
-from wavefit.scheduler.problem.arrays import CLUSTER, Counts
+from wavefit.scheduler.problem.arrays import CLUSTER
 from wavefit.scheduler.search.tuner import Schedule, TraceOrder, Tuner
 from wavefit.target.chips import Target
+from wavefit.target.demand import RegisterDemand
 from wavefit.timing.sharing import Residency
 
 _MOST_NODES = 32  # that are open at once
@@ -14,9 +15,11 @@ _SETUP_WORK = 0.02  # what building and presolving a model is charged, since the
 
 
 class Polisher:
-    def __init__(self, target: Target, schedule: Schedule, limits: Counts, crowd: Residency, work: float) -> None:
+    def __init__(
+        self, target: Target, schedule: Schedule, limits: RegisterDemand, crowd: Residency, work: float
+    ) -> None:
         self._tuner, self._schedule, self._crowd = Tuner(target), schedule, crowd
-        self._limits = Counts(*map(max, limits, schedule.peak))
+        self._limits = limits.max(schedule.peak).as_limits(target.chip.unified_registers)
         self._work_left, self._work_each = work, work / _SOLVES
         self.solved: dict[TraceOrder, set[int]] = {}  # the regions of which no other order shortens the trace
         self.optimal: set[TraceOrder] = set()  # the traces for which that holds of all regions together

@@ -7,7 +7,8 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from wavefit.scheduler.exact.terms import Terms, Truth, negated
-from wavefit.scheduler.problem.arrays import CLUSTER, COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Problem
+from wavefit.scheduler.problem.arrays import CLUSTER, EARLY_CLOBBER, Problem, unpacked
+from wavefit.target.demand import RegisterDemand
 
 
 class OpenRegion:
@@ -37,7 +38,7 @@ class OpenRegion:
             return node < other
         return self._literals[own, others] if own < others else negated(self._literals[others, own])
 
-    def limit_pressure(self, limits: Counts) -> None:
+    def limit_pressure(self, limits: RegisterDemand) -> None:
         values, nodes = self._problem.values, self.nodes
         users: dict[int, list[int]] = {}
         for node in nodes:
@@ -45,7 +46,7 @@ class OpenRegion:
                 users.setdefault(value, []).append(node)
         for field, limit in enumerate(limits):
             weights, defined, unused, at_exit = (
-                (packed >> field * COUNT_BITS & COUNT_MASK).tolist()
+                unpacked(packed)[field].tolist()
                 for packed in (values.weights, values.defined, values.unused, values.exit_pressure)
             )
             if at_exit[self._row] + sum(weights[value] for value in users) + max(unused) <= limit:

@@ -8,10 +8,11 @@ from wavefit.analysis.clusters import cluster_candidates
 from wavefit.analysis.dependence_graph import EdgeKind
 from wavefit.analysis.effects import Effects
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.analysis.pressure import Pressure, UpwardTracker, pressure_of
+from wavefit.analysis.pressure import UpwardTracker, pressure_of
 from wavefit.analysis.regions import Region
 from wavefit.scheduler.listing.spans import RegionSpans, ValuesByRegister, find_values
 from wavefit.target.chips import Target
+from wavefit.target.demand import RegisterDemand
 from wavefit.target.registers import Bank, dwords
 from wavefit.timing.hazards import overwrite_wait_states, wait_states
 from wavefit.timing.machine import issue_clocks
@@ -40,7 +41,7 @@ class RegionGraph:
     def __len__(self) -> int:
         return len(self.instructions)
 
-    def peak(self, order: Sequence[int]) -> Pressure:
+    def peak(self, order: Sequence[int]) -> RegisterDemand:
         tracker = UpwardTracker(self.analysis.effects)
         tracker.reset(self.live_out)
         for node in reversed(order):
@@ -48,7 +49,7 @@ class RegionGraph:
         return tracker.peak
 
     @cached_property
-    def exit_pressure(self) -> Pressure:
+    def exit_pressure(self) -> RegisterDemand:
         return pressure_of(self.live_out, self.analysis.effects)
 
     @property

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wavefit.analysis.pressure import Pressure
 from wavefit.scheduler.listing.graph import RegionGraph
 from wavefit.scheduler.listing.spans import Ledger
-from wavefit.target.occupancy import Budget
+from wavefit.target.demand import RegisterDemand
 
 
 @dataclass(frozen=True)
@@ -16,23 +15,23 @@ class Margins:
     sgpr_bias: int = 7  # these two apply under high pressure only
     vgpr_bias: int = 7
 
-    def applied(self, budget: Budget, *, biased: bool) -> Budget:
+    def applied(self, budget: RegisterDemand, *, biased: bool) -> RegisterDemand:
         def lowered(count: int, bias: int) -> int:
             for amount in (bias if biased else 0, self.error):
                 count -= amount if amount <= count else 0
             return count
 
         vgprs, agprs, total = (lowered(n, self.vgpr_bias) for n in (budget.vgprs, budget.agprs, budget.total_vgprs))
-        return Budget(vgprs, agprs, total, lowered(budget.sgprs, self.sgpr_bias))
+        return RegisterDemand(vgprs=vgprs, agprs=agprs, total_vgprs=total, sgprs=lowered(budget.sgprs, self.sgpr_bias))
 
 
 class Limits(NamedTuple):
-    critical: Budget  # above it, the target occupancy is lost
-    excess: Budget  # above it, registers spill
+    critical: RegisterDemand  # above it, the target occupancy is lost
+    excess: RegisterDemand  # above it, registers spill
 
     def without_vgprs(self) -> "Limits":
         """Every vector register counts as critical."""
-        return Limits(Budget(0, 0, 0, self.critical.sgprs), self.excess)
+        return Limits(RegisterDemand(vgprs=0, agprs=0, total_vgprs=0, sgprs=self.critical.sgprs), self.excess)
 
 
 class Bound(NamedTuple):
@@ -62,7 +61,7 @@ def bounds(graph: RegionGraph, limits: Limits) -> list[Bound]:
 class WaveBudgets:
     """The wave counts that a function can have, each with the registers that it leaves for values."""
 
-    budgets: Mapping[int, Budget]
+    budgets: Mapping[int, RegisterDemand]
     unified_file: bool
     margins: Margins = Margins()
 
@@ -80,12 +79,12 @@ class WaveBudgets:
     def limits(self, waves: int, *, biased: bool = False) -> Limits:
         return Limits(*(self.margins.applied(self.budgets[each], biased=biased) for each in (waves, self.fewest)))
 
-    def waves(self, peak: Pressure) -> int:
+    def waves(self, peak: RegisterDemand) -> int:
         """The most at which no more registers spill than at the fewest."""
         least = self.overrun(peak, self.budgets[self.fewest])
         return max(waves for waves, budget in self.budgets.items() if self.overrun(peak, budget) <= least)
 
-    def overrun(self, peak: Pressure, budget: Budget) -> tuple[int, int]:
+    def overrun(self, peak: RegisterDemand, budget: RegisterDemand) -> tuple[int, int]:
         """The vector registers and the SGPRs above the budget."""
         total = peak.vector_registers(self.unified_file)
         vector = max(peak.vgprs - budget.vgprs, peak.agprs - budget.agprs, total - budget.total_vgprs, 0)

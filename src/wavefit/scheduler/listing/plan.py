@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.analysis.pressure import Pressure
 from wavefit.analysis.reorder import reorder
 from wavefit.mir.module import Function
 from wavefit.scheduler.listing.clock import clocks_of
@@ -15,6 +14,7 @@ from wavefit.scheduler.listing.limits import Limits, WaveBudgets
 from wavefit.scheduler.listing.picking import PickLog, guiding_order, list_schedule
 from wavefit.scheduler.listing.strategies import Aim, Strategy
 from wavefit.target.chips import Target
+from wavefit.target.demand import NO_REGISTERS, RegisterDemand
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Ordering:
     order: Sequence[int]
 
     @cached_property
-    def peak(self) -> Pressure:
+    def peak(self) -> RegisterDemand:
         return self.graph.peak(self.order)
 
     @cached_property
@@ -37,7 +37,7 @@ class Plan:
         analysis: FunctionAnalysis,
         target: Target,
         strategy: Strategy,
-        budgets_for: Callable[[Pressure, Pressure], WaveBudgets],
+        budgets_for: Callable[[RegisterDemand, RegisterDemand], WaveBudgets],
         *,
         clustered: bool = True,
         trace: PickLog | None = None,
@@ -65,13 +65,13 @@ class Plan:
         self.analysis, self.regions, self._tried = trial.analysis, trial.regions, trial._tried
 
     @property
-    def peak(self) -> Pressure:
-        return reduce(Pressure.max, (region.peak for region in self.regions), Pressure())
+    def peak(self) -> RegisterDemand:
+        return reduce(RegisterDemand.max, (region.peak for region in self.regions), NO_REGISTERS)
 
     @property
-    def floor(self) -> Pressure:
+    def floor(self) -> RegisterDemand:
         """No order changes what is live where a region ends."""
-        return reduce(Pressure.max, (region.graph.exit_pressure for region in self.regions), Pressure())
+        return reduce(RegisterDemand.max, (region.graph.exit_pressure for region in self.regions), NO_REGISTERS)
 
     @property
     def waves(self) -> int:

@@ -9,7 +9,7 @@ from wavefit.scheduler.listing.limits import Limits
 from wavefit.scheduler.listing.picking import guiding_order, list_schedule
 from wavefit.scheduler.listing.strategies import STRATEGIES, Aim
 from wavefit.target.chips import Target
-from wavefit.target.occupancy import Budget
+from wavefit.target.demand import RegisterDemand
 
 
 def region_orders(
@@ -28,7 +28,12 @@ def region_orders(
     strategy = STRATEGIES[strategy_name]
     frugal = strategy.aim is Aim.FEW_REGISTERS
     total = 0 if frugal else vgpr_limit
-    budget = Budget(min(total, target.addressable_vgprs), min(total, target.addressable_agprs), total, sgpr_limit)
+    budget = RegisterDemand(
+        vgprs=min(total, target.addressable_vgprs),
+        agprs=min(total, target.addressable_agprs),
+        total_vgprs=total,
+        sgprs=sgpr_limit,
+    )
     limits = Limits(budget, budget)
     orders = {}
     for region in regions:

@@ -75,7 +75,7 @@ class RegionSpans:
         found: ValuesByRegister,
         whole_tuples: bool,
     ) -> None:
-        self._passing = list(pressure_of(live_out, table))
+        self._passing = list(pressure_of(live_out, table)[:3])
         self._spans: list[list[Span]] = [[], [], []]
         self._transient = [[0] * len(effects) for _ in range(3)]
         self._ledgers: dict[BankWeights, Ledger] = {}

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wavefit.target.demand import RegisterDemand
+
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 
@@ -18,7 +20,7 @@ Longs = NDArray[np.int64]
 ISSUE, UNIT, SECOND_UNIT, BUSY, LATENCY, COUNTER, DRAINS, CLUSTER, EARLY_CLOBBER = range(9)
 NO_COUNTER = -1
 
-# Three register counts share one integer, so that one addition updates them all.
+# The counts of SGPRs, VGPRs and AGPRs share one integer, so that one addition updates them all.
 COUNT_BITS = 20
 COUNT_MASK = (1 << COUNT_BITS) - 1
 
@@ -56,21 +58,19 @@ class Problem(NamedTuple):
     before: Ints  # by cluster: the clusters that must come first
 
 
-class Counts(NamedTuple):
-    """Registers in use, or a limit on them, in the order in which they are packed."""
-
-    sgprs: int
-    vgprs: int
-    second: int  # VGPRs and AGPRs together on a unified file, and AGPRs alone elsewhere
+def pack(sgprs: int, vgprs: int, agprs: int) -> int:
+    return sgprs | vgprs << COUNT_BITS | agprs << 2 * COUNT_BITS
 
 
-def pack(sgprs: int, vgprs: int, second: int) -> int:
-    return sgprs | vgprs << COUNT_BITS | second << 2 * COUNT_BITS
+def unpacked(packed: Longs) -> tuple[Longs, Longs, Longs, Longs]:
+    """An array for each field of `RegisterDemand`."""
+    sgprs, vgprs, agprs = packed & COUNT_MASK, packed >> COUNT_BITS & COUNT_MASK, packed >> 2 * COUNT_BITS
+    return sgprs, vgprs, agprs, vgprs + agprs
 
 
-def unpack(counts: Longs) -> Counts:
+def unpack(packed: Longs) -> RegisterDemand:
     """The largest of each count."""
-    return Counts(*(int((counts >> field * COUNT_BITS & COUNT_MASK).max(initial=0)) for field in range(3)))
+    return RegisterDemand(*(int(counts.max(initial=0)) for counts in unpacked(packed)))
 
 
 def compress(rows: Sequence[Sequence[int]], width: int = 0) -> tuple[Ints, Ints]:

@@ -94,7 +94,7 @@ class _TraceBuilder:
         self._before: list[list[int]] = []
         self._regions: list[Region] = []
         self._spans: list[tuple[int, int]] = []
-        self._values = ValueTable(analysis.effects, target.chip.unified_registers)
+        self._values = ValueTable(analysis.effects)
 
     def add_inner_loop(self) -> None:
         self.nodes.append(TraceNode(None, Effects(), INNER_LOOP, len(self.nodes)))

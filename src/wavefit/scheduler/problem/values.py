@@ -21,9 +21,9 @@ class _Piece:
 class ValueTable:
     """Collects the values of a trace, one region after another."""
 
-    def __init__(self, table: EffectTable, unified_file: bool) -> None:
+    def __init__(self, table: EffectTable) -> None:
         self._table = table
-        vgpr = pack(0, 1, int(unified_file))
+        vgpr = pack(0, 1, 0)
         self._bank_weights = {Bank.SGPR: pack(1, 0, 0), Bank.VGPR: vgpr, Bank.AV: vgpr, Bank.AGPR: pack(0, 0, 1)}
         self._register_weights: dict[str, int] = {}
         self._weights: list[int] = []

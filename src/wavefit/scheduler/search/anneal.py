@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wavefit.scheduler.problem.arrays import COUNTER, NO_COUNTER, Counts, Ints, Longs, Problem
+from wavefit.scheduler.problem.arrays import COUNTER, NO_COUNTER, Ints, Longs, Problem
 from wavefit.scheduler.search import clocks, moves, registers
+from wavefit.target.demand import RegisterDemand
 from wavefit.timing.compiled import entry_point, inner
 
 _SMALLEST_WINDOW = 12
@@ -61,7 +62,7 @@ def _copy(source: Ints | Longs, target: Ints | Longs, first: int, end: int) -> N
 
 
 @inner
-def _survey(problem: Problem, order: Ints, limits: Counts, weights: Weights, scratch: Scratch) -> float:
+def _survey(problem: Problem, order: Ints, limits: RegisterDemand, weights: Weights, scratch: Scratch) -> float:
     """The exact cost of the whole order. Leaves in `scratch` what a sweep needs to know about it."""
     count = len(order)
     for position in range(count):
@@ -85,7 +86,7 @@ def _survey(problem: Problem, order: Ints, limits: Counts, weights: Weights, scr
 
 @inner
 def _window_cost(
-    problem: Problem, first: int, end: int, exit_count: int, limits: Counts, weights: Weights, scratch: Scratch
+    problem: Problem, first: int, end: int, exit_count: int, limits: RegisterDemand, weights: Weights, scratch: Scratch
 ) -> float:
     trial, pressure, stamp = scratch.trial, scratch.after[end - 1], _next_stamp(scratch)
     total, worst, area = registers.weigh_window(
@@ -113,7 +114,14 @@ def _choose_position(problem: Problem, order: Ints, first: int, end: int, scratc
 
 @inner
 def _improve_window(
-    problem: Problem, order: Ints, first: int, end: int, limits: Counts, weights: Weights, heat: float, scratch: Scratch
+    problem: Problem,
+    order: Ints,
+    first: int,
+    end: int,
+    limits: RegisterDemand,
+    weights: Weights,
+    heat: float,
+    scratch: Scratch,
 ) -> int:
     """Return the steps taken, which is the number of positions visited."""
     exit_count = 0
@@ -140,7 +148,7 @@ def _improve_window(
 
 
 @inner
-def _has_excess(scratch: Scratch, first: int, end: int, limits: Counts) -> bool:
+def _has_excess(scratch: Scratch, first: int, end: int, limits: RegisterDemand) -> bool:
     for position in range(first, end):
         if registers.excess_of(scratch.peaks[position], limits):
             return True
@@ -149,7 +157,7 @@ def _has_excess(scratch: Scratch, first: int, end: int, limits: Counts) -> bool:
 
 @inner
 def _sweep(
-    problem: Problem, order: Ints, size: int, limits: Counts, weights: Weights, heat: float, scratch: Scratch
+    problem: Problem, order: Ints, size: int, limits: RegisterDemand, weights: Weights, heat: float, scratch: Scratch
 ) -> int:
     """Windows only advance, so what the survey found stays true beyond the current one."""
     steps, reached = 4 * len(order), 0
@@ -173,7 +181,7 @@ def _sweep(
 def anneal(
     problem: Problem,
     order: Ints,
-    limits: Counts,
+    limits: RegisterDemand,
     weights: Weights,
     steps: int,
     floor: float,

@@ -4,7 +4,8 @@ What is live between two positions depends only on which nodes come before. A ch
 leaves the pressure outside it alone.
 """
 
-from wavefit.scheduler.problem.arrays import COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Counts, Ints, Longs, Problem
+from wavefit.scheduler.problem.arrays import COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Ints, Longs, Problem
+from wavefit.target.demand import RegisterDemand
 from wavefit.timing.compiled import inner
 
 VECTOR_WORTH = 4  # an SGPR too many costs a lane move; a VGPR too many costs a wave or a trip to memory
@@ -36,11 +37,10 @@ def step_back(
 
 
 @inner
-def excess_of(pressure: int, limits: Counts) -> int:
-    sgprs = (pressure & COUNT_MASK) - limits.sgprs
-    vgprs = (pressure >> COUNT_BITS & COUNT_MASK) - limits.vgprs
-    second = (pressure >> 2 * COUNT_BITS) - limits.second
-    return max(sgprs, 0) + VECTOR_WORTH * max(vgprs, second, 0)
+def excess_of(pressure: int, limits: RegisterDemand) -> int:
+    sgprs, vgprs, agprs = pressure & COUNT_MASK, pressure >> COUNT_BITS & COUNT_MASK, pressure >> 2 * COUNT_BITS
+    vectors = max(vgprs - limits.vgprs, agprs - limits.agprs, vgprs + agprs - limits.total_vgprs, 0)
+    return max(sgprs - limits.sgprs, 0) + VECTOR_WORTH * vectors
 
 
 @inner
@@ -50,7 +50,7 @@ def weigh_window(
     first: int,
     end: int,
     pressure: int,
-    limits: Counts,
+    limits: RegisterDemand,
     last_uses: Ints,
     seen: Longs,
     stamp: int,

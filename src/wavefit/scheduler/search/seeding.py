@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.scheduler.adopt import nearest_order
 from wavefit.scheduler.listing.seeds import region_orders
-from wavefit.scheduler.problem.arrays import CLUSTER, Counts, Ints
+from wavefit.scheduler.problem.arrays import CLUSTER, Ints
 from wavefit.scheduler.problem.trace import Trace
 from wavefit.target.chips import Target
+from wavefit.target.demand import RegisterDemand
 
 
 def seeded_order(
@@ -17,7 +18,7 @@ def seeded_order(
     order: Ints,
     rows: Sequence[int],
     strategy: str,
-    limits: Counts,
+    limits: RegisterDemand,
 ) -> Ints:
     """`order`, with the regions in these rows of the trace scheduled by a strategy instead."""
     regions = [trace.regions[row] for row in rows]

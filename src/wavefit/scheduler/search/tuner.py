@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -11,16 +12,16 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder
 from wavefit.mir.module import Function
 from wavefit.scheduler.bounds.trace_bounds import TraceBounds, bounds_of
-from wavefit.scheduler.problem.arrays import Counts, Ints, Longs, unpack
+from wavefit.scheduler.problem.arrays import Ints, Longs, unpack
 from wavefit.scheduler.problem.trace import Glue, Trace, build_traces
 from wavefit.scheduler.search.anneal import Scratch, Weights, anneal, make_scratch
 from wavefit.scheduler.search.clocks import CLOCK
 from wavefit.scheduler.search.seeding import seeded_order
 from wavefit.target.chips import Target
+from wavefit.target.demand import NO_LIMITS, NO_REGISTERS, RegisterDemand
 from wavefit.timing.machine import issue_clocks
 from wavefit.timing.sharing import Clocks, Phase, Residency
 
-NO_LIMITS = Counts(1 << 16, 1 << 16, 1 << 16)
 _MOST_STEPS_PER_NODE = 60_000  # beyond this a trace has long stopped improving
 _HOT_SHARE = 0.02
 
@@ -33,7 +34,7 @@ class TraceOrder:
     trace: Trace
     order: Ints
     peaks: Longs  # by position
-    peak: Counts
+    peak: RegisterDemand
     alone: int  # clocks of one trip with the SIMD to itself
     stretches: Sequence[Sequence[Phase]]
     scratch: Scratch  # as the order's survey left it
@@ -41,14 +42,13 @@ class TraceOrder:
     def clocks(self, crowd: Residency) -> Clocks:
         return sum((crowd.clocks(phases) for phases in self.stretches), Clocks()) * self.trace.weight
 
-    def fits(self, limits: Counts) -> bool:
-        return all(used <= limit for used, limit in zip(self.peak, limits, strict=True))
+    def fits(self, limits: RegisterDemand) -> bool:
+        return self.peak.fits(limits)
 
-    def excess(self, row: int, limits: Counts) -> int:
+    def excess(self, row: int, limits: RegisterDemand) -> int:
         """By how many vector registers a region is above the limits."""
         first, end = self.trace.problem.regions[row]
-        peak = unpack(self.peaks[first:end])
-        return max(peak.vgprs - limits.vgprs, peak.second - limits.second, 0)
+        return unpack(self.peaks[first:end]).excess(limits)
 
     @property
     def bounds(self) -> TraceBounds:
@@ -78,10 +78,10 @@ class Schedule:
         return sum(len(part.trace) for part in self.parts)
 
     @property
-    def peak(self) -> Counts:
-        return Counts(*map(max, zip((0, 0, 0), *(part.peak for part in self.parts), (0, 0, 0), strict=True)))
+    def peak(self) -> RegisterDemand:
+        return reduce(RegisterDemand.max, (part.peak for part in self.parts), NO_REGISTERS)
 
-    def fits(self, limits: Counts) -> bool:
+    def fits(self, limits: RegisterDemand) -> bool:
         return all(part.fits(limits) for part in self.parts)
 
     def clocks(self, crowd: Residency) -> float:
@@ -126,7 +126,7 @@ class Tuner:
         stretches = trace.stretches(order, scratch.finish, alone)
         return TraceOrder(trace, order, scratch.peaks, unpack(scratch.peaks), alone, stretches, scratch)
 
-    def fit(self, schedule: Schedule, limits: Counts, steps: int) -> Schedule:
+    def fit(self, schedule: Schedule, limits: RegisterDemand, steps: int) -> Schedule:
         """Bring the pressure down to the limits, or as near as it will go, whatever that costs in time."""
         shares = [0.0 if part.fits(limits) else float(len(part.trace)) for part in schedule.parts]
         annealed = self._anneal(schedule, limits, self._for_registers, steps, shares, 0)
@@ -136,7 +136,7 @@ class Tuner:
         ]
         return self._anneal(leaner, limits, self._for_registers, steps // 2, shares, 1)
 
-    def _leaner(self, analysis: FunctionAnalysis, part: TraceOrder, limits: Counts) -> TraceOrder:
+    def _leaner(self, analysis: FunctionAnalysis, part: TraceOrder, limits: RegisterDemand) -> TraceOrder:
         """Each region that is still too high takes the list scheduler's leanest order, if that is lower."""
         rows = [] if part.fits(limits) else [row for row in range(len(part.trace.regions)) if part.excess(row, limits)]
         rows = [row for row in rows if part.excess(row, limits) > part.bounds.excess(row, limits)]
@@ -149,7 +149,7 @@ class Tuner:
             order[first:end] = seeded[first:end]
         return self.rate(part.trace, order) if better else part
 
-    def start_from(self, schedule: Schedule, strategy: str, limits: Counts, crowd: Residency) -> Schedule:
+    def start_from(self, schedule: Schedule, strategy: str, limits: RegisterDemand, crowd: Residency) -> Schedule:
         """Each trace with much time to gain takes a strategy's order, if that is faster and no higher."""
         worth_it = schedule.clocks(crowd) * _HOT_SHARE
         parts = list(schedule.parts)
@@ -158,16 +158,14 @@ class Tuner:
                 rows = range(len(part.trace.regions))
                 order = seeded_order(schedule.analysis, self._target, part.trace, part.order, rows, strategy, limits)
                 rival = self.rate(part.trace, order)
-                if rival.clocks(crowd).expected < part.clocks(crowd).expected and rival.fits(
-                    Counts(*map(max, limits, part.peak))
-                ):
+                if rival.clocks(crowd).expected < part.clocks(crowd).expected and rival.fits(limits.max(part.peak)):
                     parts[index] = rival
         return Schedule(schedule.analysis, parts)
 
     def hide_latency(
         self,
         schedule: Schedule,
-        limits: Counts,
+        limits: RegisterDemand,
         crowd: Residency,
         steps: int,
         seed: int = 0,
@@ -189,7 +187,7 @@ class Tuner:
     def _anneal(
         self,
         schedule: Schedule,
-        limits: Counts,
+        limits: RegisterDemand,
         weights: Weights,
         steps: int,
         shares: Sequence[float],
@@ -200,7 +198,7 @@ class Tuner:
             def run() -> TraceOrder:
                 problem, order = part.trace.problem, part.order.copy()
                 allowed = min(int(steps * share / sum(shares)), _MOST_STEPS_PER_NODE * len(order))
-                own = Counts(*map(max, limits, part.peak)) if keep_excess else limits
+                own = limits.max(part.peak) if keep_excess else limits
                 anneal(problem, order, own, weights, allowed, weights.clocks * part.floor, seed, make_scratch(problem))
                 return self.rate(part.trace, order)
 
