@@ -4,9 +4,9 @@ import pytest
 from support.llc import llc
 from support.round_trip import HSA, RESUME
 from support.verdicts import module_text
+from wavefit.audit.findings import first_finding
 
 from wavefit.assembly.reader import read_assembly
-from wavefit.audit.findings import first_finding
 
 IR = HSA + "define amdgpu_kernel void @f() {\n  ret void\n}"
 START = "%0:vreg_64_align2 = IMPLICIT_DEF\n%1:vgpr_32 = V_MBCNT_LO_U32_B32_e64 -1, 0 @E\n"

@@ -1,1 +1,1 @@
-"""Finds what LLVM got wrong after the checker, in the finished assembly."""
+"""The proof of finished code. `proof.py` has its theory."""

@@ -1,0 +1,36 @@
+"""What the proof finds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from wavefit.audit.routine import Routine
+
+
+@dataclass(eq=False)
+class Fault:
+    routine: Routine
+    position: int
+    rule: str  # wait, fence, hazard, prologue or exec
+    problem: str  # what is said of the instruction, with `{}` where its cause is named
+    remedy: Sequence[str] = ()  # the instructions that mend it, when put in front
+    trace: Callable[[], list[int]] | None = None
+    certain: bool = True
+    """False where the manuals or the mode leave it open. It then counts only if the reference is free of it."""
+    shortfall: int = 1
+    superseded: Sequence[int] = ()  # the positions that the remedy replaces
+
+    @cached_property
+    def path(self) -> list[int]:
+        """From the cause to the instruction."""
+        return self.trace() if self.trace else [self.position]
+
+    @property
+    def message(self) -> str:
+        code = self.routine.code
+        cause = f"'{code[self.path[0]].text}'" if len(self.path) > 1 else "a request of another function"
+        return f"'{code[self.position].text}' {self.problem.replace('{}', cause)}"
+
+    def __str__(self) -> str:
+        location = self.routine.origins[self.position].location
+        return f"{self.routine.name}: {self.message}" + (f" ({location.file}:{location.line})" if location else "")

@@ -1,0 +1,96 @@
+"""Matching the barriers of two forms of one function, whatever the layout of their blocks.
+
+An *anchor* is the entry, a barrier, or an atomic where those are matched too. No compiler reorders or copies anchors,
+so if one can follow another in the first form, their images can follow each other in the second. Images that break
+this are struck out until none does. Source lines then decide among what is left.
+"""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+
+class Event(NamedTuple):
+    key: int  # a position in code, or an index into the source's promises
+    site: str
+    line: int | None = None  # in the source
+
+
+class Stretch(NamedTuple):
+    """A block, with the sites in it."""
+
+    events: Sequence[Event]
+    successors: Sequence[Hashable]
+
+
+class Outline:
+    """Sets of anchors are the bits of an integer. Anchor 0 is the entry, and the first stretch starts there."""
+
+    def __init__(self, stretches: Mapping[Hashable, Stretch], anchored: Collection[str]) -> None:
+        self.events = [event for stretch in stretches.values() for event in stretch.events]
+        self.anchors = [Event(-1, "entry"), *(event for event in self.events if event.site in anchored)]
+        self._bits = {anchor.key: 1 << index for index, anchor in enumerate(self.anchors)}
+        self.latest: dict[int, int] = {}  # by event: the anchors that can be the last before it
+        before, pending = {next(iter(stretches)): 1}, [next(iter(stretches))]
+        while pending:
+            latest = before[name := pending.pop()]
+            for event in stretches[name].events:
+                self.latest[event.key], latest = latest, self._bits.get(event.key, latest)
+            for following in stretches[name].successors:
+                if following in stretches and latest & ~before.get(following, 0):
+                    before[following] = before.get(following, 0) | latest
+                    pending.append(following)
+        self.earlier = [self.latest.get(anchor.key, 0) for anchor in self.anchors]
+        self.later = [0] * len(self.anchors)
+        for index, earlier in enumerate(self.earlier):
+            for each in members(earlier):
+                self.later[each] |= 1 << index
+
+
+def images(first: Outline, second: Outline) -> list[int]:
+    """For each anchor of the first, those of the second that it may be. At worst, all of its kind."""
+    alike = [_those(second, anchor.site) for anchor in first.anchors]
+    possible = _consistent(first, second, alike) or alike
+    on_line = [
+        each & _those(second, anchor.site, anchor.line) or each
+        for anchor, each in zip(first.anchors, possible, strict=True)
+    ]
+    return _consistent(first, second, on_line) or possible
+
+
+def _those(outline: Outline, site: str, line: int | None = None) -> int:
+    anchors = enumerate(outline.anchors)
+    return sum(1 << index for index, each in anchors if each.site == site and line in (None, each.line))
+
+
+def _consistent(first: Outline, second: Outline, possible: list[int]) -> list[int] | None:
+    possible, one_to_one = list(possible), len(first.anchors) == len(second.anchors)
+    pending = set(range(len(possible)))
+    while pending:
+        own = possible[index := pending.pop()]
+        limits = [
+            (first.later[index], union_of(second.later, own)),
+            (first.earlier[index], union_of(second.earlier, own)),
+        ]
+        if one_to_one and own.bit_count() == 1:
+            limits.append(((1 << len(possible)) - 1 ^ 1 << index, ~own))
+        for others, allowed in limits:
+            for other in members(others):
+                if possible[other] & ~allowed:
+                    possible[other] &= allowed
+                    pending.add(other)
+        if not all(possible):
+            return None
+    return possible
+
+
+def union_of(sets: Sequence[int], chosen: int) -> int:
+    union = 0
+    for index in members(chosen):
+        union |= sets[index]
+    return union
+
+
+def members(bits: int) -> Iterator[int]:
+    while bits:
+        yield (bits & -bits).bit_length() - 1
+        bits &= bits - 1

@@ -1,0 +1,87 @@
+"""The instructions at which other waves come to rely on this one's accesses, and what may be in flight there."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache, partial
+
+from wavefit.audit.counters import wait_instruction
+from wavefit.audit.faults import Fault
+from wavefit.audit.operations import Operation, Pipe
+from wavefit.audit.requests import CACHE_OPERATION, Flight, Traffic
+from wavefit.audit.waits import Counting
+
+BARRIER, ATOMIC, INVALIDATE, WRITE_BACK, STORE, LOAD, LDS = "barrier", "atomic", "inv", "wb", "store", "load", "lds"
+OWN_BLOCK = -1  # as a limit: only requests of the site's own block, which may have been put behind the fence
+
+Allowed = Mapping[Traffic, int]  # how many requests of each kind may be in flight
+
+_LDS_ATOMIC = re.compile(r"ds_(?:pk_)?(?:add|r?sub|inc|dec|min|max|and|x?or|mskor|cmpst|cond|wrxchg|storexchg|wrap)")
+_SCOPES = ("workgroup", "agent", "system")
+
+
+@lru_cache(maxsize=1 << 16)
+def site_of(instruction: Operation) -> str | None:
+    name = instruction.name
+    if name == "s_barrier" or name.startswith("s_barrier_signal"):
+        return BARRIER
+    if instruction.pipe is Pipe.LDS:
+        return ATOMIC if _LDS_ATOMIC.match(name) else LDS
+    if instruction.pipe is not Pipe.VMEM or name.startswith("scratch") or "prefetch" in name:
+        return None
+    if CACHE_OPERATION.match(name):
+        return INVALIDATE if "inv" in name else WRITE_BACK
+    return ATOMIC if "atomic" in name else STORE if "store" in name else LOAD
+
+
+def cache_effects(instruction: Operation) -> frozenset[str]:
+    """Such as `invalidate for agent scope`. An operation for one scope serves the narrower ones too."""
+    name, text = instruction.name, instruction.text.lower()
+    if name in ("buffer_gl0_inv", "buffer_gl1_inv", "buffer_invl2"):  # each drops one level alone
+        scopes = {"buffer_gl0_inv": _SCOPES[:1], "buffer_gl1_inv": _SCOPES[1:2]}.get(name, _SCOPES[2:])
+    elif name.startswith("buffer_wbinvl1"):
+        return frozenset(f"invalidate for {scope} scope" for scope in _SCOPES[:2])
+    elif name.startswith("global"):
+        scopes = _SCOPES[: 3 if "_sys" in text else 2 if "_dev" in text else int("_se" in text)]
+    else:
+        scopes = _SCOPES[: ("sc0" in text) + 2 * ("sc1" in text) or (3 if name == "buffer_wbl2" else 0)]
+    actions = ["invalidate"] * ("inv" in name) + ["write-back"] * ("_wb" in name)
+    return frozenset(f"{action} for {scope} scope" for action in actions for scope in scopes)
+
+
+def sites(counting: Counting) -> dict[int, str]:
+    code = counting.routine.code
+    found = {position: site for position in sorted(counting.ahead) if (site := site_of(code[position]))}
+    return {at: site for at, site in found.items() if site not in (STORE, LOAD) or _is_shared(counting.flights(at))}
+
+
+def _is_shared(flights: tuple[Flight, ...]) -> bool:
+    return any(flight.traffic for flight in flights)
+
+
+def in_flight_at(counting: Counting, position: int, traffic: Traffic) -> int:
+    return max((len(ages) for (_, kind), ages in counting.ahead[position].items() if kind is traffic), default=0)
+
+
+def excess(counting: Counting, position: int, allowed: Allowed, because: str) -> Iterator[Fault]:
+    """One fault for each counter that has to be waited for."""
+    routine, worst = counting.routine, {}
+    for (queue, traffic), ages in counting.ahead[position].items():
+        most = allowed.get(traffic, len(ages))
+        if len(ages) > (most := _loads_of_block(counting, position) if most == OWN_BLOCK else most):
+            rank = ages[most], list(Traffic).index(traffic)
+            if queue.counter not in worst or rank < worst[queue.counter][0]:
+                worst[queue.counter] = rank, queue, traffic, most
+    for counter, ((age, _), queue, traffic, most) in sorted(worst.items()):
+        amount = f"more than {most} requests like the {traffic.value}" if most else f"the {traffic.value}"
+        problem = f"is reached with {amount} {{}} in flight, {because}"
+        trace = partial(counting.way_from, queue, partial(_carries, traffic), position)
+        yield Fault(routine, position, "fence", problem, [wait_instruction(routine.isa, counter, age)], trace)
+
+
+def _carries(traffic: Traffic, flight: Flight) -> bool:
+    return traffic in flight.traffic
+
+
+def _loads_of_block(counting: Counting, position: int) -> int:
+    start = max(start for start in counting.routine.blocks if start <= position)
+    return sum(Traffic.LOAD in flight.traffic for at in range(start, position) for flight in counting.flights(at))

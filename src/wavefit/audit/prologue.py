@@ -1,0 +1,33 @@
+"""What a kernel has to begin with.
+
+On gfx1250 a wave's first vector instruction must be a `v_nop`, and its first vector memory instruction must stand
+outside any clause. AMD's tools agree on one sequence for this. Its earlier forms prefetched from an undefined address.
+"""
+
+import re
+from collections.abc import Iterator
+
+from wavefit.audit.faults import Fault
+from wavefit.audit.routine import Routine
+
+_PROLOGUE = ("s_mov_b64 s[64:65], 0", "v_nop", "global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE")
+_PRESENT = re.compile(r"s_mov_b64 s\[64:65\], 0\nv_nop\S*\nglobal_prefetch_b8 v0, (?:s\[64:65\]|\[s64, s65\])")
+_SUPERSEDED = re.compile(r"global_(?:wb|prefetch_b8 v0, s\[0:1\]).*\nv_nop")
+
+
+def missing_prologue(routine: Routine) -> Iterator[Fault]:
+    if not routine.isa.co_executes or not routine.is_kernel:
+        return
+    superseded = [0, 1] if _SUPERSEDED.match(_text(routine, 0)) else []
+    start = len(superseded)
+    if "HW_REG_WAVE_MODE, 25, 1" in _text(routine, start).partition("\n")[0]:  # the replay mode is set first
+        start += 1
+    if _SUPERSEDED.match(_text(routine, start)):
+        superseded, start = [start, start + 1], start + 2
+    if start < len(routine.code) and (superseded or not _PRESENT.match(_text(routine, start))):
+        problem = f"runs before the prologue that {routine.isa.chip} requires"
+        yield Fault(routine, start, "prologue", problem, _PROLOGUE, superseded=superseded)
+
+
+def _text(routine: Routine, start: int) -> str:
+    return "\n".join(each.text for each in routine.code[start : start + len(_PROLOGUE)])

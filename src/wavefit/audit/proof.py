@@ -1,0 +1,127 @@
+"""The proof of finished code.
+
+The checker proves a schedule. After it LLVM allocates registers and inserts waits and nops, and a legal new order can
+make it leave one out. So the machine code is proved too, by the rules of the hardware and of the memory model.
+
+**Paths.** Every branch is taken to go both ways, and no value is known. What holds here holds on every path and back
+edge, but a fault may lie on a path that no input takes.
+
+**Waits.** A memory instruction leaves a request in flight, in a queue that a counter counts. A wait for the count N
+ends a request if N later ones are sure to return after it, which in a queue with no order only N = 0 does. A forward
+dataflow finds the least age of each register's request. No instruction may touch a register that is still there.
+
+**Hazards.** The manuals list pairs of instructions that need a distance. From each first instruction, all paths are
+followed for as far as any second one could be too close.
+
+**Fences.** A fence leaves no instruction of its own, so it is proved by its effect: what is in flight at a *site*,
+such as a barrier or an atomic, and which cache operations follow. The source *promises* what its fences need, and a
+reference build what it achieves. Sites are matched by which can follow which, so the layout of blocks does not matter.
+
+**The prologue** that a chip requires, and **the restores of EXEC**, are read off directly.
+
+Each fault comes with the instructions that mend it, if any can. Mended code is proved again.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from wavefit.audit.exec_restores import code_above_restores
+from wavefit.audit.faults import Fault
+from wavefit.audit.fences.evident import open_barriers, unfinished_fences
+from wavefit.audit.fences.guarantees import Guarantees
+from wavefit.audit.fences.promises import broken
+from wavefit.audit.fences.source import SourceFences
+from wavefit.audit.hazards.distances import too_close
+from wavefit.audit.hazards.gfx9 import GFX9_HAZARDS
+from wavefit.audit.hazards.mfma import MFMA_HAZARDS
+from wavefit.audit.hazards.rdna import early_releases, rdna_hazards
+from wavefit.audit.hazards.scalar_reads import stale_scalar_reads
+from wavefit.audit.hazards.sequences import sequence_faults
+from wavefit.audit.prologue import missing_prologue
+from wavefit.audit.routine import Routine, twin_positions
+from wavefit.audit.waits import Counting
+
+
+class Audit:
+    """The proof of one routine."""
+
+    def __init__(self, routine: Routine) -> None:
+        self.routine = routine
+        self._counting = Counting(routine)
+        self._evident = list(self._evident_faults())
+
+    def alone(self) -> list[Fault]:
+        """With nothing else to go by."""
+        return _in_order([*self._certain(), *open_barriers(self._counting)])
+
+    def against(self, reference: "Audit", *, copies_apart: bool = False) -> list[Fault]:
+        """The faults that the reference lacks, and what it guarantees and this does not."""
+        if (twins := twin_positions(reference.routine, self.routine)) is not None:
+            lost = reference._guarantees.lost_in_twin(self._counting, twins)
+        else:
+            lost = reference._guarantees.lost_in(self._counting, copies_apart=copies_apart)
+        return _in_order([*_new(self._evident, reference._evident, twins), *lost])
+
+    def in_compile(self, source: SourceFences, reference: "Audit | None") -> list[Fault]:
+        """Here a sure fault counts even if the reference has it too."""
+        promises = source.promises(self.routine)
+        relative = self.against(reference, copies_apart=source.copies_apart) if reference else []
+        return _in_order([*self._certain(), *(broken(promises, self._counting) if promises else ()), *relative])
+
+    @cached_property
+    def _guarantees(self) -> Guarantees:
+        return Guarantees(self._counting)
+
+    def _certain(self) -> list[Fault]:
+        return [fault for fault in self._evident if fault.certain]
+
+    def _evident_faults(self) -> Iterator[Fault]:
+        routine, isa = self.routine, self.routine.isa
+        yield from missing_prologue(routine)
+        yield from self._counting.faults()
+        yield from unfinished_fences(self._counting)
+        for hazard in rdna_hazards(isa) if isa.generation > 9 else (*GFX9_HAZARDS, *MFMA_HAZARDS):
+            yield from too_close(routine, hazard)
+        yield from sequence_faults(routine)
+        yield from early_releases(routine)
+        if isa.version == (12, 0):
+            yield from stale_scalar_reads(routine)
+        yield from code_above_restores(routine)
+
+
+def _new(faults: list[Fault], known: list[Fault], twins: dict[int, int] | None) -> Iterator[Fault]:
+    """Twins are compared place by place. Other builds are compared by how often they have each kind of fault."""
+    if twins is not None:
+        worst: dict[tuple[int, str, bool], int] = {}
+        for fault in known:
+            key = twins.get(fault.position, -1), fault.rule, fault.certain
+            worst[key] = max(worst.get(key, 0), fault.shortfall)
+        ordinary = set(twins.values())
+        for fault in faults:
+            key = fault.position if fault.position in ordinary else -1, fault.rule, fault.certain
+            if fault.shortfall > worst.get(key, 0):
+                yield fault
+        return
+    spare = Counter(map(_kind, known))
+    for fault in faults:
+        spare[_kind(fault)] -= 1
+        if spare[_kind(fault)] < 0:
+            yield fault
+
+
+def _kind(fault: Fault) -> tuple[str, str, str]:
+    return fault.rule, "" if fault.rule == "prologue" else fault.routine.code[fault.position].name, fault.problem
+
+
+def _in_order(faults: Iterable[Fault]) -> list[Fault]:
+    """Without those that another's remedy mends too: at the same place, or on the way from the same request."""
+    unique: dict[tuple[int, tuple[str, ...]], Fault] = {}
+    for fault in faults:
+        unique.setdefault((fault.position, tuple(fault.remedy) or (fault.problem,)), fault)
+    for fault in sorted((each for each in unique.values() if each.rule == "fence"), key=lambda each: len(each.path)):
+        if fault.remedy and any(
+            (position, tuple(fault.remedy)) in unique for position in fault.path[1:-1] if position != fault.position
+        ):
+            del unique[fault.position, tuple(fault.remedy)]
+    return sorted(unique.values(), key=lambda fault: fault.position)

@@ -1,0 +1,142 @@
+"""Assembly as routines. It needs none of llc's comments, so it reads what people write too."""
+
+import re
+from functools import lru_cache
+
+from wavefit.assembly.blocks import source_files
+from wavefit.assembly.layout import SYMBOL, symbol_name
+from wavefit.assembly.model import Location
+from wavefit.audit.isa import Isa, isa_of
+from wavefit.audit.operations import Operation, Pipe, operation
+from wavefit.audit.routine import JUMPS, Routine, Whereabouts
+
+_TARGET = re.compile(r'^[ \t]*\.(?:amdgcn_target|amd_amdgpu_isa)\s+"[^"\n]*?-(gfx[^"\n]*)"', re.M)
+_NO_CODE = re.compile(
+    r"\n[ \t]*\.(?:(amdgpu_metadata|amdgpu_pal_metadata|amd_kernel_code_t)\b.*?\.end_\1|macro\b.*?\.endm)", re.S
+)
+_STRING_OR_COMMENT = re.compile(r'"[^"\n]*"|;[^\n]*|//[^\n]*|(/\*.*?\*/)', re.S)
+_HIGH_VGPR = re.compile(r"v(?:\d+|\[[\d:]+\])(?:\.[lh])?(\|?) ?/\*(v[^*]*)\*/")  # past 255, as LLVM notes them
+_FUNCTION = re.compile(rf"\.type[ \t]+({SYMBOL})[ \t]*,[ \t]*[@%]function")
+_DESCRIPTOR = re.compile(rf"\.amdhsa_kernel[ \t]+({SYMBOL})(.*?)\.end_amdhsa_kernel", re.S)
+_LABEL = re.compile(rf"\s*({SYMBOL})[ \t]*:(?!:)")
+_NAME = re.compile(r"[\w.$]+")
+_WAVE64 = re.compile(r"\b(?:exec|vcc)\b|saveexec_b64")
+_FARTHEST_ADDRESS = 8  # a long branch computes its target within so many instructions
+
+
+def named_target(text: str) -> str | None:
+    """Such as `gfx90a:xnack-`."""
+    return found[1] if (found := _TARGET.search(text)) else None
+
+
+def read_routines(text: str, target: str) -> list[Routine]:
+    return _AssemblyReader(text, isa_of(target)).routines()
+
+
+def instruction_column(line: str) -> int:
+    """Where the instruction starts, after any labels."""
+    column = 0
+    while label := _LABEL.match(line, column):
+        column = label.end()
+    return len(line) - len(line[column:].lstrip())
+
+
+@lru_cache(maxsize=1 << 17)
+def _statement(isa: Isa, line: str) -> tuple[tuple[str, ...], Operation | None]:
+    """A line's labels and its instruction."""
+    labels = []
+    while ":" in line and (label := _LABEL.match(line)):
+        labels.append(symbol_name(label[1]))
+        line = line[label.end() :]
+    words = line.partition(";")[0].partition("//")[0].split()
+    if not words or not words[0][0].isalpha() or "=" in "".join(words[:2]):
+        return tuple(labels), None
+    return tuple(labels), operation(isa, " ".join(words))
+
+
+def _line_breaks(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
+class _AssemblyReader:
+    def __init__(self, text: str, isa: Isa) -> None:
+        text = _NO_CODE.sub(_line_breaks, f"\n{text}")
+        if "/*" in text:
+            text = _HIGH_VGPR.sub(r"\2\1", text)
+            text = _STRING_OR_COMMENT.sub(lambda found: _line_breaks(found) if found[1] else found[0], text)
+        self._text, self._isa, self._files = text, isa, source_files(text)
+        self._descriptors = {symbol_name(name): fields for name, fields in _DESCRIPTOR.findall(text)}
+        self._functions = {*map(symbol_name, _FUNCTION.findall(text)), *self._descriptors}
+
+    def routines(self) -> list[Routine]:
+        routine = Routine("", self._isa)
+        labels: dict[Routine, list[tuple[str, int]]] = {routine: []}
+        location, inline = None, False
+        for number, line in enumerate(self._text.split("\n")):
+            if line.startswith("\t.") and line[-1] != ":":
+                location = self._location(line) if line.startswith(("\t.loc\t", "\t.loc ")) else location
+                continue
+            if line.startswith(("; %bb.", "\t;;#ASM")):
+                if line[0] == ";":
+                    routine.labels.setdefault(len(routine.code), line[2:].partition(":")[0])
+                inline = line.startswith("\t;;#ASMSTART")
+                continue
+            names, instruction = _statement(self._isa, line)
+            for name in names:
+                if name in self._functions:
+                    labels[routine := Routine(name, self._isa)] = []
+                labels[routine].append((name, len(routine.code)))
+            if instruction is not None:
+                routine.code.append(instruction)
+                routine.origins.append(Whereabouts(number, location, inline, "Folded " in line))
+        return [self._finished(each, own) for each, own in labels.items() if _has_instructions(each)]
+
+    def _location(self, directive: str) -> Location | None:
+        _, file, line, *_ = *directive.split(), "", ""
+        return Location(self._files.get(file, ""), int(line), 0) if line.isdecimal() and line != "0" else None
+
+    def _finished(self, routine: Routine, labels: list[tuple[str, int]]) -> Routine:
+        places = dict(labels)
+        routine.name = routine.name or (labels[0][0] if labels and labels[0][1] == 0 else "the code")
+        branches = {each for each in routine.distinct if "branch" in each.name or each.name.startswith(JUMPS)}
+        for position in (at for at, each in enumerate(routine.code) if each in branches):
+            for name in _target_names(routine, position):
+                if (target := places.get(name, _numbered_label(name, position, labels))) is not None:
+                    routine.targets[position] = target
+                    routine.labels[target] = name
+                    break
+        routine.labels |= {at: name for name, at in labels if name.startswith(".LBB")}
+        fields = dict(re.findall(r"\.amdhsa_(\w+)[ \t]+(\w+)", self._descriptors.get(routine.name, "")))
+        routine.is_kernel = routine.name in self._descriptors
+        routine.wave_size = {"0": 64, "1": 32}.get(fields.get("wavefront_size32", "")) or shown_wave_size(routine)
+        routine.spans_cus = "1" in (fields.get("workgroup_processor_mode"), fields.get("tg_split"))
+        return routine
+
+
+def shown_wave_size(routine: Routine) -> int:
+    """By its lane masks."""
+    return 64 if routine.isa.generation == 9 or any(_WAVE64.search(each.text) for each in routine.distinct) else 32
+
+
+def _has_instructions(routine: Routine) -> bool:
+    return any(each.pipe is not Pipe.UNKNOWN for each in routine.code)
+
+
+def _target_names(routine: Routine, position: int) -> list[str]:
+    """A long branch names its target where it adds to the program counter."""
+    branch = routine.code[position]
+    if not branch.name.startswith(("s_setpc", "s_set_pc")):
+        return _NAME.findall(branch.arguments)
+    before = routine.code[max(position - _FARTHEST_ADDRESS, 0) : position]
+    additions = (each for each in before if each.name.startswith("s_add") and "@" not in each.text)
+    return [name for each in additions for name in _NAME.findall(each.arguments) if not name.isdecimal()]
+
+
+def _numbered_label(name: str, position: int, labels: list[tuple[str, int]]) -> int | None:
+    """`1b` is the last label `1`, and `1f` the next."""
+    if not name[:-1].isdecimal():
+        return None
+    places = [at for label, at in labels if label == name[:-1]]
+    if name[-1] == "b":
+        return max((at for at in places if at <= position), default=None)
+    return min((at for at in places if at > position), default=None) if name[-1] == "f" else None

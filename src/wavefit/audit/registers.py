@@ -1,0 +1,39 @@
+"""Sets of registers as the bits of an integer. An SGPR has one bit, and a VGPR or an AGPR one for each half."""
+
+import re
+from functools import lru_cache
+
+VCC_LO, VCC, M0, EXEC = 1 << 106, 3 << 106, 1 << 124, 3 << 126
+SCALARS = (1 << 128) - 1
+SGPRS = (1 << 124) - 1  # with VCC and the trap handler's
+_FIRST_BIT = {"s": 0, "ttmp": 108, "v": 128, "a": 128 + 512, "acc": 128 + 512}  # no chip has AGPRs and 1024 VGPRs
+VECTORS = ((1 << 2048) - 1) << 128
+LOW_HALVES = VECTORS // 3
+HIGH_HALVES = LOW_HALVES << 1
+
+_NAMED = {"vcc": VCC, "vcc_lo": VCC_LO, "vcc_hi": VCC_LO << 1, "m0": M0}
+_NAMED |= {"exec": EXEC, "exec_lo": 1 << 126, "exec_hi": 1 << 127}
+_REGISTER = re.compile(
+    r"(?<![\w.$@])(?:(v|s|a|acc|ttmp)(?:(\d{1,4})|\[ *(\d{1,4}) *(?:: *(\d{1,4}) *)?\])(\.[lh])?"
+    r"|(vcc|exec)(_lo|_hi)?|m0)(?![\w@])"
+)
+
+
+@lru_cache(maxsize=1 << 15)
+def registers_in(operand: str) -> int:
+    found = 0
+    for register in _REGISTER.finditer(operand):
+        bank, only, first, last, half = register.groups()[:5]
+        if bank is None:
+            found |= _NAMED[register[0]]
+            continue
+        start, width = int(only or first), 1 if bank in ("s", "ttmp") else 2
+        count = max(int(last or start) - start + 1, 0)
+        bits = ((1 << count * width) - 1) << (_FIRST_BIT[bank] + start * width)
+        found |= bits & (LOW_HALVES if half == ".l" else HIGH_HALVES) if half else bits
+    return found
+
+
+def whole(registers: int) -> int:
+    """With the other half of each vector register."""
+    return registers | (registers & LOW_HALVES) << 1 | (registers & HIGH_HALVES) >> 1

@@ -1,0 +1,128 @@
+"""The requests that an instruction leaves in flight: the queue that each joins, and what it still has to do."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+from wavefit.audit.isa import Isa
+from wavefit.audit.operations import Operation, Pipe
+from wavefit.audit.registers import EXEC, VECTORS
+
+
+class Traffic(str, Enum):  # noqa: UP042
+    """What other waves can observe of a request."""
+
+    LDS_STORE = "store to LDS"
+    LDS_LOAD = "load from LDS"
+    STORE = "store to global memory"
+    LOAD = "load from global memory"
+    COPY = "copy to or from LDS"
+    WRITE_BACK = "write-back of the cache"
+
+
+class Queue(NamedTuple):
+    """Requests that count on one counter. If they return in order, any count tells which are done; if not, only 0."""
+
+    counter: str
+    in_order: bool = True
+    sources: bool = False  # its requests have yet to read their registers, not to fill them
+    lane: str = ""  # tells apart queues that share a counter
+
+
+class Flight(NamedTuple):
+    queue: Queue
+    registers: int = 0
+    traffic: tuple[Traffic, ...] = ()
+
+
+LDS_QUEUE, LOAD_QUEUE, STORE_QUEUE = Queue("ds"), Queue("load"), Queue("store")
+_SAMPLED = Queue("load", lane="sampler")  # before gfx12 they count with other loads, but fill registers apart from them
+VECTOR_REPLAYS, SCALAR_REPLAYS = Queue("x", sources=True), Queue("x", in_order=False, sources=True)
+
+_NO_LDS_ACCESS = re.compile(r"ds_(?:b?permute|swizzle|nop|gws|bvh)")
+_PARAMETER = re.compile(r"l?ds_(?:param|direct)_load")
+CACHE_OPERATION = re.compile(r"(?:buffer|global)_(?:wb|inv|gl\d_inv)")
+
+
+def scalar_queue(isa: Isa) -> Queue:
+    return Queue("km" if isa.generation >= 12 else "ds", in_order=False)
+
+
+def store_queue(isa: Isa) -> Queue:
+    return LOAD_QUEUE if isa.generation == 9 else STORE_QUEUE
+
+
+@lru_cache(maxsize=1 << 16)
+def flights_of(isa: Isa, instruction: Operation, private: bool = False) -> tuple[Flight, ...]:
+    """`private`: the buffer that it addresses is the wave's stack."""
+    name, pipe = instruction.name, instruction.pipe
+    if "prefetch" in name:
+        return ()
+    flights: list[Flight] = []
+    if pipe is Pipe.SMEM or name.startswith(("s_sendmsg_rtn", "s_get_barrier_state")):
+        flights = [Flight(scalar_queue(isa), instruction.writes)]
+    elif pipe is Pipe.EXPORT:
+        flights = [Flight(Queue("exp", sources=True), instruction.reads & VECTORS | EXEC)]
+    elif pipe is Pipe.LDS:
+        flights = [_lds_flight(instruction)]
+    elif pipe is Pipe.VMEM:
+        flights = list(_vector_flights(isa, instruction, private or name.startswith("scratch")))
+    if isa.co_executes and isa.xnack is not False and not name.startswith("tensor"):
+        # Until its address is translated, a request may be replayed from its registers.
+        flights += [Flight(SCALAR_REPLAYS, instruction.reads)] * (pipe is Pipe.SMEM)
+        flights += [Flight(VECTOR_REPLAYS, instruction.reads)] * (pipe is Pipe.VMEM)
+    return tuple(flights)
+
+
+def _lds_flight(instruction: Operation) -> Flight:
+    name = instruction.name
+    if _PARAMETER.match(name):
+        return Flight(Queue("exp"), instruction.writes)
+    if "_async_" in name:
+        return Flight(Queue("async", lane="barrier"))
+    if instruction.text.endswith(" gds"):
+        return Flight(Queue("ds", lane="gds"), instruction.writes)
+    if _NO_LDS_ACCESS.match(name):
+        return Flight(LDS_QUEUE, instruction.writes)
+    loads = name.startswith(("ds_read", "ds_load"))
+    return Flight(LDS_QUEUE, instruction.writes, (Traffic.LDS_LOAD if loads else Traffic.LDS_STORE,))
+
+
+def _vector_flights(isa: Isa, instruction: Operation, private: bool) -> Iterator[Flight]:
+    name, filled = instruction.name, instruction.writes
+    if CACHE_OPERATION.match(name):
+        if name.startswith(("buffer_wbl2", "global_wb")):
+            yield Flight(store_queue(isa), 0, (Traffic.WRITE_BACK,))
+        elif name == "global_inv":
+            yield Flight(LOAD_QUEUE)
+        return
+    if instruction.copies:
+        counter = "tensor" if name.startswith("tensor") else "async" if "async" in name else "load"
+        yield Flight(Queue(counter), 0, (Traffic.COPY,))
+        return
+    stores = "store" in name or "atomic" in name
+    traffic = () if private else (Traffic.STORE if stores else Traffic.LOAD,)
+    queue = LOAD_QUEUE if filled else store_queue(isa)
+    if name.startswith("flat"):  # it counts as both kinds, and on gfx9 the one that it is not returns early
+        in_order = isa.generation > 9
+        yield Flight(Queue(queue.counter, in_order), filled, traffic)
+        yield Flight(Queue("ds", in_order), filled, (Traffic.LDS_STORE if stores else Traffic.LDS_LOAD,))
+    elif re.match(r"image_(?:sample|gather|bvh|get_lod)", name) or (name == "image_msaa_load" and isa.generation >= 12):
+        if isa.generation >= 12:
+            yield Flight(Queue("bvh" if "bvh" in name else "sample"), filled, traffic)
+        else:
+            yield from (Flight(LOAD_QUEUE, 0, traffic), Flight(_SAMPLED, filled))
+    else:
+        yield Flight(queue, filled, traffic)
+
+
+def overtakes(later: Queue, earlier: Queue) -> bool:
+    """Whether a request of the one also counts as a later request of the other."""
+    return earlier.in_order and (later == earlier or (later == LOAD_QUEUE and earlier == _SAMPLED))
+
+
+def fills_in_order(isa: Isa, queue: Queue) -> bool:
+    """Whether two of its loads may have the same destination. From gfx12 on, only their counting is in order."""
+    return queue.in_order and (isa.generation < 12 or queue == LDS_QUEUE or queue.sources)

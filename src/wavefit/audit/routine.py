@@ -1,0 +1,150 @@
+"""A function's finished code as one list, with the ways through it."""
+
+import heapq
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from wavefit.assembly.model import Location
+from wavefit.audit.isa import Isa
+from wavefit.audit.operations import Operation
+
+Known = TypeVar("Known")
+
+CALLS = ("s_swappc", "s_swap_pc", "s_call")
+JUMPS = ("s_setpc", "s_set_pc", "s_add_pc")
+_ENDS = ("s_branch", "s_endpgm", "s_code_end", "s_rfe", *JUMPS)
+_RETURN = re.compile(r"s_set_?pc_[bi]64 s\[30:31\]")
+_PADDING = re.compile(r"s_(?:wait|nop|delay_alu|clause)|v_nop|(?:buffer|global)_(?:wb|inv|gl\d_inv)")
+
+
+class Whereabouts(NamedTuple):
+    """Where an instruction stands."""
+
+    line: int  # in assembly; in a code object, its address
+    location: Location | None = None
+    inline: bool = False  # in the author's inline assembly
+    spill: bool = False
+
+
+@dataclass(eq=False)
+class Routine:
+    """A *position* is an index into `code`."""
+
+    name: str
+    isa: Isa
+    code: list[Operation] = field(default_factory=list)
+    origins: list[Whereabouts] = field(default_factory=list)
+    targets: dict[int, int] = field(default_factory=dict)  # of each branch
+    labels: dict[int, str] = field(default_factory=dict)  # with the blocks that only llc's comments mark
+    is_kernel: bool = False
+    wave_size: int = 64
+    spans_cus: bool = False  # the waves of a workgroup may sit behind different vector caches
+    has_addresses: bool = False  # its origins hold addresses
+
+    def successors(self, position: int) -> tuple[int, ...]:
+        return self.exits.get(position, (position + 1,))
+
+    def predecessors(self, position: int) -> list[int]:
+        return self._entries.get(position, [position - 1])
+
+    def returns_at(self, position: int) -> bool:
+        return position not in self.targets and bool(_RETURN.match(self.code[position].text))
+
+    @cached_property
+    def is_callee(self) -> bool:
+        return not self.is_kernel and any(map(self.returns_at, self.exits))
+
+    @cached_property
+    def distinct(self) -> frozenset[Operation]:
+        return frozenset(self.code)
+
+    @cached_property
+    def blocks(self) -> Mapping[int, range]:
+        """By their first position."""
+        starts = sorted({0, len(self.code), *self.targets.values(), *(position + 1 for position in self.exits)})
+        return {start: range(start, end) for start, end in zip(starts, starts[1:], strict=False)}
+
+    @cached_property
+    def skeleton(self) -> list[int]:
+        """The positions of all but waits, nops, hints and cache operations."""
+        padding = {each for each in self.distinct if _PADDING.match(each.name)}
+        return [position for position, each in enumerate(self.code) if each not in padding]
+
+    @cached_property
+    def exits(self) -> dict[int, tuple[int, ...]]:
+        """Of the instructions that do not just run into the next."""
+        size, ends = len(self.code), {each for each in self.distinct if each.name.startswith(_ENDS)}
+        exits = {}
+        for position in {size - 1, *self.targets, *(at for at, each in enumerate(self.code) if each in ends)}:
+            following = size if self.code[position] in ends else position + 1
+            exits[position] = tuple(sorted({following, self.targets.get(position, size)} - {size}))
+        return exits
+
+    @cached_property
+    def _entries(self) -> dict[int, list[int]]:
+        entries: dict[int, list[int]] = {start: [] for start in self.blocks}
+        for block in self.blocks.values():
+            for start in self.successors(block[-1]):
+                entries[start].append(block[-1])
+        return entries
+
+    def solve(
+        self, entry: Known, empty: Known, run: Callable[[range, Known], Known], join: Callable[[Known, Known], Known]
+    ) -> None:
+        """Runs the blocks until what may hold at each start stops growing. A block's last run has seen all of it."""
+        before, pending, unseen = {0: entry}, [0], iter(self.blocks)
+        while pending:
+            block = self.blocks[heapq.heappop(pending)]
+            after = run(block, before[block.start])
+            for start in self.successors(block[-1]):
+                joined = join(before[start], after) if start in before else after
+                if start not in before or joined != before[start]:
+                    before[start] = joined
+                    if start not in pending:
+                        heapq.heappush(pending, start)
+            # Code that only a computed jump reaches is proved on its own.
+            if not pending and (start := next((each for each in unseen if each not in before), -1)) >= 0:
+                before[start], pending = empty, [start]
+
+    def way_back(
+        self, end: int, is_cause: Callable[[int], bool], carry: Callable[[int, int], int], room: int
+    ) -> list[int]:
+        """A shortest path to `end` from a cause. `carry` gives the room that is left above a position; 0 ends a path."""
+        most: dict[int, int] = {}
+        queue: deque[tuple[int, int, _Link]] = deque([(end, room, _Link(end, None))])
+        while queue:
+            position, room, link = queue.popleft()
+            for earlier in self.predecessors(position):
+                if is_cause(earlier):
+                    return [earlier, *_unlinked(link)]
+                if (left := carry(earlier, room)) > most.get(earlier, 0):
+                    most[earlier] = left
+                    queue.append((earlier, left, _Link(earlier, link)))
+        return [end]
+
+
+class _Link(NamedTuple):
+    position: int
+    following: "_Link | None"
+
+
+def _unlinked(link: _Link | None) -> Iterable[int]:
+    while link is not None:
+        yield link.position
+        link = link.following
+
+
+def twin_positions(first: Routine, second: Routine) -> dict[int, int] | None:
+    """Where each instruction of the first stands in the second, if the two differ in waits and the like only."""
+    ours, theirs = first.skeleton, second.skeleton
+    if len(ours) != len(theirs):
+        return None
+    for one, other in zip(ours, theirs, strict=True):
+        a, b = first.code[one], second.code[other]
+        if a is not b and (a.name, a.operands) != (b.name, b.operands):
+            return None
+    return dict(zip(ours, theirs, strict=True))

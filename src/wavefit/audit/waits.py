@@ -1,0 +1,153 @@
+"""No register is read or overwritten while a request may still fill it, or overwritten while one may still read it."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from wavefit.audit.counters import MEMORY_COUNTERS, highest_count, wait_instruction, waits_of
+from wavefit.audit.faults import Fault
+from wavefit.audit.in_flight import OLDEST, Ages, InFlight, Snapshot, joined
+from wavefit.audit.operations import Operation, Pipe
+from wavefit.audit.registers import SCALARS, SGPRS, VECTORS
+from wavefit.audit.requests import (
+    LDS_QUEUE,
+    LOAD_QUEUE,
+    SCALAR_REPLAYS,
+    VECTOR_REPLAYS,
+    Flight,
+    Queue,
+    Traffic,
+    fills_in_order,
+    flights_of,
+    overtakes,
+    scalar_queue,
+)
+from wavefit.audit.routine import CALLS, JUMPS, Routine
+
+# By the calling convention a function waits for all its caller's requests first, and for all its own last, but stores.
+_AT_CALLS = dict.fromkeys((each for each in MEMORY_COUNTERS if each not in ("store", "async", "tensor")), 0)
+_OTHER_STORES = Flight(Queue("store", in_order=False), 0, (Traffic.STORE,))
+_ENDS_REPLAYS = re.compile(r"s_(?:c?branch|barrier|[gs]etreg|sendmsg|set_vgpr_msb|set_?pc|trap|endpgm)")
+
+
+class _Effect(NamedTuple):
+    waits: Mapping[str, int]
+    flights: tuple[Flight, ...]
+
+
+class Counting:
+    """One routine's requests, followed along every path."""
+
+    def __init__(self, routine: Routine) -> None:
+        self.routine, self._isa = routine, routine.isa
+        self.ahead: dict[int, Ages] = {}  # the traffic in flight ahead of each memory instruction and barrier
+        self.freed: dict[tuple[int, str], int] = {}  # the registers that each wait frees, by counter
+        self._faults: dict[int, list[Fault]] = {}
+        stacks = {each.operand(2) for each, origin in zip(routine.code, routine.origins, strict=True) if origin.spill}
+        self._effects: dict[Operation, _Effect] = {}
+        for each in routine.distinct:
+            if each.pipe is not Pipe.VALU or each.name.startswith("v_interp"):
+                self._note(each, private=each.name.startswith("buffer") and each.operand(2) in stacks)
+        routine.solve(self._at_entry(), ({}, {}), self._run, joined)
+
+    def faults(self) -> list[Fault]:
+        return [fault for start in sorted(self._faults) for fault in self._faults[start]]
+
+    def flights(self, position: int) -> tuple[Flight, ...]:
+        effect = self._effects.get(self.routine.code[position])
+        return effect.flights if effect else ()
+
+    def waits(self, position: int) -> Mapping[str, int]:
+        effect = self._effects.get(self.routine.code[position])
+        return effect.waits if effect else {}
+
+    def way_from(self, queue: Queue, is_cause: Callable[[Flight], bool], end: int) -> list[int]:
+        """A path on which such a request is still in flight at the end."""
+
+        def issues(position: int) -> bool:
+            return any(flight.queue == queue and is_cause(flight) for flight in self.flights(position))
+
+        def carry(position: int, room: int) -> int:
+            later = sum(overtakes(flight.queue, queue) for flight in self.flights(position))
+            return min(room - later * (room <= OLDEST), self.waits(position).get(queue.counter, room))
+
+        return self.routine.way_back(end, issues, carry, OLDEST + 1)
+
+    def _note(self, instruction: Operation, *, private: bool) -> None:
+        waits, flights = waits_of(self._isa, instruction), flights_of(self._isa, instruction, private)
+        if instruction.name.startswith(CALLS):
+            waits, flights = _AT_CALLS, (_OTHER_STORES,) * (self._isa.generation > 9)
+        elif self._isa.co_executes and _ENDS_REPLAYS.match(instruction.name):
+            waits = {"x": 0}
+        if waits or flights or instruction.pipe is Pipe.VMEM or instruction.name.startswith(("s_barrier", *JUMPS)):
+            self._effects[instruction] = _Effect(waits, flights)
+
+    def _at_entry(self) -> Snapshot:
+        if not self.routine.is_callee:
+            return {}, {}
+        registers = {LOAD_QUEUE: (VECTORS,), LDS_QUEUE: (VECTORS,), scalar_queue(self._isa): (SGPRS,)}
+        return dict(registers), {(_OTHER_STORES.queue, Traffic.STORE): (0,)} if self._isa.generation > 9 else {}
+
+    def _run(self, block: range, before: Snapshot) -> Snapshot:
+        state, code, effects = InFlight(before), self.routine.code, self._effects
+        faults = self._faults[block.start] = []
+        for position in block:
+            instruction = code[position]
+            if (effect := effects.get(instruction)) is not None:
+                self.ahead[position] = dict(state.ages)
+                if instruction.pipe is Pipe.VALU:  # an interpolation waits before it reads
+                    self._wait(state, position, effect.waits)
+                if state.unread and effect.flights:
+                    self._switch_replays(state, instruction)
+                if state.unfilled and instruction.pipe is Pipe.SALU and self.routine.returns_at(position):
+                    faults += self._unwaited(state, position, VECTORS | SCALARS, 0, "returns")
+            if instruction.touched & state.unfilled or instruction.writes & state.unread:
+                faults += self._unwaited(state, position, instruction.reads, instruction.writes, "")
+            if effect is not None:
+                if effect.waits:
+                    self._wait(state, position, effect.waits)
+                for flight in effect.flights:
+                    state.issue(flight)
+        return state.snapshot()
+
+    def _wait(self, state: InFlight, position: int, waits: Mapping[str, int]) -> None:
+        for counter, count in waits.items():
+            unfilled = state.unfilled
+            state.wait(counter, count)
+            self.freed[position, counter] = unfilled & ~state.unfilled
+            if state.unread:  # a request that is done is not replayed
+                if counter == "km" and count == 0:
+                    state.keep(SCALAR_REPLAYS, 0)
+                elif counter in ("load", "store"):
+                    state.keep(VECTOR_REPLAYS, count)
+
+    def _switch_replays(self, state: InFlight, instruction: Operation) -> None:
+        """The hardware lets scalar and vector requests wait for each other's translations."""
+        if instruction.pipe in (Pipe.SMEM, Pipe.VMEM):
+            state.keep(VECTOR_REPLAYS if instruction.pipe is Pipe.SMEM else SCALAR_REPLAYS, 0)
+
+    def _unwaited(self, state: InFlight, position: int, reads: int, writes: int, verb: str) -> Iterator[Fault]:
+        """Goes on as if the missing wait were there, so that it is reported once."""
+        own = [flight.queue for flight in self.flights(position) if fills_in_order(self._isa, flight.queue)]
+        is_flat = self.routine.code[position].name.startswith("flat")
+        for queue in list(state.registers):
+            overwritten = 0 if queue in own and (queue.sources or not is_flat) else writes
+            touched = overwritten if queue.sources else reads | overwritten
+            slots = state.registers.get(queue, ())
+            if (age := next((age for age, registers in enumerate(slots) if registers & touched), None)) is None:
+                continue
+            action = verb or (
+                "reads a register" if slots[age] & reads and not queue.sources else "overwrites a register"
+            )
+            problem = f"{action} while {{}} may still {'read it' if queue.sources else 'be in flight'}"
+            remedy = [wait_instruction(self._isa, queue.counter, age)]
+            trace = partial(self.way_from, queue, partial(_holds, slots[age] & touched), position)
+            # Authors count on a full counter to hold up the next request, which no manual promises.
+            certain = queue.counter != "x" and age < highest_count(self._isa, queue.counter)
+            yield Fault(self.routine, position, "wait", problem, remedy, trace, certain)
+            state.wait(queue.counter, age)
+
+
+def _holds(registers: int, flight: Flight) -> bool:
+    return bool(flight.registers & registers)
