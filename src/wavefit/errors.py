@@ -1,5 +1,7 @@
 """The errors that cross package borders."""
 
+FAULT_WARNING_START = "LLVM's own code has a fault"
+
 
 class WavefitError(Exception):
     """A mistake in the input or the set-up. The message names the cause, and commands exit with 2."""

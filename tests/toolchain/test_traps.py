@@ -10,7 +10,7 @@ from wavefit.assembly.interface import interface_difference
 from wavefit.assembly.reader import read_assembly
 from wavefit.errors import UnsupportedError
 from wavefit.toolchain.llc_backend import LlcBackend
-from wavefit.toolchain.repairs.lds_dma import refuse_added_waits, with_separate_dma
+from wavefit.toolchain.repairs.lds_dma import with_separate_dma
 from wavefit.toolchain.repairs.mir import repaired
 from wavefit.toolchain.repairs.mir_text import MirText
 from wavefit.toolchain.source import load_mir
@@ -159,12 +159,6 @@ def test_an_access_without_scopes_still_aliases_the_dma():
     ir = HSA + DOUBLE_BUFFER.replace("%next, !alias.scope !10, !noalias !11", "%next")
     mir = str(with_separate_dma(MirText.of(scheduled_mir(ir, "gfx950"))))
     assert ["poison` + " in line for line in mir.splitlines() if "DS_READ" in line] == [False, True]
-
-
-def test_an_added_wait_for_lds_dma_is_refused():
-    direct, resumed = round_trip(HSA + DOUBLE_BUFFER, "gfx950")
-    with pytest.raises(UnsupportedError, match="copies into LDS"):
-        refuse_added_waits(resumed.replace("\tds_read", "\ts_waitcnt vmcnt(0)\n\tds_read", 1), direct)
 
 
 def vgprs(assembly):

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from wavefit.assembly.model import Location
@@ -66,7 +67,7 @@ class Routine:
     def blocks(self) -> Mapping[int, range]:
         """By their first position."""
         starts = sorted({0, len(self.code), *self.targets.values(), *(position + 1 for position in self.exits)})
-        return {start: range(start, end) for start, end in zip(starts, starts[1:], strict=False)}
+        return {start: range(start, end) for start, end in pairwise(starts)}
 
     @cached_property
     def skeleton(self) -> list[int]:
@@ -113,7 +114,7 @@ class Routine:
     def way_back(
         self, end: int, is_cause: Callable[[int], bool], carry: Callable[[int, int], int], room: int
     ) -> list[int]:
-        """A shortest path to `end` from a cause. `carry` gives the room that is left above a position; 0 ends a path."""
+        """A shortest path to `end` from a cause. `carry` gives the room left above a position; 0 ends a path."""
         most: dict[int, int] = {}
         queue: deque[tuple[int, int, _Link]] = deque([(end, room, _Link(end, None))])
         while queue:

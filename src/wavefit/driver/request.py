@@ -21,4 +21,4 @@ class Request:
     options: Options
     choices: tuple[SavedChoice, ...] = ()
     normal: str | None = None  # clang's or Triton's own assembly, which llc's only resembles
-    llvm_only: bool = False  # wavefit has failed on it, so as little of wavefit as possible runs
+    llvm_only: bool = False  # it is excluded, or wavefit has failed on it: LLVM's own result is only proved and mended

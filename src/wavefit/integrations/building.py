@@ -4,18 +4,19 @@ from wavefit.driver.cache import open_cache
 from wavefit.driver.entry import BUG_WARNING_START, compiled
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
+from wavefit.errors import FAULT_WARNING_START
 from wavefit.integrations.log import log, log_summary
 from wavefit.integrations.pick_run import current_run
 from wavefit.tuning.saved import WARNING_START
 
 # A build shows these, and only logs the others: its user believes that measured code is running, or that we work.
-_SHOWN = (WARNING_START, BUG_WARNING_START)
+_SHOWN = (WARNING_START, BUG_WARNING_START, FAULT_WARNING_START)
 
 
 def built(request: Request) -> tuple[Result, list[str]]:
     """With the warnings that the user has to see."""
     warnings: list[str] = []
-    run = current_run()
+    run = None if request.llvm_only else current_run()
     result = (run and run.compile(request)) or compiled(request, open_cache(warnings.append))
     if result.cached:
         log(request.name, f"the result for {request.chip} comes from the cache")

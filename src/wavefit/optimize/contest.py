@@ -9,7 +9,7 @@ from functools import cached_property
 from wavefit.analysis.regions import PIPELINE_HINTS
 from wavefit.assembly.interface import interface_difference
 from wavefit.assembly.reader import Assembly, read_assembly
-from wavefit.audit.findings import first_finding
+from wavefit.audit.compiles import Auditor
 from wavefit.checker.check import Checker
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
@@ -38,12 +38,13 @@ class Contest:
         direct: CandidateBuild,
         options: Options,
         workers: Workers,
+        auditor: Auditor,
         post_ra_choices: Sequence[bool] = (False, True),
     ) -> None:
         self.post_ra_choices = post_ra_choices  # with and without LLVM's post-RA scheduler, the usual one first
         self.backend, self.kernels, self.direct, self.options = backend, kernels, direct, options
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
-        self._workers = workers
+        self._workers, self.auditor = workers, auditor
         self._entries: list[Entry] = []
         self._by_mir: dict[tuple[str, bool], Entry] = {}
         self._checkers: dict[str, Checker] = {}
@@ -145,7 +146,7 @@ class Contest:
     def _enter(self, unfinished: CandidateBuild, compile_it: Callable[[], str]) -> Entry:
         def finish() -> CandidateBuild | Dropped:
             try:
-                assembly = compile_it()
+                assembly = self.auditor.proved(compile_it())
                 return replace(unfinished, assembly=assembly, figures=self._figures(assembly))
             except WavefitError as error:
                 return Dropped(unfinished.label, str(error))
@@ -158,10 +159,7 @@ class Contest:
             return self.direct.figures
         if difference := interface_difference(self.direct.assembly, assembly):
             raise UnsupportedError(f"its interface is not the direct compile's: {difference}")
-        finished = read_assembly(assembly)
-        if finding := first_finding(self.direct_code, finished):
-            raise UnsupportedError(f"its code may be wrong: {finding}")
-        return measure(finished, self.kernels)
+        return measure(read_assembly(assembly), self.kernels)
 
     @cached_property
     def direct_code(self) -> Assembly:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 
 from wavefit.assembly.reader import read_assembly
-from wavefit.errors import UnsupportedError, WavefitError
+from wavefit.audit.compiles import Auditor
+from wavefit.errors import UnsupportedError, WavefitError, describe
 from wavefit.kernel.figures import measure
 from wavefit.kernel.launch import Kernel, describe_kernel
 from wavefit.mir.module import Module
@@ -50,7 +51,7 @@ def optimize(job: CompileJob, options: Options, progress: Progress | None = None
             contest = open_contest(job, direct.result(), options, workers)
         except UnsupportedError as error:
             return left_to_llvm(job, f"{error}: this is LLVM's own result")
-        warnings = [*backend.warnings, *_launch_warnings(contest.kernels, options)]
+        warnings = [*backend.warnings, *contest.auditor.warnings, *_launch_warnings(contest.kernels, options)]
         if strategy is not None:
             winner = StrategyRun(contest, warnings).alone(strategy, split, job.ir, job.flags)
         elif job.is_mir:
@@ -65,18 +66,26 @@ def optimize(job: CompileJob, options: Options, progress: Progress | None = None
 def left_to_llvm(job: CompileJob, *warnings: str) -> Outcome:
     backend = job.backend
     assembly, mir = backend.direct(), backend.split(scheduled=True) if job.is_mir else None
+    try:
+        auditor = Auditor(job.ir, assembly, backend.chip, mends=not job.is_mir)
+        assembly, warnings = auditor.direct, (*auditor.warnings, *warnings)
+    except UnsupportedError:  # a chip older than the proof's rules
+        pass
+    except Exception as error:  # this is where a bug of ours ends, so the output must survive one here too
+        warnings = (*warnings, f"the finished code is not proved: {describe(error)}")
     return Outcome(backend.chip, assembly, mir, warnings=[*backend.warnings, *warnings])
 
 
 def open_contest(job: CompileJob, assembly: str, options: Options, workers: Workers) -> Contest:
-    """With the direct compile's assembly as its first candidate."""
-    parsed = read_assembly(assembly)
+    """With the direct compile's assembly as its first candidate, mended if it has to be."""
+    auditor = Auditor(job.ir, assembly, job.backend.chip, mends=not job.is_mir)
+    parsed = read_assembly(auditor.direct)
     if not parsed.kernels:
         raise UnsupportedError("the module defines no function")
     kernels = [describe_kernel(each, job.ir, job.backend.chip, job.flags, options) for each in parsed.kernels]
-    direct = CandidateBuild(DIRECT_LABEL, assembly, measure(parsed, kernels))
+    direct = CandidateBuild(DIRECT_LABEL, auditor.direct, measure(parsed, kernels))
     # MIR cannot say that the post-RA scheduler is to be off.
-    return Contest(job.backend, kernels, direct, options, workers, (True,) if job.is_mir else (False, True))
+    return Contest(job.backend, kernels, direct, options, workers, auditor, (True,) if job.is_mir else (False, True))
 
 
 def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:

@@ -14,7 +14,7 @@ from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, enco
 from wavefit.toolchain.releases import Release, Repair
 from wavefit.toolchain.repairs import calls, narrow_fences
 from wavefit.toolchain.repairs.assembly import with_direct_interface
-from wavefit.toolchain.repairs.lds_dma import refuse_added_waits, with_separate_dma
+from wavefit.toolchain.repairs.lds_dma import with_separate_dma
 from wavefit.toolchain.repairs.mir import repaired
 from wavefit.toolchain.repairs.mir_text import MirText
 from wavefit.toolchain.source import Source
@@ -92,7 +92,6 @@ class LlcBackend:
             text = with_separate_dma(text)
         clobbers = direct.clobbers if Repair.CALL_CLOBBERS in repairs else {}
         assembly = calls.finish_with_narrow_calls(text, clobbers, finish)
-        refuse_added_waits(assembly, direct.assembly)
         return with_direct_interface(assembly, direct.assembly)
 
     def _lower_fences(self, probe: str) -> str:

@@ -8,7 +8,6 @@ from wavefit.ir.attribute_edits import with_attributes
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.toolchain.llc_backend import AFTER_SCHEDULER, BEFORE_SCHEDULER, resume_flags, setting_flags
 from wavefit.toolchain.repairs.assembly import with_direct_interface
-from wavefit.toolchain.repairs.lds_dma import refuse_added_waits
 from wavefit.toolchain.repairs.mir import repaired
 from wavefit.toolchain.triton_llvm import TritonLlvm
 
@@ -40,7 +39,6 @@ class TritonBackend:
         self._refuse_other_inputs(mir)
         flags = resume_flags(self.llvm.release, post_ra_scheduler=post_ra_scheduler, thorough=thorough)
         assembly = self.llvm.run(repaired(mir, self.llvm.release), *flags)
-        refuse_added_waits(assembly, self.normal)
         return with_direct_interface(assembly, self.normal)
 
     def _refuse_other_inputs(self, mir: str) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from wavefit.audit.counters import wait_instruction
 from wavefit.audit.faults import Fault
 from wavefit.audit.operations import Operation, Pipe
-from wavefit.audit.requests import CACHE_OPERATION, Flight, Traffic
+from wavefit.audit.requests import CACHE_OPERATION, Flight, Queue, Traffic
 from wavefit.audit.waits import Counting
 
 BARRIER, ATOMIC, INVALIDATE, WRITE_BACK, STORE, LOAD, LDS = "barrier", "atomic", "inv", "wb", "store", "load", "lds"
@@ -16,7 +16,7 @@ OWN_BLOCK = -1  # as a limit: only requests of the site's own block, which may h
 Allowed = Mapping[Traffic, int]  # how many requests of each kind may be in flight
 
 _LDS_ATOMIC = re.compile(r"ds_(?:pk_)?(?:add|r?sub|inc|dec|min|max|and|x?or|mskor|cmpst|cond|wrxchg|storexchg|wrap)")
-_SCOPES = ("workgroup", "agent", "system")
+_SCOPES: tuple[str, ...] = ("workgroup", "agent", "system")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -64,7 +64,8 @@ def in_flight_at(counting: Counting, position: int, traffic: Traffic) -> int:
 
 def excess(counting: Counting, position: int, allowed: Allowed, because: str) -> Iterator[Fault]:
     """One fault for each counter that has to be waited for."""
-    routine, worst = counting.routine, {}
+    routine = counting.routine
+    worst: dict[str, tuple[tuple[int, int], Queue, Traffic, int]] = {}
     for (queue, traffic), ages in counting.ahead[position].items():
         most = allowed.get(traffic, len(ages))
         if len(ages) > (most := _loads_of_block(counting, position) if most == OWN_BLOCK else most):

@@ -18,7 +18,8 @@ _ORDERING = re.compile(
 )
 _ORDERED = re.compile(r" (?:acquire|release|acq_rel|seq_cst)\b")
 _STATEMENT = re.compile(
-    rf"^ *(?:({NAME}):|(?:%(?:{NAME}) = )?(?:\w*tail )?(fence|load|store|atomicrmw|cmpxchg|call)\b.*)|\blabel %({NAME})",
+    rf"^ *(?:({NAME}):|(?:%(?:{NAME}) = )?(?:\w*tail )?(fence|load|store|atomicrmw|cmpxchg|call)\b.*)"
+    rf"|\blabel %({NAME})",
     re.M,
 )
 _BARRIER = re.compile(r'@llvm\.amdgcn\.s\.barrier(?:\.signal[\w.]*)?\(|asm [^"]*"[^"]*\bs_barrier(?:_signal)?\b')

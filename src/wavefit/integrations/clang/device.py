@@ -8,6 +8,7 @@ from wavefit.driver.kernel_options import with_kernel_options
 from wavefit.driver.request import Request
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.integrations.clang.jobs import Command
+from wavefit.integrations.log import log
 from wavefit.options import Options
 from wavefit.toolchain.process import decode, encode, run_tool
 from wavefit.toolchain.source import load_ir
@@ -34,11 +35,11 @@ def device_request(command: Command, config: Config) -> Request:
     options = with_kernel_options(Options(), config, source.text, toolchain)
     if "amdgpu_kernel" not in source.text:
         raise UnsupportedError("it has no kernel")
-    if options.kernels and all(kernel.excluded for kernel in options.kernels):
-        raise UnsupportedError("all its kernels are excluded")
+    if excluded := bool(options.kernels) and all(kernel.excluded for kernel in options.kernels):
+        log(command.words[-1], f"{source.chip} is left to clang: all its kernels are excluded")
     normal = decode(run_again(command.emitting("-S")))
     data, choices = encode(source.text), config.saved_choices
-    return Request(data, source.name, ".o", source.chip, toolchain, flags, options, choices, normal)
+    return Request(data, source.name, ".o", source.chip, toolchain, flags, options, choices, normal, excluded)
 
 
 def _toolchain_of(clang: Path) -> Toolchain:

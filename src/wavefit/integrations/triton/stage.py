@@ -26,7 +26,8 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
         for warning in warnings:
             warn_once(warning)
         assembly = _accepted(decode(result.data), options.arch) if result.data else normal
-        metadata["wavefit"] = result.summary
+        if not request.llvm_only:
+            metadata["wavefit"] = result.summary
         return assembly
     except WavefitError as error:
         log(subject, f"left to Triton: {error}")
@@ -37,13 +38,13 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
 
 
 def _request(name: str, ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config) -> Request:
-    if (ours := config.options_for(metadata["name"])) is None:
-        raise UnsupportedError("it is excluded")
+    if (wanted := config.options_for(metadata["name"])) is None:
+        log(name, "left to Triton: it is excluded")
     _refuse_debugging_modes()
     check_size(ir, "it")
-    ours = Options(metadata.get("shared") or 0, metadata["num_warps"] * options.warp_size, ours.effort)
+    ours = Options(metadata.get("shared") or 0, metadata["num_warps"] * options.warp_size, (wanted or Options()).effort)
     llvm = TritonLlvm(**_llvm_fields(options))
-    return Request(encode(ir), name, ".s", options.arch, llvm, (), ours, config.saved_choices, normal)
+    return Request(encode(ir), name, ".s", options.arch, llvm, (), ours, config.saved_choices, normal, wanted is None)
 
 
 def _accepted(assembly: str, chip: str) -> str:

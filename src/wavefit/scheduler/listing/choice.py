@@ -17,6 +17,7 @@ _LLVM_NAMES = {
     "max-memory-clause": "memory-clause",
     "iterative-ilp": "max-ilp",
     "iterative-minreg": "min-registers",
+    "coexec": "ml",
     "iterative-maxocc": "max-occupancy",
 }
 

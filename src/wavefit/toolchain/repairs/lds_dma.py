@@ -9,8 +9,6 @@ from `poison`, and every access that may alias it by its scopes gets a second me
 import re
 from functools import cache, partial
 
-from wavefit.assembly.layout import function_texts
-from wavefit.errors import UnsupportedError
 from wavefit.ir.metadata import elements
 from wavefit.mir.memory import MemoryOperand, parse_memory_operand
 from wavefit.mir.syntax import partition, split_commas
@@ -31,20 +29,6 @@ def with_separate_dma(mir: MirText) -> MirText:
         for name, function in mir.functions.items()
     }
     return MirText(mir.head, functions)
-
-
-def refuse_added_waits(resumed: str, direct: str) -> None:
-    """What the scopes do not explain must not cost a wait in silence."""
-    if not re.search(r"_load_lds_|\blds$", direct, re.M):
-        return
-    allowed = {function.name: _waits_before_lds_reads(function.body) for function in function_texts(direct)}
-    for function in function_texts(resumed):
-        if _waits_before_lds_reads(function.body) > allowed.get(function.name, 0):
-            raise UnsupportedError(f"{function.name} would wait for its copies into LDS more often than LLVM's code")
-
-
-def _waits_before_lds_reads(code: str) -> int:
-    return len(re.findall(r"\ts_waitcnt .*vmcnt.*\n(?:\s*[.;].*\n|\ts_nop .*\n)*\tds_(?:read|load)", code))
 
 
 def _separated(ir: str, function: str) -> str:

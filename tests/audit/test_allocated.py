@@ -4,9 +4,9 @@ import pytest
 from support.llc import llc
 from support.round_trip import HSA, RESUME
 from support.verdicts import module_text
-from wavefit.audit.findings import first_finding
 
-from wavefit.assembly.reader import read_assembly
+from wavefit.audit.proof import Audit
+from wavefit.audit.reading import read_routines
 
 IR = HSA + "define amdgpu_kernel void @f() {\n  ret void\n}"
 START = "%0:vreg_64_align2 = IMPLICIT_DEF\n%1:vgpr_32 = V_MBCNT_LO_U32_B32_e64 -1, 0 @E\n"
@@ -15,11 +15,11 @@ STORE = "GLOBAL_STORE_DWORD %0, {}, 0, 0 @E :: (store (s32), addrspace 1)\n"
 
 def finished(body):
     mir = module_text(body + "\nS_ENDPGM 0", IR)
-    return read_assembly(llc(mir, "gfx942", *RESUME, "-enable-post-misched=false"))
+    return Audit(read_routines(llc(mir, "gfx942", *RESUME, "-enable-post-misched=false"), "gfx942")[0])
 
 
 def finding(before, after):
-    return first_finding(finished(before), finished(after))
+    return next((fault.message for fault in finished(after).against(finished(before))), None)
 
 
 def statement(text, result, *inputs):
@@ -66,7 +66,7 @@ def test_a_load_in_inline_assembly_is_read_after_its_wait(wait, used, early):
     use, end = USE.format(used), "".join(STORE.format(name) for name in ("%2", "%3", "%4"))
     partial_wait = statement(f"s_waitcnt {wait}", "") if wait else ""
     found = finding(LOADS + ALL_RETURNED + use + end, LOADS + partial_wait + use + ALL_RETURNED + end)
-    assert "does not wait" in found if early else found is None
+    assert "may still be in flight" in found if early else found is None
 
 
 MFMA = START + "%2:vreg_128_align2 = V_MFMA_F32_16X16X4F32_vgprcd_e64 %1, %1, 0, 0, 0, 0, implicit $mode @E\n"
@@ -76,4 +76,4 @@ READER = statement("v_max_f32 $0, $1, $1", "%3", "%2.sub0")
 @pytest.mark.parametrize(("direct", "ours", "too_soon"), [(15, 3, True), (15, 12, False), (2, 3, False), (3, 2, True)])
 def test_inline_assembly_keeps_its_distance_from_a_matrix_result(direct, ours, too_soon):
     found = finding(*(f"{MFMA}S_NOP {nops}\n{READER}{STORE.format('%3')}" for nops in (direct, ours)))
-    assert "too soon" in found if too_soon else found is None
+    assert "needs 10 wait states" in found if too_soon else found is None

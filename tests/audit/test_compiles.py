@@ -1,0 +1,148 @@
+"""Compiles whose code LLVM gets wrong, with and without a new order."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support.kernels import TRIPLE
+from support.llc import llc, unscheduled_mir
+from support.tools import tiny, wavefit
+
+from wavefit.audit.compiles import Auditor
+from wavefit.errors import UnsupportedError
+
+CASES = Path(__file__).parents[1] / "cases"
+MENDED = "LLVM's own code has a fault that wavefit has mended"
+
+
+def loop(store_space, site, scope="workgroup", before=""):
+    """The loop opens with a fence. Nothing is in flight at the first trip, and a store at every later one."""
+    return f"""{TRIPLE}
+define amdgpu_kernel void @k(ptr addrspace(1) %flag, ptr addrspace({store_space}) %data, i32 %n) {{
+entry:
+  %t = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace({store_space}) %data, i32 %t
+  %mark = getelementptr i32, ptr addrspace(1) %flag, i32 %t
+  call void asm sideeffect "", "s,v,v"(i32 %n, ptr addrspace({store_space}) %own, ptr addrspace(1) %mark)
+  {before}
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  fence syncscope("{scope}") release
+  {site}
+  store i32 %i, ptr addrspace({store_space}) %own
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}}
+"""
+
+
+BARRIER = "call void @llvm.amdgcn.s.barrier()"
+ATOMIC = '%old = atomicrmw xchg ptr addrspace(1) %mark, i32 %i syncscope("agent") monotonic'
+FLAG = 'store atomic i32 %i, ptr addrspace(1) %mark syncscope("agent") monotonic, align 4'
+
+
+def head_of_loop(assembly, end):
+    return re.search(rf"Loop Header(.*?)\t{end}", assembly, re.S)[1]
+
+
+@pytest.mark.parametrize(
+    ("chip", "ir", "site", "wait"),
+    [
+        ("gfx942", loop(3, BARRIER), "s_barrier", "lgkmcnt(0)"),
+        ("gfx1030", loop(1, BARRIER), "s_barrier", "s_waitcnt_vscnt null, 0x0"),
+        ("gfx1201", loop(3, BARRIER), "s_barrier", "s_wait_dscnt 0x0"),
+        ("gfx90a", loop(1, ATOMIC, "agent"), "global_atomic", "vmcnt(0)"),
+        ("gfx1100", loop(1, FLAG, "agent"), "global_store", "s_waitcnt_vscnt null, 0x0"),
+    ],
+    ids=lambda value: value[:12].strip(),
+)
+def test_a_fence_that_opens_a_loop_gets_its_wait_back(chip, ir, site, wait):
+    own = llc(ir, chip)
+    assert wait not in head_of_loop(own, site)
+    auditor = Auditor(ir, own, chip)
+    assert wait in head_of_loop(auditor.direct, site)
+    assert [warning.startswith(MENDED) for warning in auditor.warnings] == [True]
+    assert Auditor(ir, auditor.direct, chip).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("chip", "ir"),
+    [
+        ("gfx942", loop(1, BARRIER)),
+        ("gfx942", loop(3, BARRIER, "wavefront")),
+        ("gfx942", loop(3, BARRIER, "workgroup-one-as")),
+        ("gfx1100", loop(1, BARRIER).replace("release", 'release, !mmra !{!"amdgpu-synchronize-as", !"local"}')),
+    ],
+    ids=["one cache", "one wave", "one address space", "LDS only"],
+)
+def test_a_fence_that_needs_no_wait_gets_none(chip, ir):
+    own = llc(ir, chip)
+    auditor = Auditor(ir, own, chip)
+    assert (auditor.direct, auditor.warnings) == (own, [])
+
+
+@pytest.mark.parametrize("chip", ["gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1100", "gfx1201", "gfx1250"])
+def test_every_fence_has_the_cache_operations_of_its_scope(chip):
+    fences = [f'fence syncscope("{scope}") acq_rel' for scope in ("workgroup", "agent", "", "agent-one-as")]
+    store = "store i32 1, ptr addrspace(1) %p"
+    ir = TRIPLE + "".join(
+        f"define amdgpu_kernel void @k{index}(ptr addrspace(1) %p) {{\n{store}\n{fence}\n{store}\nret void\n}}\n"
+        for index, fence in enumerate(fences)
+    )
+    auditor = Auditor(ir, llc(ir, chip), chip)
+    assert [warning for warning in auditor.warnings if "prologue" not in warning] == []
+    operations = list(re.finditer(r"\t(buffer|global)_(wb|inv|gl\d).*\n", auditor.direct))
+    assert operations
+    for each in operations:
+        without = auditor.direct[: each.start()] + auditor.direct[each.end() :]
+        assert "cannot mend" in Auditor(ir, without, chip).warnings[0]
+
+
+def test_a_candidate_is_held_to_the_waits_of_the_own_compile_without_any_fence():
+    ir = loop(3, f"call void @llvm.amdgcn.s.waitcnt(i32 49279)\n{BARRIER}", "wavefront")
+    own = llc(ir, "gfx942")
+    other = re.sub(r"\ts_waitcnt lgkmcnt\(0\)\n(?=\ts_barrier)", "\tv_mov_b32_e32 v9, 0\n", own)
+    assert "lgkmcnt(0)" not in head_of_loop(other, "s_barrier")
+    assert "lgkmcnt(0)" in head_of_loop(Auditor(ir, own, "gfx942").proved(other), "s_barrier")
+    with pytest.raises(UnsupportedError, match="store to LDS"):
+        Auditor(ir, own, "gfx942", mends=False).proved(other)
+
+
+def test_the_barrier_that_opens_a_loop_keeps_its_wait_in_a_new_order():
+    done = wavefit("compile", CASES / "barrier-loses-wait-gfx942.hip", "--mcpu", "gfx942", "-o", "-")
+    assert done.returncode == 0, done.stderr
+    assert "lgkmcnt(0)" in head_of_loop(done.stdout, "s_barrier")
+    assert "fault" not in done.stderr
+
+
+@pytest.mark.parametrize(("flags", "warns"), [((), True), (("-D", "WAIT"), False)])
+def test_a_load_in_inline_assembly_is_waited_for(flags, warns):
+    done = wavefit("compile", CASES / "unaudited_default.hip", "--mcpu=gfx942", "--effort=fast", "-o", "-", *flags)
+    assert done.returncode == 0, done.stderr
+    assert (MENDED in " ".join(done.stderr.split())) == warns
+    result, following = re.search(r"ds_read_b128 v\[(\d+):[^\n]*(.*?)lgkmcnt\(0\)", done.stdout, re.S).groups()
+    assert not re.search(rf"\bv\[?{result}\b", following)
+
+
+@pytest.mark.parametrize("flags", [(), ("--strategy", "max-ilp")])
+def test_a_kernel_with_nothing_to_gain_is_mended_too(flags):
+    done = wavefit("compile", "-", "--mcpu=gfx942", "-o", "-", *flags, input=loop(3, BARRIER))
+    assert "lgkmcnt(0)" in head_of_loop(done.stdout, "s_barrier")
+    assert MENDED in " ".join(done.stderr.split())
+
+
+def test_mir_cannot_be_mended_so_its_user_is_warned(tmp_path):
+    (source := tmp_path / "k.mir").write_text(unscheduled_mir(loop(3, BARRIER), "gfx942"))
+    done = wavefit("schedule", source, "--mcpu=gfx942", "--effort=fast", "-o", tmp_path / "out.mir")
+    assert done.returncode == 0, done.stderr
+    assert "cannot be mended in MIR" in " ".join(done.stderr.split())
+
+
+def test_gfx1250_gets_its_prologue():
+    ir = tiny(chip="gfx1250")
+    opening = re.findall(r"^\t([a-z]\w+)", Auditor(ir, llc(ir, "gfx1250"), "gfx1250").direct, re.M)[:4]
+    assert opening == ["s_setreg_imm32_b32", "s_mov_b64", "v_nop", "global_prefetch_b8"]
