@@ -9,7 +9,8 @@ from functools import cache
 
 from wavefit.target.chips import Target
 from wavefit.target.opcodes import Opcode
-from wavefit.timing.machine import instruction_cost, issue_clocks
+from wavefit.timing.costs import instruction_cost
+from wavefit.timing.machine import issue_clocks, machine_of
 
 _FORWARD_LATE = ("gfx942", "gfx950")
 _CO_EXECUTES = "gfx1250"  # vector instructions run beside WMMAs and transcendentals, with no interlock
@@ -37,7 +38,7 @@ def overwrite_wait_states(target: Target, earlier: Opcode, later: Opcode) -> int
 
 def _after_mfma(target: Target, producer: Opcode, user: Opcode, accumulates: bool) -> int:
     chip = target.chip.name
-    passes = instruction_cost(target, producer).busy // issue_clocks(target)
+    passes = instruction_cost(machine_of(target), producer).busy // issue_clocks(target)
     if "F64" in producer.name:
         to_memory = user.vector_memory or user.ds
         if "4X4X4" in producer.name:
@@ -91,5 +92,5 @@ def _wmma_slots(target: Target, wmma: Opcode) -> int:
     """How many vector instructions can issue while it runs."""
     if "16X16X4_F32" in wmma.name:  # it does not run on the matrix unit
         return 0
-    clocks = 16 if re.search(r"F8F6F4.*_f8", wmma.name) else instruction_cost(target, wmma).busy
+    clocks = 16 if re.search(r"F8F6F4.*_f8", wmma.name) else instruction_cost(machine_of(target), wmma).busy
     return clocks // (4 if wmma.name.startswith("V_SWMMAC") else 2)

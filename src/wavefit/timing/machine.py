@@ -1,17 +1,22 @@
-"""What one instruction costs on a chip, in modelled clocks. docs/internals/time-model.md gives the sources."""
+"""A CU or WGP as one value: its issue gaps, queues and latencies, in clocks, each with its source.
 
-import re
+*Traces* are the thread traces of gfx942 and gfx950 that docs/internals/time-model.md credits. The other gfx9 chips take
+their figures, unmeasured. *RDNA traces* are tinygrad's, of small kernels on gfx1100, gfx1200 and gfx1201.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
+from typing import NamedTuple
 
 from wavefit.target.chips import Target
-from wavefit.target.costs import llvm_cost
-from wavefit.target.opcodes import Opcode, find_opcode
+
+VALIDATED_CHIPS = ("gfx942", "gfx950")
 
 
 class Unit(IntEnum):
-    """A SIMD's own units, and its share of those that it has in common with its neighbours."""
+    """A SIMD's own units, and the two that it has in common with its neighbours."""
 
     SCALAR = 0
     VECTOR = 1
@@ -30,103 +35,105 @@ class Counter(IntEnum):
     SCALAR = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Cost:
-    issue: int  # until the wave can issue again
-    units: tuple[Unit, ...] = (Unit.SCALAR,)
-    busy: int = 0  # for how long it holds the units
-    latency: int = 0  # from its start on the units to its result
-    counter: Counter | None = None  # a request queues for its unit without holding up the wave
+class Memory(NamedTuple):
+    """How far away a kernel's data is. The code does not say, so every time is found for two of these."""
+
+    latency: int  # from the end of a request's service to its result
+    bytes_per_clock: int  # for all the SIMDs together
 
 
-FREE = Cost(0)
-_LATENCY = {Unit.MEMORY: 320, Unit.LDS: 64, Unit.SCALAR: 48}
-_MEMORY_BYTES_PER_CLOCK = 64  # per CU
-_CLOCKS_PER_DOUBLE = {"gfx900": 64, "gfx906": 8, "gfx908": 8}  # LLVM's models ignore the published FP64 rates
-_RDNA_PIPELINE = 4  # clocks from an instruction's last pass to its result
+@dataclass(frozen=True)
+class Machine:
+    """The SIMDs that a workgroup can span. A *gap* is the least time between two issues of one wave."""
+
+    target: Target
+    slot: int  # between two turns of a SIMD to issue
+    vector_to_request: int  # gap from a vector instruction to an LDS or memory request, dependent or not
+    compare_to_scalar: int  # gap from a vector instruction that writes an SGPR to any scalar one
+    scalar_to_branch: int  # gap from a scalar instruction to a conditional branch
+    taken_branch: int  # gap from a taken branch to its target
+    barrier: int  # from the last wave's arrival until all can issue
+    vector_pipeline: int  # from a vector instruction's last pass to its result
+    scalar_latency: int  # of a scalar load that hits
+    lds_latency: int  # from the end of a request's service to its result
+    lds_bytes_per_clock: int
+    lds_queue_bytes: int  # a request cannot issue while more than this waits for service
+    lds_write_clocks: int  # for each dword, a write holds its wave and the port that two SIMDs share
+    memory_queue_bytes: int
+    scratch_latency: int  # what a wave has just spilled stays near, wherever its data is
+    near: Memory
+    far: Memory
+
+    @property
+    def memories(self) -> tuple[Memory, Memory]:
+        return self.near, self.far
+
+    @property
+    def typical(self) -> Memory:
+        """The geometric middle, for an estimate that can afford only one memory."""
+        return Memory(*(round((near * far) ** 0.5) for near, far in zip(self.near, self.far, strict=True)))
+
+
+class Figure(NamedTuple):
+    value: int
+    source: str
+
+
+_GFX9 = {
+    "slot": Figure(4, "traces: from one scalar or vector instruction to the next"),
+    "vector_to_request": Figure(12, "traces: the least and the commonest gap"),
+    "compare_to_scalar": Figure(20, "traces: the only gap seen"),
+    "scalar_to_branch": Figure(8, "traces: the commonest gap"),
+    "taken_branch": Figure(20, "traces: the least and the commonest gap"),
+    "barrier": Figure(8, "an estimate: two turns"),
+    "vector_pipeline": Figure(0, "traces: a dependent instruction issues in the next turn"),
+    "scalar_latency": Figure(40, "traces: the least latency"),
+    "lds_latency": Figure(50, "traces: 48 to 56 with the service"),
+    "lds_bytes_per_clock": Figure(128, "traces: four waves issue a ds_read_b64 every 16 clocks each"),
+    "lds_queue_bytes": Figure(4608, "traces: never over 36 clocks of service wait, in nine kernels"),
+    "lds_write_clocks": Figure(4, "traces: 8, 12 and 20 clocks for 1, 2 and 4 dwords, never side by side in a pair"),
+    "memory_queue_bytes": Figure(10752, "traces: never over 168 clocks of service wait, in fourteen kernels"),
+    "scratch_latency": Figure(200, "traces: the median of a spilling GEMM"),
+    "near_latency": Figure(280, "traces: the kernels whose data is in L2 have medians of 216 to 430"),
+    "near_bytes_per_clock": Figure(64, "AMD's peak rate of the first-level cache, which the traces reach"),
+    "far_latency": Figure(1000, "traces: the first decile of the GEMMs, which leaves out queueing"),
+    "far_bytes_per_clock": Figure(32, "an estimate: half the peak"),
+}
+_GFX950 = {
+    "lds_bytes_per_clock": Figure(256, "AMD's peak rate"),
+    "lds_queue_bytes": Figure(8192, "traces: never over 32 clocks of service wait, in three kernels"),
+}
+# For one CU, which is two SIMDs. A WGP has twice the rates and queues.
+_RDNA = {
+    "slot": Figure(1, "RDNA traces: between independent vector instructions"),
+    "vector_to_request": Figure(17, "RDNA traces: the least gap"),
+    "compare_to_scalar": Figure(0, "not measured"),
+    "scalar_to_branch": Figure(10, "RDNA traces: the least gap"),
+    "taken_branch": Figure(18, "RDNA traces: 17 clocks more than one that is not taken"),
+    "vector_pipeline": Figure(4, "RDNA traces: 5 clocks to a dependent instruction"),
+    "lds_latency": Figure(32, "RDNA traces: 31 to 37 with the service"),
+    "lds_bytes_per_clock": Figure(128, "AMD's peak rate"),
+    "lds_write_clocks": Figure(0, "RDNA traces: a write holds its wave no longer than a read"),
+}
+_GFX1250 = {"lds_bytes_per_clock": Figure(256, "an estimate: as on gfx950")}
+
+
+def chip_figures(target: Target) -> Mapping[str, Figure]:
+    """Each figure with its source. What is not known for a chip is that of gfx9."""
+    by_chip = {"gfx950": _GFX950, "gfx1250": _GFX1250}.get(target.chip.name, {})
+    return _GFX9 | (_RDNA if target.chip.generation > 9 else {}) | by_chip
+
+
+@cache
+def machine_of(target: Target) -> Machine:
+    compute_units = 1 if target.chip.generation == 9 else target.simds // 2
+    values = {
+        name: figure.value * (compute_units if "bytes" in name else 1) for name, figure in chip_figures(target).items()
+    }
+    near, far = (Memory(values.pop(f"{at}_latency"), values.pop(f"{at}_bytes_per_clock")) for at in ("near", "far"))
+    return Machine(target, near=near, far=far, **values)
 
 
 def issue_clocks(target: Target) -> int:
     """Before gfx10, a SIMD gets its turn to issue every fourth clock."""
-    return 4 if target.chip.generation == 9 else 1
-
-
-@cache
-def instruction_cost(target: Target, opcode: Opcode) -> Cost:
-    """For a MIR opcode and an assembly mnemonic alike."""
-    slot, name = issue_clocks(target), opcode.name.lower()
-    if opcode.meta:
-        return FREE
-    if opcode.smem:
-        return Cost(slot, (Unit.SCALAR,), slot, slot + _LATENCY[Unit.SCALAR], Counter.SCALAR)
-    if (opcode.ds or opcode.vector_memory) and not re.search(r"_(gl\d_)?(inv|wb)", name):
-        return _memory_cost(target, opcode, name)
-    if opcode.valu:
-        return _vector_cost(target, opcode, name)
-    return Cost(slot, (Unit.SCALAR,), slot, slot * _llvm_latency(target, opcode) if opcode.salu else slot)
-
-
-def access_dwords(name: str) -> int:
-    """The 32-bit words that each lane moves, from an opcode's name in lower case."""
-    width = re.search(r"dwordx(\d+)|_x(2)\b|_[biuf](64|96|128|256|512)(?!\d)|format_(xyzw|xyz|xy)", name)
-    words = 1 if width is None else int(width[3]) // 32 if width[3] else int(width[1] or width[2] or len(width[4]))
-    return words * (2 if re.match(r"ds_(read2|write2|\w+_2addr)", name) else 1)
-
-
-def _memory_cost(target: Target, opcode: Opcode, name: str) -> Cost:
-    simds_per_cu = 4 if target.chip.generation == 9 else 2
-    # While every SIMD of the CU streams, each gets its share of the bandwidth.
-    shared_bytes = access_dwords(name) * 4 * target.wave_size * simds_per_cu
-    if opcode.ds:
-        unit, counter = Unit.LDS, Counter.LDS
-        busy = shared_bytes // (256 if target.chip.name in ("gfx950", "gfx1250") else 128)
-    else:
-        counted_apart = target.chip.generation > 9 and not opcode.explicit_defs and opcode.may_store
-        unit, counter = Unit.MEMORY, Counter.STORE if counted_apart and "_load" not in name else Counter.LOAD
-        busy = shared_bytes // _MEMORY_BYTES_PER_CLOCK
-    return Cost(issue_clocks(target), (unit,), busy, busy + _LATENCY[unit], counter)
-
-
-def _llvm_latency(target: Target, opcode: Opcode) -> int:
-    cost = llvm_cost(target.chip.name, opcode.cost_class)
-    return 1 if cost is None or opcode.branch or opcode.side_effects else cost.latency
-
-
-def _vector_cost(target: Target, opcode: Opcode, name: str) -> Cost:
-    cost = llvm_cost(target.chip.name, opcode.cost_class)
-    latency = cost.latency if cost else 1
-    on_matrix_unit = cost is not None and any(use.unit == "HWXDL" for use in cost.units)
-    if target.chip.generation > 9:
-        return _rdna_cost(target, opcode, name, latency, on_matrix_unit)
-    if on_matrix_unit:
-        return Cost(4, (Unit.MATRIX,), 4 * latency, 4 * latency)
-    busy = 4 * latency
-    if "f64" in name and not opcode.trans:
-        busy = _CLOCKS_PER_DOUBLE.get(target.chip.name, busy)
-    elif re.match(r"v_(cvt|div_scale|div_fmas)", name):
-        busy = 4  # LLVM's figure is that of the first GCN chips
-    blocks_matrix = target.chip.name in ("gfx942", "gfx950") and (opcode.dot or re.match(r"v_pk_\w+_f32", name))
-    return Cost(4, (Unit.VECTOR, Unit.MATRIX) if blocks_matrix else (Unit.VECTOR,), busy, busy)
-
-
-def _rdna_cost(target: Target, opcode: Opcode, name: str, latency: int, on_matrix_unit: bool) -> Cost:
-    passes = target.wave_size // 32
-    if on_matrix_unit:
-        return Cost(1, (Unit.MATRIX,), latency, latency + _RDNA_PIPELINE)
-    if opcode.wmma:  # LLVM has no figure; these follow from the published matrix throughput
-        narrow = re.search(r"iu4" if target.chip.generation == 11 else r"iu[48]|[fb][pf]8", name)
-        busy = (32 if target.chip.generation == 11 else 16) // (2 if narrow else 1)
-        return Cost(1, (Unit.VECTOR,), busy, busy + _RDNA_PIPELINE)
-    if opcode.trans and "f64" not in name:
-        return Cost(passes, (Unit.TRANSCENDENTAL, Unit.VECTOR), 4 * passes, latency)
-    busy = max(latency - _RDNA_PIPELINE, 1) * passes
-    return Cost(passes, (Unit.VECTOR,), busy, busy + _RDNA_PIPELINE)
-
-
-@cache
-def copy_cost(target: Target, dwords: int, scalar: bool) -> Cost:
-    """A copy that the allocator cannot remove: one move for each 32-bit register."""
-    move = find_opcode("S_MOV_B32" if scalar else "V_MOV_B32_e32")
-    assert move is not None
-    one = instruction_cost(target, move)
-    return Cost(one.issue * dwords, one.units, one.busy * dwords, one.latency + one.busy * (dwords - 1))
+    return machine_of(target).slot

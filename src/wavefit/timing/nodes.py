@@ -5,8 +5,9 @@ from typing import NamedTuple
 from wavefit.mir.instruction import Instruction
 from wavefit.target.chips import Target
 from wavefit.target.opcodes import Opcode, find_opcode
+from wavefit.timing.costs import FREE, Cost, copy_cost, instruction_cost
 from wavefit.timing.hazards import wait_states
-from wavefit.timing.machine import FREE, Cost, Counter, copy_cost, instruction_cost, issue_clocks
+from wavefit.timing.machine import Counter, issue_clocks, machine_of
 
 _SINGLE_THREAD_SCOPE = 0
 _UNKNOWN = Opcode("UNKNOWN", 0, 4, 0, (), (), ())
@@ -29,14 +30,14 @@ def node_cost(target: Target, instruction: Instruction, written_dwords: int, wri
         # The allocator removes nearly every copy from or to a physical register.
         real = all(operand.is_virtual for operand in instruction.operands[:2])
         move = find_opcode("S_MOV_B32" if writes_scalar else "V_MOV_B32_e32") or opcode
-        return NodeCost(move, copy_cost(target, written_dwords, writes_scalar) if real else FREE)
+        return NodeCost(move, copy_cost(machine_of(target), written_dwords, writes_scalar) if real else FREE)
     if name == "ATOMIC_FENCE":
         return NodeCost(opcode, FREE, _fence_drains(target, instruction))
     if name == "INLINEASM":
-        cost = copy_cost(target, 1, writes_scalar) if instruction.operands[0].text != '&""' else FREE
+        cost = copy_cost(machine_of(target), 1, writes_scalar) if instruction.operands[0].text != '&""' else FREE
         return NodeCost(opcode, cost)
     waits_for_all = opcode.call or (name == "S_BARRIER" and target.chip.name in ("gfx900", "gfx906", "gfx908"))
-    return NodeCost(opcode, instruction_cost(target, opcode), ALL_REQUESTS if waits_for_all else ())
+    return NodeCost(opcode, instruction_cost(machine_of(target), opcode), ALL_REQUESTS if waits_for_all else ())
 
 
 def _fence_drains(target: Target, fence: Instruction) -> tuple[Counter, ...]:

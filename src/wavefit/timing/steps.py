@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from wavefit.target.chips import Target
 from wavefit.target.opcodes import find_mnemonic
-from wavefit.timing.machine import FREE, Cost, Counter, Unit, instruction_cost, issue_clocks
+from wavefit.timing.costs import FREE, Cost, instruction_cost
+from wavefit.timing.machine import Counter, Unit, issue_clocks, machine_of
 
 ALL_VECTOR_RESULTS = -1  # a pseudo-register that each vector instruction writes, for waits that name no register
 
@@ -50,7 +51,7 @@ def decode(target: Target, mnemonic: str, operands: str) -> TimedStep:
         awaited = (ALL_VECTOR_RESULTS,) if "va_vdst(0)" in operands else ()
         return TimedStep(Cost(slot), awaited, waits=_waits(mnemonic, operands))
     opcode = find_mnemonic(mnemonic)
-    cost = instruction_cost(target, opcode) if opcode else Cost(slot)
+    cost = instruction_cost(machine_of(target), opcode) if opcode else Cost(slot)
     if cost.counter is not None:  # a load's result is guarded by a wait, not by its register
         return TimedStep(cost, _registers(operands))
     if Unit.SCALAR in cost.units:
