@@ -19,12 +19,14 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Tells the user why nothing seems to happen. Loading from the cache raises no event."""
 
-    def __init__(self, dispatcher: object) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, dispatcher: object, what: str) -> None:
+        self._dispatcher, self._what = dispatcher, what
 
     def on_start(self, started: event.Event) -> None:
         if started.data["dispatcher"] is self._dispatcher:
-            logging.getLogger("wavefit").warning("wavefit: Numba is compiling the search, once for this installation")
+            logging.getLogger("wavefit").warning(
+                "wavefit: Numba is compiling the %s, once for this installation", self._what
+            )
 
     def on_end(self, ended: event.Event) -> None:
         pass
@@ -35,7 +37,9 @@ def entry_point(function: _Function) -> _Function:
     # Numba only watches the entry point's own file. With this name, a change to what it imports compiles it anew.
     function.__qualname__ += f"_{_sources_digest(function.__module__)}"
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    event.register("numba:compile", _Announcer(compiled))
+    event.register(
+        "numba:compile", _Announcer(compiled, "search" if ".scheduler." in function.__module__ else "simulation")
+    )
     return cast(_Function, compiled)
 
 

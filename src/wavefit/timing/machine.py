@@ -64,6 +64,9 @@ class Machine:
     near: Memory
     far: Memory
 
+    def __hash__(self) -> int:
+        return hash((self.target.chip.name, self.near, self.far))  # quick, since each decoded line looks it up
+
     @property
     def memories(self) -> tuple[Memory, Memory]:
         return self.near, self.far
@@ -88,7 +91,7 @@ _GFX9 = {
     "barrier": Figure(8, "an estimate: two turns"),
     "vector_pipeline": Figure(0, "traces: a dependent instruction issues in the next turn"),
     "scalar_latency": Figure(40, "traces: the least latency"),
-    "lds_latency": Figure(50, "traces: 48 to 56 with the service"),
+    "lds_latency": Figure(50, "traces: 56 with the service"),
     "lds_bytes_per_clock": Figure(128, "traces: four waves issue a ds_read_b64 every 16 clocks each"),
     "lds_queue_bytes": Figure(4608, "traces: never over 36 clocks of service wait, in nine kernels"),
     "lds_write_clocks": Figure(4, "traces: 8, 12 and 20 clocks for 1, 2 and 4 dwords, never side by side in a pair"),
@@ -96,10 +99,11 @@ _GFX9 = {
     "scratch_latency": Figure(200, "traces: the median of a spilling GEMM"),
     "near_latency": Figure(280, "traces: the kernels whose data is in L2 have medians of 216 to 430"),
     "near_bytes_per_clock": Figure(64, "AMD's peak rate of the first-level cache, which the traces reach"),
-    "far_latency": Figure(1000, "traces: the first decile of the GEMMs, which leaves out queueing"),
+    "far_latency": Figure(1000, "traces: the gfx942 GEMMs' first deciles, which have little queueing, are 992 and up"),
     "far_bytes_per_clock": Figure(32, "an estimate: half the peak"),
 }
 _GFX950 = {
+    "lds_latency": Figure(47, "traces: 48 to 52 with the service"),
     "lds_bytes_per_clock": Figure(256, "AMD's peak rate"),
     "lds_queue_bytes": Figure(8192, "traces: never over 32 clocks of service wait, in three kernels"),
 }

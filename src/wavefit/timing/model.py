@@ -1,104 +1,144 @@
 """The modelled time of finished assembly.
 
-Every block counts once for each trip of the loops around it, since nothing tells which way a branch goes.
+Each loop is simulated in its steady state. Its first trip runs with the code around it, so that it meets the loads
+that feed it. Unless more is expected, a loop makes 8 trips, and every block runs in each.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from wavefit.assembly.model import AsmBlock, AsmFunction, AsmInstruction
-from wavefit.target.chips import Target
-from wavefit.timing.machine import Unit
-from wavefit.timing.sharing import Clocks, Phase, Residency
-from wavefit.timing.steps import TimedStep, decode
-from wavefit.timing.wave import Issue, Wave
+from wavefit.timing.branches import runs_staggered
+from wavefit.timing.expected import Expected, ExpectedBlock, loop_weight, neutral_block, request_key
+from wavefit.timing.machine import Machine
+from wavefit.timing.runs import AccessTiming, EncodedTrip, Line
+from wavefit.timing.sharing import Residency
+from wavefit.timing.steps import decode_on
+from wavefit.timing.trips import Times, Trip
 
-LOOP_TRIPS = 8  # assumed for every loop
+__all__ = ["Trip", "bare_trip", "function_trips", "loop_weight", "modelled_clocks"]
 
-
-@dataclass(frozen=True)
-class Trip:
-    """One steady trip through a loop without its inner loops, or through a function without its loops."""
-
-    loop: int | None  # its header block
-    depth: int
-    instructions: Sequence[AsmInstruction]
-    steps: Sequence[TimedStep]
-    issues: Sequence[Issue]  # a producer is an index into `instructions`
-    stretches: Sequence[Sequence[Phase]]  # inner loops cut it into stretches, and barriers cut those into phases
-
-    @property
-    def weight(self) -> float:
-        return loop_weight(self.depth)
-
-    def clocks(self, crowd: Residency) -> Clocks:
-        return sum((crowd.clocks(phases) for phases in self.stretches), Clocks())
+_USUAL_GROUP = 256  # work-items that meet at a barrier, where the launch is not known
 
 
-def loop_weight(depth: int) -> float:
-    return float(LOOP_TRIPS) ** min(depth, 64)
+def function_trips(
+    function: AsmFunction, machine: Machine, crowd: Residency, expected: Expected | None = None
+) -> list[Trip]:
+    """The function's own trip comes first, and a loop's before those of its inner loops."""
+    return list(_Nest(function.blocks, machine, crowd, expected).trips(None))
 
 
-def function_trips(function: AsmFunction, target: Target) -> list[Trip]:
-    members: dict[int | None, list[AsmBlock]] = {None: []}
-    for block in function.blocks:
-        members.setdefault(block.loop, []).append(block)
-        if block.loop == block.number:
-            members.setdefault(block.parent_loop, []).append(block)  # stands for the whole inner loop
-    return [_run_trip(loop, blocks, target) for loop, blocks in members.items()]
+def bare_trip(
+    instructions: Sequence[AsmInstruction],
+    machine: Machine,
+    crowd: Residency,
+    *,
+    staggered: bool = False,
+    latencies: Sequence[int | None] = (),
+) -> Trip:
+    """The instructions as one trip of a loop, in the order given, with the latencies that are known for them."""
+    lines = [
+        Line(decode_on(machine, each.mnemonic, each.operands), access=AccessTiming(latency=latency))
+        for each, latency in zip(instructions, latencies or [None] * len(instructions), strict=True)
+    ]
+    encoded, crowd = EncodedTrip(lines, machine, is_loop=True), _with_group(crowd, machine, instructions)
+    outcomes = [encoded.run(memory, crowd, staggered=staggered) for memory in machine.memories]
+    clocks = Times(*(outcome.clocks for outcome in outcomes))
+    return Trip(0, 1, 1.0, instructions, clocks, crowd, staggered, lines, range(len(lines)), encoded, outcomes)
 
 
 def modelled_clocks(
-    function: AsmFunction, trips: Mapping[str, Sequence[Trip]], functions: Mapping[str, AsmFunction], crowd: Residency
-) -> Clocks:
+    function: AsmFunction, trips: Mapping[str, Sequence[Trip]], functions: Mapping[str, AsmFunction]
+) -> Times:
     """Clocks per wave, with those of the functions that it calls. A recursive call adds nothing."""
-    known: dict[str, Clocks] = {}
+    known: dict[str, Times] = {}
 
-    def clocks_of(caller: AsmFunction) -> Clocks:
+    def clocks_of(caller: AsmFunction) -> Times:
         if caller.name not in known:
-            known[caller.name] = Clocks()
+            known[caller.name] = Times()
             callees = [clocks_of(functions[name]) for name in caller.callees if name in functions]
             # A call goes through a register, so the assembly does not say which callee it reaches.
-            call = sum(callees, Clocks()) * (1 / max(len(callees), 1))
+            call = sum(callees, Times()) * (1 / max(len(callees), 1))
             for trip in trips[caller.name]:
-                calls = sum(step.is_call for step in trip.steps)
-                known[caller.name] += (trip.clocks(crowd) + call * calls) * trip.weight
+                calls = (
+                    sum(share for step, share in zip(trip.steps, trip.shares, strict=True) if step.is_call)
+                    if callees
+                    else 0
+                )
+                known[caller.name] += (trip.clocks + call * calls) * trip.weight
         return known[caller.name]
 
     return clocks_of(function)
 
 
-def _run_trip(loop: int | None, blocks: list[AsmBlock], target: Target) -> Trip:
-    header = next((index for index, block in enumerate(blocks) if block.number == loop), 0)
-    instructions: list[AsmInstruction] = []
-    cuts = []
-    for block in blocks[header:] + blocks[:header]:  # llc may lay a latch out before its header
-        if block.loop == loop:
-            instructions += block.instructions
-        else:
-            cuts.append(len(instructions))
-    steps = [decode(target, instruction.mnemonic, instruction.operands) for instruction in instructions]
-    spans = list(zip([0, *cuts], [*cuts, len(steps)], strict=True))
-    wave = Wave()
-    for _ in range(1 if loop is None else 2):  # the second trip finds what the first left in flight
-        issues: list[Issue] = []
-        stretches = [list(_run_stretch(wave, steps, span, issues, enters_loop=span is not spans[-1])) for span in spans]
-    depth = 0 if loop is None or not blocks else blocks[header].depth
-    return Trip(loop, depth, instructions, steps, issues, stretches)
+def _with_group(crowd: Residency, machine: Machine, instructions: Iterable[AsmInstruction]) -> Residency:
+    if crowd.group_mates or not any(each.mnemonic.startswith("s_barrier") for each in instructions):
+        return crowd
+    return Residency(crowd.waves, min(_USUAL_GROUP / machine.target.wave_size / machine.target.simds, crowd.waves))
 
 
-def _run_stretch(
-    wave: Wave, steps: Sequence[TimedStep], span: tuple[int, int], issues: list[Issue], *, enters_loop: bool
-) -> Iterator[Phase]:
-    start, busy = wave.clock, [0.0] * len(Unit)
-    for index in range(*span):
-        step = steps[index]
-        issues.append(wave.issue(step, index))
-        for unit in step.cost.units:
-            busy[unit] += step.cost.busy
-        if step.is_barrier:
-            yield Phase(wave.clock - start, busy)
-            start, busy = wave.clock, [0.0] * len(Unit)
-    if enters_loop:
-        wave.pass_inner_loop()
-    yield Phase(wave.clock - start, busy)
+class _Nest:
+    """A function's loops, each named by its header. None stands for the function itself."""
+
+    def __init__(
+        self, blocks: Sequence[AsmBlock], machine: Machine, crowd: Residency, expected: Expected | None
+    ) -> None:
+        crowd = _with_group(crowd, machine, (each for block in blocks for each in block.instructions))
+        self._machine, self._crowd = machine, crowd
+        self._staggers = crowd.group_mates >= 2 and runs_staggered(blocks)
+        matches = expected.of_finished(blocks, machine) if expected else [neutral_block(each.depth) for each in blocks]
+        self._expected = {block.number: match for block, match in zip(blocks, matches, strict=True)}
+        self._members: dict[int | None, list[AsmBlock]] = {None: []}
+        for block in blocks:
+            self._members.setdefault(block.loop, []).append(block)
+            if block.loop == block.number:
+                self._members.setdefault(block.parent_loop, []).append(block)  # stands for the whole inner loop
+        for loop, members in self._members.items():  # llc may lay a latch out before its header
+            header = next((index for index, block in enumerate(members) if block.number == loop), 0)
+            members[:] = members[header:] + members[:header]
+        self._lines = {block.number: self._decoded(block, self._expected[block.number]) for block in blocks}
+
+    def trips(self, loop: int | None) -> Iterator[Trip]:
+        lines: list[Line] = []
+        own: list[int] = []
+        instructions: list[AsmInstruction] = []
+        inner_trips, first_trips = [], Times()
+        for block in self._members[loop]:
+            if block.loop == loop:
+                own += range(len(lines), len(lines) + len(block.instructions))
+                instructions += block.instructions
+                lines += self._lines[block.number]
+                continue
+            inner_trips += (inner := list(self.trips(block.number)))
+            entered = min(inner[0].weight / self._weight(loop), 1.0) if self._weight(loop) else 1.0
+            lines += (
+                inner[0].lines
+                if entered == 1
+                else [each._replace(share=each.share * entered) for each in inner[0].lines]
+            )
+            first_trips += Times(*(outcome.clocks for outcome in inner[0].outcomes)) * entered
+        staggered = self._staggers and loop is not None and any(line.step.is_barrier for line in lines)
+        encoded = EncodedTrip(lines, self._machine, is_loop=loop is not None)
+        outcomes = [encoded.run(memory, self._crowd, staggered=staggered) for memory in self._machine.memories]
+        clocks = Times(*(outcome.clocks for outcome in outcomes)) + first_trips * -1
+        depth = 0 if loop is None else self._members[loop][0].depth
+        weight = self._weight(loop)
+        yield Trip(loop, depth, weight, instructions, clocks, self._crowd, staggered, lines, own, encoded, outcomes)
+        yield from inner_trips
+
+    def _weight(self, loop: int | None) -> float:
+        """What is expected of its largest block, whose match is the surest."""
+        if loop is None:
+            return 1.0
+        largest = max(
+            (each for each in self._members[loop] if each.loop == loop), key=lambda each: len(each.instructions)
+        )
+        return self._expected[largest.number].trips
+
+    def _decoded(self, block: AsmBlock, expected: ExpectedBlock) -> list[Line]:
+        lines = [
+            Line(decode_on(self._machine, each.mnemonic, each.operands), expected.share) for each in block.instructions
+        ]
+        for index, (step, share, _) in enumerate(lines if expected.accesses else ()):
+            if step.cost.counter is not None:
+                lines[index] = Line(step, share, expected.access(request_key(step, block.instructions[index].operands)))
+        return lines

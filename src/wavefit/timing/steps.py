@@ -1,17 +1,19 @@
 """Lines of assembly, decoded into what the time model needs."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter as Tally
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from wavefit.target.chips import Target
 from wavefit.target.opcodes import find_mnemonic
 from wavefit.timing.costs import FREE, Cost, instruction_cost
-from wavefit.timing.machine import Counter, Unit, issue_clocks, machine_of
+from wavefit.timing.layout import IssueKind
+from wavefit.timing.machine import Counter, Machine, Unit, machine_of
 
 ALL_VECTOR_RESULTS = -1  # a pseudo-register that each vector instruction writes, for waits that name no register
 
-_VECTOR_REGISTER = re.compile(r"\b([va])(?:(\d{1,4})|\[(\d{1,4}):(\d{1,4})\])")
+_VECTOR_REGISTER = re.compile(r"\bv(?:(\d{1,4})|\[(\d{1,4}):(\d{1,4})\])")
 _COUNTERS = {
     "vmcnt": (Counter.LOAD,),
     "loadcnt": (Counter.LOAD,),
@@ -22,6 +24,13 @@ _COUNTERS = {
     "dscnt": (Counter.LDS,),
     "kmcnt": (Counter.SCALAR,),
 }
+_BARRIERS = {
+    "s_barrier": IssueKind.BARRIER,
+    "s_barrier_signal": IssueKind.BARRIER_SIGNAL,
+    "s_barrier_wait": IssueKind.BARRIER_WAIT,
+}
+# AMD's manuals give four banks, by the low bits of the number. In RDNA traces two reads of one bank take no longer.
+_VGPR_BANKS, _READS_PER_BANK = 4, 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,45 +39,101 @@ class Wait:
     left: int  # how many of their requests may still be out
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class TimedStep:
+    kind: IssueKind
     cost: Cost
-    reads: tuple[int, ...] = ()
+    reads: tuple[int, ...] = ()  # VGPRs, from gfx10 on: gfx9 hides each such wait, or needs it spelled out as nops
     writes: tuple[int, ...] = ()
     waits: tuple[Wait, ...] = ()
-    is_barrier: bool = False
+    priority: int = 0
+    jumps: bool = False  # always, and not to come back
+    ends: bool = False
     is_call: bool = False
+    is_store: bool = False
+    is_scratch: bool = False
+
+    @property
+    def is_barrier(self) -> bool:
+        return self.kind in (IssueKind.BARRIER, IssueKind.BARRIER_WAIT)
 
 
-@lru_cache(maxsize=1 << 17)
 def decode(target: Target, mnemonic: str, operands: str) -> TimedStep:
-    slot = issue_clocks(target)
-    if mnemonic in ("s_delay_alu", "s_code_end"):  # the stall that a delay announces is found from the registers
-        return TimedStep(FREE)
+    return decode_on(machine_of(target), mnemonic, operands)
+
+
+def decode_on(machine: Machine, mnemonic: str, operands: str) -> TimedStep:
+    if mnemonic.startswith(("s_wait", "s_nop", "s_setprio")) or "f8f6f4" in mnemonic:
+        return _decode(machine, mnemonic, operands)
+    if mnemonic.startswith("buffer_") and ", off, s[0:3]" in operands:  # scratch, where it has no opcodes of its own
+        return replace(_decode(machine, mnemonic, ""), is_scratch=True)
+    plain = machine.target.chip.generation == 9 or mnemonic.startswith("s_")
+    return _decode(machine, mnemonic, "" if plain else operands)
+
+
+@lru_cache(maxsize=1 << 16)
+def _decode(machine: Machine, mnemonic: str, operands: str) -> TimedStep:
+    opcode = find_mnemonic(mnemonic)
+    cost = instruction_cost(machine, opcode) if opcode else Cost(machine.slot)
+    unit = cost.units[0]
+    if unit is Unit.SCALAR:
+        return _scalar_step(machine, mnemonic, operands, cost)
+    if cost.counter is not None:  # a load's result is guarded by a wait, not by its register
+        stores, scratch = is_store(mnemonic), mnemonic.startswith("scratch_")
+        return TimedStep(IssueKind[unit.name], cost, _registers(operands), is_store=stores, is_scratch=scratch)
+    if "f8f6f4" in mnemonic and "mfma" in mnemonic:
+        narrow = re.search("cbsz:[234]", operands) and re.search("blgp:[234]", operands)
+        busy = cost.busy * (1 if narrow else 2)  # the tables have the clocks for six bits and four
+        return TimedStep(IssueKind.MATRIX, replace(cost, busy=busy, latency=busy))
+    return _vector_step(IssueKind[unit.name], mnemonic, operands, cost)
+
+
+def is_store(name: str) -> bool:
+    return "_store" in name or "_write" in name
+
+
+def _scalar_step(machine: Machine, mnemonic: str, operands: str, cost: Cost) -> TimedStep:
+    slot = machine.slot
+    if mnemonic in ("s_delay_alu", "s_clause", "s_code_end", "s_endpgm"):  # a delay is found from the registers
+        return TimedStep(IssueKind.WAIT, FREE, ends=mnemonic == "s_endpgm")
     if mnemonic == "s_nop":
-        return TimedStep(Cost(slot * (_last_number(operands) + 1)))
+        return TimedStep(IssueKind.WAIT, Cost(slot * (_last_number(operands) + 1)))
     if mnemonic.startswith("s_wait"):
         awaited = (ALL_VECTOR_RESULTS,) if "va_vdst(0)" in operands else ()
-        return TimedStep(Cost(slot), awaited, waits=_waits(mnemonic, operands))
-    opcode = find_mnemonic(mnemonic)
-    cost = instruction_cost(machine_of(target), opcode) if opcode else Cost(slot)
-    if cost.counter is not None:  # a load's result is guarded by a wait, not by its register
-        return TimedStep(cost, _registers(operands))
-    if Unit.SCALAR in cost.units:
-        is_call = mnemonic.startswith(("s_swappc", "s_swap_pc"))
-        return TimedStep(cost, is_barrier=mnemonic in ("s_barrier", "s_barrier_wait"), is_call=is_call)
-    halves = [half.partition(",") for half in operands.split("::")]  # a dual-issue line has two results
-    writes = _registers(" ".join(result for result, _, _ in halves))
-    reads = _registers(" ".join(inputs for _, _, inputs in halves))
-    accumulates = re.search(r"mac|dot\dc|dot\dacc", mnemonic)
-    return TimedStep(cost, reads + writes if accumulates else reads, (*writes, ALL_VECTOR_RESULTS))
+        return TimedStep(IssueKind.WAIT, Cost(slot), awaited, waits=_waits(machine.target, mnemonic, operands))
+    if mnemonic == "s_setprio":
+        return TimedStep(IssueKind.PRIORITY, Cost(slot), priority=_last_number(operands))
+    if barrier := _BARRIERS.get(mnemonic.removesuffix("_isfirst")):
+        return TimedStep(barrier, Cost(slot))
+    if mnemonic.startswith(("s_branch", "s_setpc", "s_set_pc", "s_swappc", "s_swap_pc")):
+        is_call = "swap" in mnemonic
+        return TimedStep(
+            IssueKind.SCALAR, replace(cost, issue=machine.taken_branch), jumps=not is_call, is_call=is_call
+        )
+    return TimedStep(IssueKind.BRANCH if mnemonic.startswith("s_cbranch") else IssueKind.SCALAR, cost)
+
+
+def _vector_step(kind: IssueKind, mnemonic: str, operands: str, cost: Cost) -> TimedStep:
+    if not operands:
+        return TimedStep(kind, cost)
+    reads: tuple[int, ...] = ()
+    writes: tuple[int, ...] = ()
+    for half in f"{mnemonic} {operands}".split("::"):  # a dual-issue line is two instructions in one turn
+        head, _, inputs = half.partition(",")
+        writes += (results := _registers(head))
+        reads += _registers(inputs) + (results if re.search(r"mac|dot\dc|dot\dacc", head) else ())
+    # Each half of a pair has read ports of its own, and the assembler holds it to them.
+    if cost.busy == 1 and len(reads) > _READS_PER_BANK and "::" not in operands:
+        most = max(Tally(register % _VGPR_BANKS for register in set(reads)).values())
+        if most > _READS_PER_BANK:
+            cost = replace(cost, busy=2, blocks_vector=2, latency=cost.latency + 1)
+    return TimedStep(kind, cost, reads, (*writes, ALL_VECTOR_RESULTS))
 
 
 def _registers(operands: str) -> tuple[int, ...]:
     numbers: list[int] = []
-    for bank, only, first, last in _VECTOR_REGISTER.findall(operands):
-        base = 10_000 if bank == "a" else 0
-        numbers += range(base + int(only or first), base + int(only or last) + 1)
+    for only, first, last in _VECTOR_REGISTER.findall(operands):
+        numbers += range(int(only or first), int(only or last) + 1)
     return tuple(numbers)
 
 
@@ -77,11 +142,19 @@ def _last_number(operands: str) -> int:
     return 0 if match is None else int(match[1], 16) if match[1] else int(match[2])
 
 
-def _waits(mnemonic: str, operands: str) -> tuple[Wait, ...]:
-    counts = [(name, int(left)) for name, left in re.findall(r"([a-z]+)\((\d{1,5})\)", operands)]
+def _waits(target: Target, mnemonic: str, operands: str) -> tuple[Wait, ...]:
+    counts = [(name, int(left)) for name, left in re.findall(r"([a-z]+)\s*\(\s*(\d{1,5})\s*\)", operands)]
     names = [name for name in mnemonic.split("_") if name in _COUNTERS]
     if len(names) == 2:  # two counts in one immediate
         counts = list(zip(names, divmod(_last_number(operands), 256), strict=True))
     elif names:
         counts = [(names[0], _last_number(operands))]
+    elif mnemonic == "s_waitcnt" and re.fullmatch(r"0x[0-9a-f]+|\d+", operands):
+        counts = _encoded_counts(target.chip.generation, _last_number(operands))
     return tuple(Wait(_COUNTERS[name], left) for name, left in counts if name in _COUNTERS)
+
+
+def _encoded_counts(generation: int, bits: int) -> list[tuple[str, int]]:
+    if generation >= 11:
+        return [("vmcnt", bits >> 10), ("lgkmcnt", bits >> 4 & 63)]
+    return [("vmcnt", bits & 15 | bits >> 14 << 4), ("lgkmcnt", bits >> 8 & (15 if generation == 9 else 63))]

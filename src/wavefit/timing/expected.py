@@ -1,0 +1,125 @@
+"""How often each block of a kernel runs, and how its requests behave: from its code, or from a profile.
+
+This is found once, and carried over to every schedule of the kernel, so that none looks faster because its code says
+less. Blocks are matched by what they do, since scheduling changes their order, registers and numbers.
+"""
+
+import re
+from collections import Counter as Tally
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import mean
+from typing import NamedTuple
+
+import numpy as np
+
+from wavefit.assembly.model import AsmBlock
+from wavefit.timing.costs import Cost
+from wavefit.timing.machine import Counter, Machine, Unit
+from wavefit.timing.runs import AccessTiming
+from wavefit.timing.steps import TimedStep, decode_on
+
+LOOP_TRIPS = 8  # where nothing tells
+_OFFSET = re.compile(r"offset0?:(-?\w+)")
+_KEPT_BY_SCHEDULING = 8.0  # a request or matrix instruction tells blocks apart better than arithmetic, which may move
+_OTHER_DEPTH, _PER_PLACE, _FARTHEST = 1e6, 0.5, 8
+
+Sketch = Mapping[tuple[int, ...], int]  # how many instructions of each unit and size
+
+
+class RequestKey(NamedTuple):
+    counter: Counter | None
+    moved_bytes: int
+    is_store: bool
+    is_scratch: bool
+    offset: int | None  # None stands for all of a block's requests that are alike otherwise
+
+
+@dataclass(frozen=True)
+class ExpectedBlock:
+    depth: int
+    trips: float  # that a wave makes through the block's loop in all; 1 outside loops
+    share: float = 1.0  # of those in which the block runs
+    accesses: Mapping[RequestKey, AccessTiming] = field(default_factory=dict)
+    sketch: Sketch = field(default_factory=dict)
+
+    def access(self, key: RequestKey) -> AccessTiming:
+        return self.accesses.get(key) or self.accesses.get(key._replace(offset=None)) or AccessTiming()
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    blocks: Sequence[ExpectedBlock]  # in layout order
+    measured: bool = False
+
+    @property
+    def is_neutral(self) -> bool:
+        return all(
+            (block.trips, block.share) == (loop_weight(block.depth), 1) and not block.accesses for block in self.blocks
+        )
+
+    def of_finished(self, blocks: Sequence[AsmBlock], machine: Machine) -> list[ExpectedBlock]:
+        return self.matches([(block.depth, finished_sketch(block, machine)) for block in blocks])
+
+    def matches(self, blocks: Sequence[tuple[int, Sketch]]) -> list[ExpectedBlock]:
+        """For each depth and sketch, the likest of our blocks; among equals, the one at the nearest place."""
+        keys = sorted(
+            {key for block in self.blocks for key in block.sketch} | {key for _, each in blocks for key in each}
+        )
+        ours = np.array([[block.sketch.get(key, 0.0) for key in keys] for block in self.blocks], float)
+        depths, places = np.array([block.depth for block in self.blocks]), np.arange(len(self.blocks))
+        weights = np.array([1.0 if key[0] == Unit.VECTOR else _KEPT_BY_SCHEDULING for key in keys])
+        found = []
+        for place, (depth, sketch) in enumerate(blocks):
+            if depth not in depths:
+                found.append(neutral_block(depth))
+                continue
+            unlike = np.abs(ours - [sketch.get(key, 0) for key in keys]) @ weights + (depths != depth) * _OTHER_DEPTH
+            unlike += np.minimum(np.abs(places - place * len(places) / len(blocks)), _FARTHEST) * _PER_PLACE
+            found.append(self.blocks[int(unlike.argmin())])
+        return found
+
+
+def loop_weight(depth: int) -> float:
+    return float(LOOP_TRIPS) ** min(depth, 64)
+
+
+def neutral_block(depth: int) -> ExpectedBlock:
+    return ExpectedBlock(depth, loop_weight(depth))
+
+
+def sketch_of(costs: Iterable[Cost]) -> Sketch:
+    """How much of each kind of work a block has. It is the same for MIR and for finished code."""
+    return Tally((cost.units[0], cost.moved_bytes or cost.busy) for cost in costs if cost.units[0] is not Unit.SCALAR)
+
+
+def finished_sketch(block: AsmBlock, machine: Machine) -> Sketch:
+    """Without what the register allocator adds. A dual-issue line is two instructions."""
+    steps = (
+        decode_on(machine, each.mnemonic, each.operands if each.mnemonic.startswith("buffer_") else "")
+        for each in block.instructions
+        if not each.mnemonic.startswith(("s_", "v_accvgpr", "v_readlane", "v_writelane"))
+        for _ in range(1 + each.mnemonic.startswith("v_dual"))
+    )
+    return sketch_of(step.cost for step in steps if not step.is_scratch)
+
+
+def request_key(step: TimedStep, operands: str) -> RequestKey:
+    written = _OFFSET.search(operands)
+    offset = int(written[1], 0) if written and re.fullmatch(r"-?(0x[0-9a-f]+|[1-9]\d*)", written[1]) else 0
+    return RequestKey(step.cost.counter, step.cost.moved_bytes, step.is_store, step.is_scratch, offset)
+
+
+def pooled(requests: Iterable[tuple[RequestKey, AccessTiming]]) -> dict[RequestKey, AccessTiming]:
+    """One block's requests by key. Those that share a key get their mean."""
+    groups: dict[RequestKey, list[AccessTiming]] = {}
+    for key, access in requests:
+        groups.setdefault(key, []).append(access)
+        groups.setdefault(key._replace(offset=None), []).append(access)
+    found = {}
+    for key, group in groups.items():
+        latencies = [access.latency for access in group if access.latency is not None]
+        found[key] = AccessTiming(
+            mean(access.passes for access in group), round(mean(latencies)) if latencies else None
+        )
+    return found if any(access != AccessTiming() for access in found.values()) else {}

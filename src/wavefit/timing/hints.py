@@ -1,0 +1,145 @@
+"""What a kernel's code says about how it will run, and the same for the search's blocks."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from wavefit.analysis.control_flow import ControlFlow
+from wavefit.assembly.model import AsmFunction
+from wavefit.mir.instruction import Instruction
+from wavefit.mir.module import Block, Function
+from wavefit.target.opcodes import find_opcode
+from wavefit.timing.branches import constant_trips
+from wavefit.timing.costs import instruction_cost
+from wavefit.timing.expected import (
+    LOOP_TRIPS,
+    Expected,
+    ExpectedBlock,
+    RequestKey,
+    Sketch,
+    finished_sketch,
+    pooled,
+    request_key,
+    sketch_of,
+)
+from wavefit.timing.machine import Machine
+from wavefit.timing.patterns import service_passes
+from wavefit.timing.runs import AccessTiming
+from wavefit.timing.steps import decode_on, is_store
+
+_PROBABILITY = re.compile(r"%bb\.(\d+)\((0x[0-9a-f]+)\)")
+_CERTAIN = 0x80000000
+_RARE = 0.2  # for one lane. A wave enters a divergent branch if any lane does, so it skips only what is rarer
+
+
+def expected_from_code(function: AsmFunction, machine: Machine) -> Expected:
+    """Constant trip counts and access patterns."""
+    counts = constant_trips(function.blocks)
+    runs_of: dict[int | None, float] = {}
+    for header in sorted((each for each in function.blocks if each.loop == each.number), key=lambda each: each.depth):
+        runs_of[header.number] = runs_of.get(header.parent_loop, 1.0) * counts.get(header.number, LOOP_TRIPS)
+    passes = service_passes(function.blocks, machine) if function.is_kernel else [{} for _ in function.blocks]
+    blocks = []
+    for block, slow in zip(function.blocks, passes, strict=True):
+        steps = [
+            (decode_on(machine, each.mnemonic, each.operands), each.operands) for each in block.instructions if slow
+        ]
+        accesses = pooled(
+            (request_key(step, operands), AccessTiming(slow.get(index, 1.0)))
+            for index, (step, operands) in enumerate(steps)
+            if step.cost.moved_bytes
+        )
+        blocks.append(
+            ExpectedBlock(block.depth, runs_of.get(block.loop, 1.0), 1.0, accesses, finished_sketch(block, machine))
+        )
+    return Expected(blocks)
+
+
+def with_branch_probabilities(expected: Expected, function: Function, machine: Machine) -> Expected:
+    """Adds LLVM's probabilities, which only MIR has."""
+    flow = ControlFlow(function)
+    shares, entered = _shares(function, flow)
+    mir = Expected(
+        [
+            ExpectedBlock(
+                flow.depth(block.number),
+                entered.get(loop.header, 1.0) if (loop := flow.loop_of(block.number)) else 1.0,
+                shares.get(block.number, 1.0),
+                sketch=_mir_sketch(block, machine),
+            )
+            for block in function.blocks
+        ]
+    )
+    matches = mir.matches([(block.depth, block.sketch) for block in expected.blocks])
+    return Expected(
+        [
+            replace(block, trips=block.trips * min(match.trips, 1.0), share=match.share)
+            for block, match in zip(expected.blocks, matches, strict=True)
+        ]
+    )
+
+
+@dataclass(frozen=True)
+class MirExpectations:
+    """What is expected of each block of a function's MIR, by its number."""
+
+    machine: Machine
+    blocks: Mapping[int, ExpectedBlock]
+
+    @classmethod
+    def of(cls, expected: Expected, function: Function, machine: Machine) -> "MirExpectations":
+        flow = ControlFlow(function)
+        matches = expected.matches([(flow.depth(each.number), _mir_sketch(each, machine)) for each in function.blocks])
+        return cls(machine, {block.number: match for block, match in zip(function.blocks, matches, strict=True)})
+
+    @property
+    def counts(self) -> dict[int, float]:
+        """How often a wave runs each block."""
+        return {number: block.trips * block.share for number, block in self.blocks.items()}
+
+    def latency(self, block: int, instruction: Instruction) -> int | None:
+        """The measured latency of a load, if there is one."""
+        if block not in self.blocks or (opcode := find_opcode(instruction.opcode)) is None:
+            return None
+        cost = instruction_cost(self.machine, opcode)
+        # The offset is the first immediate that is not 0, unless there is none and that one holds the cache policy.
+        offset = next((operand.immediate for operand in instruction.operands if operand.immediate), 0)
+        key = RequestKey(cost.counter, cost.moved_bytes, is_store(opcode.name.lower()), opcode.flat_scratch, offset)
+        return self.blocks[block].access(key).latency
+
+
+def _mir_sketch(block: Block, machine: Machine) -> Sketch:
+    members = (member for instruction in block.instructions for member in (instruction, *instruction.bundled))
+    opcodes = (find_opcode(member.opcode) for member in members if not member.opcode.startswith("V_ACCVGPR"))
+    return sketch_of(instruction_cost(machine, opcode) for opcode in opcodes if opcode and not opcode.flat_scratch)
+
+
+def _shares(function: Function, flow: ControlFlow) -> tuple[dict[int, float], dict[int, float]]:
+    """The share of its loop's trips in which each block runs, and by header the chance that a loop is reached."""
+    chances = {flow.entry: 1.0}  # of being reached at all, if every loop makes one whole trip
+    for number in flow.reverse_postorder:
+        # Both sides of a divergent branch run, and still lead to its end only once.
+        chances[number] = min(chances.get(number, 0.0), chances[flow.immediate_dominator[number]])
+        for successor, chance in _edges(function.block_by_number[number], flow).items():
+            loop, base = flow.loop_of(number), chances[number]
+            while loop and successor not in loop.blocks:  # a wave that enters a loop also leaves it
+                base, chance, loop = chances[loop.header], 1.0, loop.parent
+            if not flow.dominates(successor, number):
+                chances[successor] = chances.get(successor, 0.0) + base * chance
+    entered = {loop.header: chances[loop.header] for loop in flow.loops}
+    shares = {}
+    for number, chance in chances.items():
+        whole = entered[loop.header] if (loop := flow.loop_of(number)) else 1.0
+        shares[number] = round(chance / whole, 3) if whole else 1.0
+    return shares, entered
+
+
+def _edges(block: Block, flow: ControlFlow) -> dict[int, float]:
+    """The chance of each successor, given that the wave stays in the block's loop."""
+    written = {int(number): int(bits, 16) / _CERTAIN for number, bits in _PROBABILITY.findall(block.header)}
+    chances = {successor: written.get(successor, 1 / len(block.successors)) for successor in block.successors}
+    loop = flow.loop_of(block.number)
+    staying = sum(chance for successor, chance in chances.items() if loop is None or successor in loop.blocks)
+    divergent = any(re.match(r"S_CBRANCH_EXEC|SI_(IF|ELSE)", each.opcode) for each in block.instructions[-3:])
+    chances = {successor: chance / staying if staying else 1.0 for successor, chance in chances.items()}
+    return {successor: 1.0 if divergent and chance >= _RARE else chance for successor, chance in chances.items()}

@@ -1,0 +1,94 @@
+"""When the simulator lets an instruction issue, and what that does to the machine."""
+
+# Numba infers the types of the inner functions, whose arguments are the records of layout.py.
+# mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators, no-warn-return-any
+
+from wavefit.timing.compiled import inner
+from wavefit.timing.layout import FROM_MEMORY, NEVER, REMEMBERED, Hindrance, IssueKind
+
+_LDS, _MEMORY, _LAST_RETURN = range(3)  # in `pipes`: when each queue is empty, and memory's latest answer
+
+
+@inner
+def earliest_issue(row, run, wave, simd, pair, groups, pipes, now):
+    """When the wave's next instruction can issue as things stand, what it waits for, and which line sent that."""
+    found, kind, lines = (now, 0, -1), row.kind, run.lines
+    if kind <= IssueKind.MEMORY.value or kind == IssueKind.WAIT.value:
+        for back in row.back:
+            if back and wave.results[(wave.trip * lines + wave.line - back) % REMEMBERED] > found[0]:
+                ready = wave.results[(wave.trip * lines + wave.line - back) % REMEMBERED]
+                found = (ready, Hindrance.RESULT.value, (wave.line - back) % lines)
+    if kind <= IssueKind.TRANSCENDENTAL.value:
+        if kind == IssueKind.MATRIX.value or row.needs_matrix:
+            found = _later(found, simd.matrix, Hindrance.MATRIX_UNIT.value)
+        elif kind == IssueKind.TRANSCENDENTAL.value:
+            found = _later(found, simd.transcendental, Hindrance.TRANSCENDENTAL_UNIT.value)
+        found = _later(found, simd.vector, Hindrance.VECTOR_UNIT.value)
+    elif kind == IssueKind.LDS.value:
+        found = _later(found, max(int(pipes[_LDS]) - run.lds_queue_clocks, pair.lds_port), Hindrance.LDS_QUEUE.value)
+        found = _later(found, wave.after_vector, Hindrance.ISSUE_GAP.value)
+    elif kind == IssueKind.MEMORY.value:
+        found = _later(found, int(pipes[_MEMORY]) - run.memory_queue_clocks, Hindrance.MEMORY_QUEUE.value)
+        found = _later(found, wave.after_vector, Hindrance.ISSUE_GAP.value)
+    elif kind <= IssueKind.BRANCH.value:
+        gap = max(wave.after_compare, wave.after_scalar if kind == IssueKind.BRANCH.value else 0)
+        found = _later(found, gap, Hindrance.ISSUE_GAP.value)
+    elif kind == IssueKind.WAIT.value:
+        for counter in range(4):
+            last = wave.requests[counter] - 1 - row.left[counter]
+            if row.left[counter] < REMEMBERED and last >= 0:
+                ends = wave.returns[counter, last % REMEMBERED] - run.slot
+                if ends > found[0]:
+                    found = (ends, Hindrance.REQUEST.value, wave.senders[counter, last % REMEMBERED])
+    elif kind == IssueKind.BARRIER.value or kind == IssueKind.BARRIER_WAIT.value:
+        group = groups[wave.group]
+        found = _later(found, NEVER if wave.arrivals > group.passed else group.released, Hindrance.BARRIER.value)
+    return found
+
+
+@inner
+def _later(found, clock, hindrance):
+    return (clock, hindrance, -1) if clock > found[0] else found
+
+
+@inner
+def issue(row, run, wave, index, simd, pair, pipes, now):
+    kind, done = row.kind, now + row.latency
+    wave.ready = wave.free = now + row.issue
+    wave.has_arrived = 0
+    if kind <= IssueKind.TRANSCENDENTAL.value:
+        simd.vector = now + row.blocks
+        if kind == IssueKind.MATRIX.value:
+            simd.matrix = now + row.busy
+            wave.after_vector = max(wave.after_vector, now + min(row.blocks, 2 * run.slot))
+        else:
+            wave.after_vector = now + run.vector_to_request
+        if kind == IssueKind.TRANSCENDENTAL.value:
+            simd.transcendental = now + row.busy
+        if row.writes_scalar:
+            wave.after_compare = now + run.compare_to_scalar
+    elif kind == IssueKind.LDS.value:
+        pair.lds_port = now + row.issue
+        pipes[_LDS] = max(pipes[_LDS], now) + row.busy / run.lds_bytes_per_clock
+        done = int(pipes[_LDS]) + row.issue - run.slot + row.latency
+    elif kind == IssueKind.MEMORY.value:
+        pipes[_MEMORY] = max(pipes[_MEMORY], now) + row.busy / run.memory_bytes_per_clock
+        latency = run.memory_latency if row.latency == FROM_MEMORY else row.latency
+        # Latencies vary by a quarter either way, which keeps waves out of lockstep. Every schedule gets the same ones.
+        chance = ((wave.requests[row.counter] * 64 + index + 1) * 2654435761 >> 7) * 40503 >> 8 & 255
+        # In the traces no answer overtakes an earlier one, whichever wave of the CU asked.
+        pipes[_LAST_RETURN] = max(pipes[_LAST_RETURN], pipes[_MEMORY] + latency * (384 + chance) // 512)
+        done = int(pipes[_LAST_RETURN])
+    elif kind == IssueKind.SCALAR.value:
+        wave.after_scalar = now + run.scalar_to_branch
+    elif kind == IssueKind.PRIORITY.value:
+        wave.priority = row.busy
+    if row.counter >= 0:  # a counter's requests return in order
+        count = wave.requests[row.counter]
+        done = max(done, wave.returns[row.counter, (count - 1) % REMEMBERED])
+        wave.returns[row.counter, count % REMEMBERED] = done
+        wave.senders[row.counter, count % REMEMBERED] = wave.line
+        wave.requests[row.counter] = count + 1
+    wave.results[(wave.trip * run.lines + wave.line) % REMEMBERED] = (
+        done if kind <= IssueKind.TRANSCENDENTAL.value else 0
+    )

@@ -1,0 +1,170 @@
+"""One list of instructions, encoded for the simulator and run under each memory."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wavefit.timing.costs import queue_clocks
+from wavefit.timing.layout import ALWAYS, FROM_MEMORY, GROUP, NEVER, REMEMBERED, ROW, SIMD, TALLY, WAVE, IssueKind, Run
+from wavefit.timing.machine import Counter, Machine, Memory, Unit
+from wavefit.timing.sharing import Residency
+from wavefit.timing.steps import TimedStep
+
+_ISSUES_PER_RUN = 48_000  # of all waves together, where a trip is short enough
+_MOST_TRIPS = 48
+_TRIPS_PER_LIFE = 32
+
+
+class AccessTiming(NamedTuple):
+    """What is known about a request beyond its opcode."""
+
+    passes: float = 1.0  # how many times longer its service takes than that of consecutive addresses
+    latency: int | None = None
+
+
+class Line(NamedTuple):
+    step: TimedStep
+    share: float = 1.0  # of the trips
+    access: AccessTiming = AccessTiming()
+
+
+class RunResult(NamedTuple):
+    clocks: float  # of one SIMD, for one wave's trip
+    tallies: NDArray[np.void]  # by row
+
+
+class EncodedTrip:
+    """One trip as the simulator's rows. A line that takes no turn has none."""
+
+    def __init__(self, lines: Sequence[Line], machine: Machine, *, is_loop: bool) -> None:
+        self.machine, self.is_loop = machine, is_loop
+        self.positions = [
+            index for index, line in enumerate(lines) if line.step.cost.issue and line.share * ALWAYS >= 1
+        ]
+        kept = [lines[index] for index in self.positions]
+        known = {line: _row(line, machine) for line in set(kept)}
+        rows = [known[line] for line in kept]
+        slot, nothing = machine.slot, (REMEMBERED,) * len(Counter)
+        if not is_loop:  # a group's place is free once all its waves have all their answers
+            rows += [_pause(IssueKind.WAIT, slot, (0,) * len(Counter)), _pause(IssueKind.BARRIER, slot, nothing)]
+        elif not any(line.step.jumps and line.share == 1 for line in kept):
+            rows.append(_pause(IssueKind.WAIT, machine.taken_branch - slot, nothing))  # the way back
+        table = np.fromiter(chain.from_iterable(rows), np.int32).reshape(len(rows), -1)
+        if machine.vector_pipeline:
+            table[: len(kept), -3:] = _producers([line.step for line in kept], len(rows))
+        self._rows = table.tobytes()
+
+    def run(self, memory: Memory, crowd: Residency, *, staggered: bool = False) -> RunResult:
+        uses_memory = (np.frombuffer(self._rows, ROW)["kind"] == IssueKind.MEMORY).any()
+        return _run(
+            self._rows, self.machine, memory if uses_memory else self.machine.near, crowd, staggered, self.is_loop
+        )
+
+
+def _row(line: Line, machine: Machine) -> tuple[int, ...]:
+    step, cost = line.step, line.step.cost
+    busy, latency = cost.busy, cost.latency
+    if cost.moved_bytes:
+        busy, latency = round(cost.moved_bytes * line.access.passes), cost.latency - cost.busy
+    if step.kind is IssueKind.MEMORY:
+        latency = machine.scratch_latency if step.is_scratch else FROM_MEMORY
+    left = [REMEMBERED] * len(Counter)
+    for wait in step.waits:
+        for counter in wait.counters:
+            left[counter] = min(wait.left, left[counter])
+    return (
+        step.kind,
+        cost.issue,
+        step.priority or busy,
+        latency if line.access.latency is None else line.access.latency,
+        cost.blocks_vector,
+        Unit.MATRIX in cost.units,
+        cost.writes_scalar,
+        -1 if cost.counter is None else cost.counter,
+        round(line.share * ALWAYS),
+        *left,
+        0,
+        0,
+        0,
+    )
+
+
+def _pause(kind: IssueKind, clocks: int, left: Sequence[int]) -> tuple[int, ...]:
+    return kind, clocks, 0, 0, 0, 0, 0, -1, ALWAYS, *left, 0, 0, 0
+
+
+def _producers(steps: Sequence[TimedStep], rows: int) -> Any:
+    """For each step, how many rows back the three nearest results that it reads were made, in this trip or the last."""
+    writers = {register: index - rows for index, step in enumerate(steps) for register in step.writes}
+    found = np.zeros((len(steps), 3), np.int32)
+    for index, step in enumerate(steps):
+        if step.reads:
+            distances = {index - writers[register] for register in step.reads if register in writers}
+            near = sorted(distance for distance in distances if distance < REMEMBERED)[:3]
+            found[index, : len(near)] = near
+        for register in step.writes:
+            writers[register] = index
+    return found
+
+
+@lru_cache(maxsize=256)  # candidates often differ in one loop only
+def _run(rows: bytes, machine: Machine, memory: Memory, crowd: Residency, staggered: bool, is_loop: bool) -> RunResult:
+    from wavefit.timing.simulator import simulate  # importing Numba takes longer than most commands
+
+    code = np.frombuffer(rows, ROW).copy()
+    simds = _simds_to_run(len(code), machine, crowd)
+    count, part = max(round(crowd.waves * simds), 1), simds / machine.target.simds
+    waves, groups = _launch(count, min(max(round(crowd.group_mates * simds), 1), count), staggered)
+    waves["ready"] = np.maximum(waves["ready"], waves["group"] * int(code["issue"].sum()) // len(groups))
+    waves["born"] = waves["free"] = np.where(waves["ready"] == NEVER, 0, waves["ready"])
+    order = np.full((math.ceil(count / simds), simds), -1, np.int64)
+    order.flat[:count] = range(count)
+    affordable = _ISSUES_PER_RUN // (len(code) * count)
+    trips = min(max(affordable, 4), _MOST_TRIPS) if affordable > 1 else 2
+    run = Run(
+        len(code),
+        machine.slot,
+        machine.vector_to_request,
+        machine.compare_to_scalar,
+        machine.scalar_to_branch,
+        machine.barrier,
+        round(machine.lds_bytes_per_clock * part),
+        queue_clocks(machine, Unit.LDS),
+        memory.latency,
+        round(memory.bytes_per_clock * part),
+        queue_clocks(machine, Unit.MEMORY, memory),
+        warm_trips=min(trips // 2, 2),
+        trips=trips,
+        trips_per_life=_TRIPS_PER_LIFE if is_loop else 1,
+    )
+    tallies = np.zeros(len(code), TALLY)
+    tallies["producer"] = -1
+    clocks = simulate(code, run, waves, order.T.copy(), np.zeros(simds, SIMD), groups, np.zeros(3), tallies)
+    return RunResult(clocks * simds / count, tallies)
+
+
+def _simds_to_run(lines: int, machine: Machine, crowd: Residency) -> int:
+    """All, unless that takes long and a half or a quarter has the same waves. It gets that part of the rates."""
+    simds, fewest = machine.target.simds, 2 if machine.lds_write_clocks else 1  # a pair shares a port
+    while simds > fewest and lines * crowd.waves * simds > _ISSUES_PER_RUN / 2:
+        halves = crowd.waves * simds / 2, max(crowd.group_mates * simds / 2, 1)
+        if any(half % 1 for half in halves):
+            break
+        simds //= 2
+    return simds
+
+
+def _launch(count: int, group_waves: int, staggered: bool) -> tuple[Any, Any]:
+    waves, groups = np.zeros(count, WAVE), np.zeros(math.ceil(count / group_waves), GROUP)
+    waves["group"] = np.arange(count) // group_waves
+    groups["first"] = np.arange(0, count, group_waves)
+    groups["end"] = np.minimum(groups["first"] + group_waves, count)
+    if staggered:  # the second half of each group starts at a barrier of its own
+        late = np.arange(count) % group_waves >= (group_waves + 1) // 2
+        waves["arrivals"][late], waves["ready"][late] = 1, NEVER
+    return waves, groups

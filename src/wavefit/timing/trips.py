@@ -1,0 +1,153 @@
+"""What the simulation shows of one trip through a loop: its time, the use of each unit, and each stall's cause."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from wavefit.assembly.model import AsmInstruction
+from wavefit.timing.layout import Hindrance
+from wavefit.timing.machine import Counter, Unit
+from wavefit.timing.runs import EncodedTrip, Line, RunResult
+from wavefit.timing.sharing import Residency
+from wavefit.timing.steps import TimedStep
+
+
+@dataclass(frozen=True)
+class Times:
+    """Modelled clocks of one SIMD's time per wave, under the machine's two memories."""
+
+    near: float = 0.0
+    far: float = 0.0
+
+    @property
+    def expected(self) -> float:
+        return float((max(self.near, 0) * max(self.far, 0)) ** 0.5)
+
+    def __add__(self, other: Times) -> Times:
+        return Times(self.near + other.near, self.far + other.far)
+
+    def __mul__(self, factor: float) -> Times:
+        return Times(self.near * factor, self.far * factor)
+
+
+class Cause(Enum):
+    LOAD = "the load"
+    STORE = "the store"
+    LDS = "the LDS access"
+    SCALAR_LOAD = "the scalar load"
+    SCRATCH = "the scratch access"
+    RESULT = "the result"
+    VECTOR_UNIT = "the busy vector unit"
+    MATRIX_UNIT = "the busy matrix unit"
+    TRANSCENDENTAL_UNIT = "the busy transcendental unit"
+    LDS_QUEUE = "room in the LDS queue"
+    MEMORY_QUEUE = "room in the memory queue"
+    ISSUE_GAP = "the end of an issue gap"
+    BARRIER = "the other waves at the barrier"
+    OTHER_WAVES = "its turn among the other waves"
+
+    @property
+    def key(self) -> str:
+        return self.name.lower()
+
+    @property
+    def phrase(self) -> str:
+        return self.value
+
+
+class Issue(NamedTuple):
+    """Mean clocks in one wave's trip, with all waves resident, over both memories."""
+
+    clock: int
+    stall: int
+    cause: Cause | None
+    producer: int | None  # the index of the request or instruction that it waits for
+
+
+@dataclass(frozen=True)
+class Trip:
+    """One steady trip through a loop without its inner loops, or through a function without its loops."""
+
+    loop: int | None  # its header block
+    depth: int
+    weight: float  # how often a wave makes it
+    instructions: Sequence[AsmInstruction]
+    clocks: Times
+    crowd: Residency
+    staggered: bool
+    lines: Sequence[Line]  # as simulated, which is with the first trip of each inner loop
+    own: Sequence[int]  # where `instructions` are among them
+    encoded: EncodedTrip
+    outcomes: Sequence[RunResult]  # by memory
+
+    @cached_property
+    def steps(self) -> Sequence[TimedStep]:
+        return [self.lines[position].step for position in self.own]
+
+    @cached_property
+    def shares(self) -> Sequence[float]:
+        """Of the trips in which each instruction runs."""
+        return [self.lines[position].share for position in self.own]
+
+    @property
+    def wave_clocks(self) -> int:
+        """From a wave's first instruction to its last, while the others share its SIMD."""
+        return self.issues[-1].clock + self.steps[-1].cost.issue if self.own else 0
+
+    @cached_property
+    def use(self) -> dict[Unit, float]:
+        """The share of the time in which each unit works. That of memory is of its peak rate."""
+        machine, busy = self.encoded.machine, dict.fromkeys(Unit, 0.0)
+        rates = {Unit.LDS: machine.lds_bytes_per_clock, Unit.MEMORY: machine.near.bytes_per_clock}
+        for step, share, access in (self.lines[position] for position in self.own):
+            cost, unit = step.cost, step.cost.units[0]
+            served = cost.moved_bytes * access.passes * machine.target.simds
+            busy[unit] += share * (served / rates[unit] if served else cost.busy)
+        return {unit: min(clocks / max(self.clocks.expected, 1), 1.0) for unit, clocks in busy.items()}
+
+    @cached_property
+    def issues(self) -> Sequence[Issue]:
+        tallies = [outcome.tallies for outcome in self.outcomes]
+        stalls = np.mean([each["stall"] / np.maximum(each["runs"], 1) for each in tallies], axis=0)
+        blames = np.mean([each["blame"] / np.maximum(each["runs"], 1)[:, None] for each in tallies], axis=0)
+        producers = np.max([each["producer"] for each in tallies], axis=0)
+        rows = {position: row for row, position in enumerate(self.encoded.positions)}
+        indexes = {position: index for index, position in enumerate(self.own)}
+        issues, clock = [], 0.0
+        for position in self.own:
+            if (row := rows.get(position)) is None:
+                issues.append(Issue(round(clock), 0, None, None))
+                continue
+            line = self.lines[position]
+            clock += (stall := float(stalls[row]) * line.share)
+            sender = self.encoded.positions[producers[row]] if producers[row] >= 0 else None
+            cause = self._cause(line.step, blames[row].tolist(), stalls[row], sender) if round(stall) else None
+            producer = indexes.get(sender) if sender is not None and cause in _HAVE_PRODUCERS else None
+            issues.append(Issue(round(clock), round(stall), cause, producer))
+            clock += line.step.cost.issue * line.share
+        return issues
+
+    def _cause(self, step: TimedStep, blame: list[float], stall: float, sender: int | None) -> Cause:
+        if step.is_barrier:
+            return Cause.BARRIER
+        if stall - sum(blame) > max(blame):  # it was ready, and another wave had the port
+            return Cause.OTHER_WAVES
+        if (hindrance := Hindrance(blame.index(max(blame)))) is not Hindrance.REQUEST:
+            return Cause.SCRATCH if step.is_scratch and hindrance is Hindrance.MEMORY_QUEUE else Cause[hindrance.name]
+        return request_cause(self.lines[sender or 0].step)
+
+
+def request_cause(request: TimedStep) -> Cause:
+    if request.is_scratch:
+        return Cause.SCRATCH
+    by_counter = {Counter.LDS: Cause.LDS, Counter.SCALAR: Cause.SCALAR_LOAD, None: Cause.RESULT}
+    return by_counter.get(request.cost.counter, Cause.STORE if request.is_store else Cause.LOAD)
+
+
+_HAVE_PRODUCERS = (Cause.LOAD, Cause.STORE, Cause.LDS, Cause.SCALAR_LOAD, Cause.SCRATCH, Cause.RESULT)
