@@ -108,7 +108,7 @@ def test_both_wmmas_go_before_the_add_although_the_second_waits_for_its_unit(tra
     mir, _ = run(REQUIRED_CASE, "ml", "gfx1250", ".mir", trace=True)
     assert re.findall("GLOBAL_LOAD|V_WMMA|V_PK_ADD", mir)[2:] == ["V_WMMA", "V_PK_ADD"]
     pick = (
-        r"V_WMMA\w+ \(structural [1-9], latency 0\) beat #5 V_PK_ADD_F32 \(structural 0, latency 3\d\d\) on effective"
+        r"V_WMMA\w+ \(structural [1-9], latency 0\) beat #5 V_PK_ADD_F32 \(structural 0, latency 5\d\d\) on effective"
     )
     lines = traced()
     assert any(re.search(pick, line) for line in lines)
@@ -198,7 +198,7 @@ def test_a_negative_margin_is_an_error():
         Listing(vgpr_bias=-1)
 
 
-def test_the_documented_strategy_runs_from_the_command_line_without_numba(tmp_path):
+def test_the_documented_strategy_runs_from_the_command_line_without_the_search(tmp_path):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/strategies.md").read_text(), re.S)[1]
     (tmp_path / "mine.py").write_bytes(example.replace("\n", "\r\n").encode("utf-8-sig"))
     command = [sys.executable, "-X", "importtime", "-m", "wavefit", "compile", "-", "-o", "out.s", "--json", "--trace"]
@@ -206,7 +206,7 @@ def test_the_documented_strategy_runs_from_the_command_line_without_numba(tmp_pa
     done = subprocess.run(command, input=GEMM, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
     assert json.loads(done.stdout)["kernels"][0]["winner"].startswith("wavefit: LoadsFirst")
-    assert " on loads first\n" in done.stderr and "numba" not in done.stderr
+    assert " on loads first\n" in done.stderr and "search.anneal" not in done.stderr
 
 
 HEAD = "from wavefit.strategy import Strategy\nclass Own(Strategy):\n"

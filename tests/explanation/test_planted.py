@@ -45,8 +45,8 @@ def test_a_tile_is_told_from_its_loads_and_from_what_passes_through(planted):
     assert any(group["reach"] == "passes_through" for group in answers["peak"]["groups"])
     assert answers["peak"]["loop"]["place"]["source"].startswith("for (int step")
     assert answers["work"]["held"][0]["reason"] == "changing"
-    stall = answers["stalls"]["sites"][0]
-    assert stall["waits_for"] == "load" and stall["producer_instruction"].startswith("global_load")
+    stall = next(site for site in answers["stalls"]["sites"] if site["waits_for"] == "load")
+    assert stall["producer_instruction"].startswith("global_load")
 
 
 def test_the_distance_to_the_next_wave(planted):

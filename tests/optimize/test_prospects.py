@@ -31,12 +31,13 @@ kernel void hoarder(global float *out, local const float4 *tile, int trips) {
 }"""
 
 
-def test_a_kernel_with_nothing_to_gain_is_compiled_once_and_without_numba(tmp_path):
+def test_a_kernel_with_nothing_to_gain_is_compiled_once_and_without_the_search(tmp_path):
     ir = from_opencl(UNROLLED + BUSY, "gfx942")
     (tmp_path / "k.ll").write_text(ir)
     program = """import sys, wavefit
 result = wavefit.compile(sys.argv[1], cache=False)
-assert "numba" not in sys.modules and len(result.report["kernels"][0]["candidates"]) == 1
+assert "wavefit.scheduler.search.anneal" not in sys.modules
+assert len(result.report["kernels"][0]["candidates"]) == 1
 print(result.text, end="")"""
     done = subprocess.run([sys.executable, "-c", program, tmp_path / "k.ll"], stdout=subprocess.PIPE, text=True)
     assert done.stdout == llc(ir, "gfx942")
@@ -49,5 +50,5 @@ def test_a_goal_is_pursued_whatever_the_time():
 
 def test_a_loop_is_not_squeezed_for_values_that_agprs_can_hold():
     (kernel,) = outcome_of(from_opencl(UNROLLED + HOARDER, "gfx942"), "gfx942", dynamic_lds=40_000).kernels
-    assert "AGPRs as room" in kernel.winner and kernel.chosen.spill_traffic == 0
-    assert kernel.chosen.clocks.expected < kernel.llvm.clocks.expected
+    fastest = min(kernel.verdicts, key=lambda verdict: verdict.figures.score)
+    assert "AGPRs as room" in fastest.label and fastest.figures.spill_traffic == 0

@@ -8,7 +8,7 @@ from wavefit.optimize.rules import best_of, objection
 from wavefit.options import Goal, Options
 from wavefit.target.chips import CHIPS, Target
 from wavefit.target.setup import Setup
-from wavefit.timing.sharing import Clocks
+from wavefit.timing.trips import Times
 
 
 def kernel(group_size=256, lds=0, lds_unknown=False, chip="gfx942", **attributes):
@@ -17,8 +17,11 @@ def kernel(group_size=256, lds=0, lds_unknown=False, chip="gfx942", **attributes
     return Kernel("k", setup, group_size, lds, lds_unknown, direct_llvm_waves=4)
 
 
-def figures(waves=4, clocks=1000.0, spills=0, worst=None):
-    return KernelFigures(Resources(vgpr_spills=spills), waves, waves, 8 * spills, Clocks(clocks, worst or clocks))
+def figures(waves=4, clocks=1000.0, spills=0, far=None, likely=None):
+    neutral = Times(clocks, far or clocks)
+    return KernelFigures(
+        Resources(vgpr_spills=spills), waves, waves, 8 * spills, neutral, Times(likely, likely) if likely else neutral
+    )
 
 
 @pytest.mark.parametrize(
@@ -26,7 +29,15 @@ def figures(waves=4, clocks=1000.0, spills=0, worst=None):
     [
         (figures(clocks=900), figures(), {}, None),
         (figures(clocks=1010), figures(), {}, "slower"),
-        (figures(clocks=1040, worst=700), figures(), {}, "slower"),
+        (figures(clocks=1010, far=700), figures(), {}, "slower"),
+        (figures(clocks=700, far=1010), figures(), {}, "slower"),
+        (figures(clocks=700, likely=1010), figures(), {}, "slower"),
+        (figures(clocks=1010, likely=700), figures(), {}, "slower"),
+        (figures(), figures(), {}, None),
+        (figures(clocks=990), figures(), {}, "not clearly faster"),
+        (figures(waves=5), figures(), {}, "not clearly faster"),
+        (figures(), figures(spills=2), {}, None),
+        (figures(clocks=1010), figures(spills=2), {}, "slower"),
         (figures(clocks=500, spills=1), figures(), {}, "spill traffic"),
         (figures(waves=3, clocks=920), figures(), {}, "fewer waves"),
         (figures(waves=3, clocks=900), figures(), {}, None),

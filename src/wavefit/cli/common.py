@@ -30,6 +30,10 @@ GroupSize = Annotated[
 ConfigFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A wavefit.toml with each kernel's launch.", rich_help_panel=_LAUNCH)
 ]
+ProfileFolder = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The output of `rocprofv3 --att` for this code.", rich_help_panel=_HARDWARE),
+]
 EffortOption = Annotated[Effort, typer.Option(help="How long to search.", rich_help_panel=_SEARCH)]
 GoalOption = Annotated[
     Goal, typer.Option(help="The least modelled time, or the most resident waves.", rich_help_panel=_SEARCH)

@@ -32,6 +32,7 @@ def run_compile(
     flags: Sequence[str] = (),
     config: Path | None = None,
     choices: tuple[SavedChoice, ...] | None = None,
+    profile: Path | None = None,
     as_json: bool = False,
     use_cache: bool = True,
     repro: Path | None = None,
@@ -43,7 +44,7 @@ def run_compile(
         raise WavefitError(f"give one input at a time: {stray[0]} is one too many")
     if picking and repro:
         raise WavefitError("--save-repro cannot repeat --keep or --pick-by: use it with the saved --choices")
-    invocation = Invocation(find_toolchain(llc), options, tuple(flags), tuple(clang_flags), config, choices)
+    invocation = Invocation(find_toolchain(llc), options, tuple(flags), tuple(clang_flags), config, choices, profile)
     requests = invocation.requests(path, chip_list(chips), suffix)
     targets = [_for_chip(output, each.chip) for each in requests] if len(requests) > 1 else [output]
     cache = open_cache(warn, wanted=use_cache)

@@ -34,6 +34,7 @@ def explain(
     max_spills: common.MaxSpills = 0,
     clusters: common.Clusters = True,
     strategy: common.StrategyName = None,
+    profile: common.ProfileFolder = None,
     includes: sources.Includes = None,
     defines: sources.Defines = None,
     clang_flags: sources.ClangFlags = None,
@@ -53,7 +54,7 @@ def explain(
         raise WavefitError("--json and --html - cannot both go to standard output")
     options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, listing=Listing(strategy))
     name, for_clang = input_name(path), tuple(sources.clang_flags(includes, defines, clang_flags))
-    invocation = Invocation(find_toolchain(llc), options, tuple(flags or ()), for_clang, config)
+    invocation = Invocation(find_toolchain(llc), options, tuple(flags or ()), for_clang, config, profile=profile)
     requests = invocation.with_line_tables(path).requests(path, chip_list(mcpu), ".s")
     with progress_bar() as progress:
         found = [explain_request(request, progress, recompile=recompile) for request in requests]

@@ -22,6 +22,7 @@ def run(
     include: Annotated[_Names, typer.Option(metavar="NAME", help="Schedule only these kernels; * and ? match.")] = None,
     exclude: Annotated[_Names, typer.Option(metavar="NAME", help="Leave these kernels to Triton.")] = None,
     choices: Annotated[Path | None, typer.Option(metavar="FILE", help="Apply saved hardware choices.")] = None,
+    profile: Annotated[Path | None, typer.Option(metavar="DIR", help="The output of `rocprofv3 --att`.")] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="By default the nearest wavefit.toml.")] = None,
 ) -> None:
     """Run a program, and schedule every AMD kernel that Triton compiles in it or in its child processes."""
@@ -33,6 +34,7 @@ def run(
         "include": include or None,
         "exclude": exclude or None,
         "choices": choices and str(choices.absolute()),
+        "profile": profile and str(profile.absolute()),
     }
     environment = program_environment(config_path(config, Path.cwd()), overrides)
     sys.stdout.flush()

@@ -24,11 +24,11 @@ def open_job(request: Request) -> CompileJob:
     if isinstance(toolchain, TritonLlvm):
         assert normal is not None
         ir = decode(request.data)
-        return CompileJob(TritonBackend(toolchain, ir, normal), ir)
+        return CompileJob(TritonBackend(toolchain, ir, normal), ir, profile=request.profile)
     is_mir = request.suffix == MIR_SUFFIX
     source = (load_mir if is_mir else load_ir)(request.data, request.name, toolchain, request.chip)
     backend = LlcBackend(toolchain, source, flags) if normal is None else ClangBackend(toolchain, source, flags, normal)
-    return CompileJob(backend, parse_module(source.text).ir if is_mir else source.text, flags, is_mir)
+    return CompileJob(backend, parse_module(source.text).ir if is_mir else source.text, flags, is_mir, request.profile)
 
 
 def build(request: Request, progress: Progress | None = None) -> Outcome:

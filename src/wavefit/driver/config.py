@@ -8,18 +8,29 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wavefit.errors import WavefitError
 from wavefit.files import read_input
 from wavefit.options import Effort, Options
 from wavefit.tuning.saved import SavedChoice, read_choices
 
+if TYPE_CHECKING:
+    from wavefit.timing.profile import Profile
+
 FILE_NAME = "wavefit.toml"
 FORMAT_VERSION = 1
 CONFIG_VARIABLE = "WAVEFIT_CONFIG"
 
-_TOP_KEYS = {"version": int, "effort": str, "include": list, "exclude": list, "choices": str, "kernel": list}
+_TOP_KEYS = {
+    "version": int,
+    "effort": str,
+    "include": list,
+    "exclude": list,
+    "choices": str,
+    "profile": str,
+    "kernel": list,
+}
 _KERNEL_KEYS = {"name": str, "effort": str, "group-size": int, "dynamic-lds": int}
 _KINDS = {int: "a whole number", str: "text in quotes", list: "a list"}
 
@@ -48,11 +59,21 @@ class Config:
     exclude: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()  # a later one overrides an earlier one
     choices: Path | None = None
+    profile: Path | None = None
 
     @cached_property
     def saved_choices(self) -> tuple[SavedChoice, ...]:
         """Read once, so that a cache key and the compiles under it agree."""
         return read_choices(self.choices) if self.choices else ()
+
+    @cached_property
+    def measured(self) -> "Profile | None":
+        """Read once too. Most kernels of a build need not be in it."""
+        if self.profile is None:
+            return None
+        from wavefit.tuning.profiles.reader import read_profile
+
+        return replace(read_profile(self.profile), required=False)
 
     def options_for(self, *names: str) -> Options | None:
         """For the kernel that goes by these names, or None if it is to be left alone."""
@@ -73,6 +94,7 @@ class Config:
         include: str | Sequence[str] | None = None,
         exclude: str | Sequence[str] | None = None,
         choices: str | os.PathLike[str] | None = None,
+        profile: str | os.PathLike[str] | None = None,
     ) -> "Config":
         efforts = effort if isinstance(effort, Mapping) else {} if effort is None else {"*": effort}
         return Config(
@@ -80,6 +102,7 @@ class Config:
             self.exclude if exclude is None else _patterns("exclude", exclude),
             (*self.rules, *(Rule(pattern, _effort(name)) for pattern, name in efforts.items())),
             self.choices if choices is None else Path(choices).absolute(),
+            self.profile if profile is None else Path(profile).absolute(),
         )
 
 
@@ -115,8 +138,8 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
     if not isinstance(kernels, list) or not all(isinstance(each, dict) for each in kernels):
         raise WavefitError("write each kernel as a [[kernel]] table, with two brackets")
     _check_keys(table, _TOP_KEYS)
-    choices = folder / table["choices"] if "choices" in table else None
-    config = Config().overridden(table.get("effort"), table.get("include"), table.get("exclude"), choices)
+    choices, profile = (folder / table[key] if key in table else None for key in ("choices", "profile"))
+    config = Config().overridden(table.get("effort"), table.get("include"), table.get("exclude"), choices, profile)
     rules = (_rule(number, each) for number, each in enumerate(kernels, 1))
     return replace(config, rules=(*config.rules, *rules))
 

@@ -32,6 +32,7 @@ class Invocation:
     clang_flags: tuple[str, ...] = ()
     config: Path | None = None  # None looks for it
     choices: tuple[SavedChoice, ...] | None = None  # None leaves them to wavefit.toml
+    profile: Path | None = None  # None leaves it to wavefit.toml
 
     def requests(
         self, path: str, chips: Sequence[str], suffix: str, warn: Callable[[str], None] = _to_standard_error
@@ -49,6 +50,10 @@ class Invocation:
     def request(self, data: bytes, name: str, chip: str | None, suffix: str, folder: Path = Path()) -> Request:
         """For IR or MIR that came from this folder."""
         request = Request(data, name, suffix, chip, self.toolchain, self.llc_flags, self.options, self.choices or ())
+        if self.profile:
+            from wavefit.tuning.profiles.reader import read_profile
+
+            request = replace(request, profile=read_profile(self.profile))
         if (path := config_path(self.config, folder, Path.cwd())) is None:
             return request
         from wavefit.driver.kernel_options import with_kernel_options
@@ -58,7 +63,8 @@ class Invocation:
         config, source = load_config(path), load_any(data, name, self.toolchain, chip)
         ir = parse_module(source.text).ir if source.is_mir else source.text
         options = with_kernel_options(self.options, config, ir, self.toolchain)
-        return replace(request, options=options, choices=config.saved_choices if self.choices is None else self.choices)
+        choices = config.saved_choices if self.choices is None else self.choices
+        return replace(request, options=options, choices=choices, profile=request.profile or config.measured)
 
     def with_line_tables(self, path: str) -> "Invocation":
         is_source = Path(path).suffix in SOURCE_SUFFIXES

@@ -16,7 +16,7 @@ def with_kernel_options(options: Options, config: Config, ir: str, toolchain: To
 
 
 def with_options_for(symbols: list[str], options: Options, config: Config, toolchain: Toolchain) -> Options:
-    if config == Config(choices=config.choices):
+    if config == Config(choices=config.choices, profile=config.profile):
         return options
     kernels = tuple(
         _kernel_options(symbol, config.options_for(symbol, *names), options)

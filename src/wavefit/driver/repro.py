@@ -3,6 +3,7 @@
 import json
 import platform
 import shlex
+import shutil
 import sys
 import traceback
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from wavefit.driver.build import build, result_of
+from wavefit.driver.config import FORMAT_VERSION
 from wavefit.driver.entry import compiled
 from wavefit.driver.identity import our_digest, toolchain_digest
 from wavefit.driver.request import MIR_SUFFIX, Request
@@ -73,8 +75,17 @@ def _save_request(request: Request, folder: Path) -> None:
         options = replace(options, listing=replace(options.listing, strategy=strategy))
     command = ["wavefit", "schedule" if is_mir else "compile", name, "-o", f"again{request.suffix}", "--no-cache"]
     command += [f"--mcpu={request.chip}"] if request.chip else []
-    if options.kernels:
-        write_atomically(folder / "wavefit.toml", encode(_config_text(options)))
+    settings = _config_text(options) if options.kernels else ""
+    if profile := request.profile:
+        shutil.copytree(
+            profile.folder, folder / "profile", ignore=lambda _, names: [folder.name] * (folder.name in names)
+        )
+        if profile.required:
+            command.append("--profile=profile")
+        else:
+            settings = 'profile = "profile"\n' + (settings or f"version = {FORMAT_VERSION}\n")
+    if settings:
+        write_atomically(folder / "wavefit.toml", encode(settings))
         command.append("--config=wavefit.toml")
     if request.choices:
         write_choices(folder / "choices.json", request.choices)

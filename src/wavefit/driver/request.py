@@ -1,11 +1,15 @@
 """One compile as plain data, which can be hashed or sent to another process."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from wavefit.options import Options
 from wavefit.toolchain.tools import Toolchain
 from wavefit.toolchain.triton_llvm import TritonLlvm
 from wavefit.tuning.saved import SavedChoice
+
+if TYPE_CHECKING:
+    from wavefit.timing.profile import Profile
 
 MIR_SUFFIX = ".mir"
 
@@ -22,3 +26,4 @@ class Request:
     choices: tuple[SavedChoice, ...] = ()
     normal: str | None = None  # clang's or Triton's own assembly, which llc's only resembles
     llvm_only: bool = False  # it is excluded, or wavefit has failed on it: LLVM's own result is only proved and mended
+    profile: "Profile | None" = None

@@ -47,6 +47,7 @@ def _kernel_json(outcome: KernelOutcome) -> dict[str, Any]:
         "winner": outcome.winner,
         "winner_is_wavefit": outcome.ours,
         "modelled_speedup": round(old / new, 4) if new else 1.0,
+        "modelled_speedup_range": [round(end(outcome.chosen.speedups_over(outcome.llvm)), 4) for end in (min, max)],
         "llvm": figures_json(outcome.llvm),
         "wavefit": figures_json(outcome.chosen),
         "reserved": outcome.reservations and reservations_json(outcome.reservations),

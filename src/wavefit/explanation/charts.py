@@ -11,7 +11,6 @@ from wavefit.explanation.occupants import BANK_NAMES, stays
 from wavefit.explanation.places import SourcePlace
 from wavefit.explanation.program import FlatProgram
 from wavefit.explanation.spills import is_store, spill_sites
-from wavefit.explanation.stalls import trip_clocks, waits_for
 from wavefit.explanation.study import KernelStudy
 from wavefit.explanation.values import Reach, ValueOrigin
 from wavefit.explanation.wording import Json
@@ -95,7 +94,7 @@ def _loops(program: FlatProgram) -> list[Json]:
 def _timeline(functions: list[Finished]) -> Json:
     """One trip through the loop that takes the most modelled time, or through the code of a kernel without loops."""
     trips = [(finished, trip) for finished in functions for trip in finished.trips if trip.issues]
-    finished, trip = max(trips, key=lambda each: (each[1].loop is not None, trip_clocks(each[1]) * each[1].weight))
+    finished, trip = max(trips, key=lambda each: (each[1].loop is not None, each[1].wave_clocks * each[1].weight))
     program, start = finished.program, trip.issues[0].clock - trip.issues[0].stall
     positions = [finished.position(instruction) for instruction in trip.instructions]
     rows = [
@@ -104,18 +103,18 @@ def _timeline(functions: list[Finished]) -> Json:
             "place": program.places[position].label,
             "clock": issue.clock - start,
             "unit": step.cost.units[0].name.lower(),
-            "from": issue.unit_start - start,
+            "from": issue.clock - start,
             "busy": step.cost.busy,
             "stall": issue.stall,
-            "waits": waits_for(trip, index)[1] if issue.stall else "",
+            "waits": issue.cause.phrase if issue.cause else "",
             "producer": issue.producer,
         }
-        for index, (instruction, step, issue, position) in enumerate(
-            zip(trip.instructions, trip.steps, trip.issues, positions, strict=True)
+        for instruction, step, issue, position in zip(
+            trip.instructions, trip.steps, trip.issues, positions, strict=True
         )
     ]
     loop = program.loop_json(program.loop(positions[0])) if trip.loop is not None else None
-    return {"loop": loop and loop["place"]["label"], "clocks": trip_clocks(trip), "rows": rows}
+    return {"loop": loop and loop["place"]["label"], "clocks": trip.wave_clocks, "rows": rows}
 
 
 def _source_json(program: FlatProgram, places: list[SourcePlace]) -> Json:

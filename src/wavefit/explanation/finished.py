@@ -13,7 +13,7 @@ from wavefit.analysis.control_flow import Loop
 from wavefit.assembly.model import AsmBlock, AsmFunction, AsmInstruction, Location
 from wavefit.explanation.program import FlatProgram
 from wavefit.explanation.wording import Json
-from wavefit.timing.model import Trip, function_trips
+from wavefit.timing.model import Trip
 
 _Key = tuple[Loop | None, Location] | tuple[Loop | None] | tuple[()]
 _Traits = Counter[str | Location | None]
@@ -27,8 +27,8 @@ class FinishedSite(NamedTuple):
 
 
 class Finished:
-    def __init__(self, function: AsmFunction, program: FlatProgram) -> None:
-        self.function, self.program = function, program
+    def __init__(self, function: AsmFunction, program: FlatProgram, trips: Sequence[Trip]) -> None:
+        self.function, self.program, self.trips = function, program, trips
         scheduled: defaultdict[_Key, list[int]] = defaultdict(list)
         for position in range(len(program)):
             for key in _keys(program.loop(position), self._location(position)):
@@ -48,7 +48,6 @@ class Finished:
             self.sites.append(FinishedSite(instruction, depth, positions[seen[key] * len(positions) // totals[key]]))
             seen[key] += 1
         self._by_identity = {id(site.instruction): site.position for site in self.sites}
-        self.trips: Sequence[Trip] = function_trips(function, program.target)
 
     def position(self, instruction: AsmInstruction) -> int:
         """Of one of this very function's instructions. Equal ones elsewhere in it are different objects."""

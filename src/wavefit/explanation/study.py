@@ -8,7 +8,7 @@ from wavefit.explanation.finished import Finished
 from wavefit.explanation.program import FlatProgram
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.values import Values
-from wavefit.kernel.figures import reached_functions
+from wavefit.kernel.figures import kernel_trips, reached_functions
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.outcome import KernelOutcome, Outcome
@@ -46,7 +46,9 @@ class KernelStudy:
         self._study, self.outcome, target = study, outcome, outcome.kernel.target
         reached = reached_functions(study.functions[outcome.kernel.name], study.functions)
         programs = [(each, study.by_winner.program(each.name, target)) for each in reached]
-        self.functions = [Finished(each, program) for each, program in programs if len(program)]  # the kernel first
+        trips = kernel_trips(outcome.kernel, reached, outcome.chosen.llvm_waves, outcome.kernel.expected)
+        # The kernel comes first.
+        self.functions = [Finished(each, program, trips[each.name]) for each, program in programs if len(program)]
 
     @cached_property
     def hungriest(self) -> Finished:

@@ -6,39 +6,71 @@ from dataclasses import dataclass
 from wavefit.assembly.model import AsmFunction, Assembly, Resources
 from wavefit.errors import UnsupportedError
 from wavefit.kernel.launch import Kernel, claimed_waves
+from wavefit.timing.expected import Expected
 from wavefit.timing.model import Trip, function_trips, loop_weight, modelled_clocks
-from wavefit.timing.sharing import Clocks
+from wavefit.timing.trips import Times
 
 
 @dataclass(frozen=True)
 class KernelFigures:
-    """One kernel with its callees. All but `clocks` comes from llc's output."""
+    """One kernel with its callees. All but the modelled clocks comes from llc's output."""
 
     resources: Resources
     llvm_waves: int
     waves: float  # resident per SIMD, counting whole workgroups and launch-time LDS
     spill_traffic: int  # bytes that a lane spills and reloads, weighted by loop depth
-    clocks: Clocks  # modelled
+    clocks: Times  # with 8 trips a loop and both sides of each branch, or else by the profile
+    likely: Times  # with what the code says of its trips, branches and addresses, or else by the profile
+
+    @property
+    def score(self) -> float:
+        """What ranks candidates. The code's hints can be wrong, so they count for half."""
+        return float((self.clocks.expected * self.likely.expected) ** 0.5)
+
+    def speedups_over(self, other: "KernelFigures") -> list[float]:
+        """Under a near and a far memory, with the code's hints and without."""
+        pairs = (other.clocks, self.clocks), (other.likely, self.likely)
+        ends = [end for old, new in pairs for end in ((old.near, new.near), (old.far, new.far))]
+        return [old / new if new else 1.0 for old, new in ends]
 
 
 def measure(assembly: Assembly, kernels: Sequence[Kernel]) -> dict[str, KernelFigures]:
     functions = {function.name: function for function in assembly.functions}
-    trips: dict[str, list[Trip]] = {}
     figures = {}
     for kernel in kernels:
         if (function := functions.get(kernel.name)) is None:
             raise UnsupportedError(f"{kernel.name} is missing from the assembly")
         reached = reached_functions(function, functions)
-        trips |= {each.name: function_trips(each, kernel.target) for each in reached if each.name not in trips}
         llvm_waves = claimed_waves(function.resources, kernel.target)
         figures[kernel.name] = KernelFigures(
             function.resources,
             llvm_waves,
             kernel.resident_waves(llvm_waves),
             sum(map(spill_traffic, reached)),
-            modelled_clocks(function, trips, functions, kernel.crowd(llvm_waves)),
+            *_clocks(kernel, reached, llvm_waves),
         )
     return figures
+
+
+def kernel_trips(
+    kernel: Kernel, reached: Sequence[AsmFunction], llvm_waves: int, expected: Expected | None
+) -> dict[str, list[Trip]]:
+    """By function. What is expected is of the kernel itself, which comes first."""
+    machine, crowd = kernel.machine, kernel.crowd(llvm_waves)
+    return {
+        each.name: function_trips(each, machine, crowd, expected if each is reached[0] else None) for each in reached
+    }
+
+
+def _clocks(kernel: Kernel, reached: Sequence[AsmFunction], llvm_waves: int) -> tuple[Times, Times]:
+    def under(expected: Expected | None) -> Times:
+        trips = kernel_trips(kernel, reached, llvm_waves, expected)
+        return modelled_clocks(reached[0], trips, {function.name: function for function in reached})
+
+    if kernel.expected is None or kernel.expected.is_neutral:
+        return (neutral := under(None)), neutral
+    likely = under(kernel.expected)
+    return likely if kernel.expected.measured else under(None), likely
 
 
 def reached_functions(kernel: AsmFunction, functions: dict[str, AsmFunction]) -> list[AsmFunction]:

@@ -12,6 +12,9 @@ from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
 from wavefit.target.occupancy import Launch, divide_up, occupancy, waves_by_registers
 from wavefit.target.setup import Setup, function_setup
+from wavefit.timing.expected import Expected
+from wavefit.timing.machine import Machine, machine_of
+from wavefit.timing.profile import ProfiledKernel
 from wavefit.timing.sharing import Residency
 
 
@@ -23,10 +26,16 @@ class Kernel:
     lds_bytes: int  # static and launch-time
     lds_unknown: bool  # it takes LDS at launch, and nobody said how much
     direct_llvm_waves: int
+    expected: Expected | None = None  # what its code or a profile says about how it runs
+    profiled: ProfiledKernel | None = None
 
     @property
     def target(self) -> Target:
         return self.setup.target
+
+    @property
+    def machine(self) -> Machine:
+        return machine_of(self.target)
 
     def resident_waves(self, llvm_waves: int, *, round_lds: bool = True) -> float:
         """The mean waves per SIMD, given what llc prints. Without `round_lds`, LDS is counted as LLVM 22 counts it."""

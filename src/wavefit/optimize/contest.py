@@ -44,6 +44,7 @@ class Contest:
         self.post_ra_choices = post_ra_choices  # with and without LLVM's post-RA scheduler, the usual one first
         self.backend, self.kernels, self.direct, self.options = backend, kernels, direct, options
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
+        self.warnings = list(auditor.warnings)  # from opening it
         self._workers, self.auditor = workers, auditor
         self._entries: list[Entry] = []
         self._by_mir: dict[tuple[str, bool], Entry] = {}
@@ -134,7 +135,7 @@ class Contest:
         def regret(candidate: CandidateBuild) -> tuple[float, float]:
             pairs = [(candidate.figures[name], top.figures[name]) for name, top in best.items()]
             missed_waves = sum(max(top.waves - own.waves, 0) for own, top in pairs) * self.options.waves_come_first
-            return missed_waves, sum(own.clocks.expected / max(top.clocks.expected, 1e-9) for own, top in pairs)
+            return missed_waves, sum(own.score / max(top.score, 1e-9) for own, top in pairs)
 
         if len(set(best.values())) == 1:
             return next(iter(best.values()))

@@ -14,6 +14,7 @@ from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import DIRECT_LABEL, CandidateBuild
 from wavefit.optimize.contest import Contest
+from wavefit.optimize.expectations import with_expectations
 from wavefit.optimize.outcome import Outcome, outcome_with
 from wavefit.optimize.stages.llvm_orders import LlvmOrders
 from wavefit.optimize.stages.llvm_settings import llvm_settings
@@ -22,10 +23,12 @@ from wavefit.optimize.stages.strategies import StrategyRun
 from wavefit.options import Options
 from wavefit.scheduler.listing.choice import check_choices, named_strategy
 from wavefit.target.chips import find_chip
+from wavefit.timing.profile import Profile
 from wavefit.toolchain.backend import Backend
 from wavefit.toolchain.workers import Progress, Workers, running_workers
 
-_SEARCHING_STAGES = "wavefit.optimize.stages.order"  # it loads Numba, which takes as long as a small compile
+_SIMULATOR = "wavefit.timing.simulator"  # it loads Numba, which takes as long as a small compile
+_SEARCHING_STAGES = "wavefit.optimize.stages.order"
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class CompileJob:
     ir: str  # for MIR, the IR that it embeds
     flags: Sequence[str] = ()  # those that the backend gives to LLVM
     is_mir: bool = False  # the input is MIR, and so the result must be
+    profile: Profile | None = None
 
 
 def optimize(job: CompileJob, options: Options, progress: Progress | None = None) -> Outcome:
@@ -47,11 +51,13 @@ def optimize(job: CompileJob, options: Options, progress: Progress | None = None
             return left_to_llvm(job, f"wavefit has no tables for {backend.chip}: this is LLVM's own result")
         direct = workers.start(backend.direct)
         split = workers.start(lambda: parse_module(backend.split(scheduled=strategy is None)))
+        import_module(_SIMULATOR)  # while llc runs
         try:
-            contest = open_contest(job, direct.result(), options, workers)
+            mir = None if split.exception() else split.result()
+            contest = open_contest(job, direct.result(), options, workers, mir)
         except UnsupportedError as error:
             return left_to_llvm(job, f"{error}: this is LLVM's own result")
-        warnings = [*backend.warnings, *contest.auditor.warnings, *_launch_warnings(contest.kernels, options)]
+        warnings = [*backend.warnings, *contest.warnings, *_launch_warnings(contest.kernels, options)]
         if strategy is not None:
             winner = StrategyRun(contest, warnings).alone(strategy, split, job.ir, job.flags)
         elif job.is_mir:
@@ -60,7 +66,7 @@ def optimize(job: CompileJob, options: Options, progress: Progress | None = None
             winner = _compete(contest, split, workers, warnings)
         if job.is_mir and winner.mir is None:
             winner = replace(winner, mir=backend.split(scheduled=True))
-        return outcome_with(contest, winner, None if split.exception() else split.result(), warnings)
+        return outcome_with(contest, winner, mir, warnings)
 
 
 def left_to_llvm(job: CompileJob, *warnings: str) -> Outcome:
@@ -76,16 +82,22 @@ def left_to_llvm(job: CompileJob, *warnings: str) -> Outcome:
     return Outcome(backend.chip, assembly, mir, warnings=[*backend.warnings, *warnings])
 
 
-def open_contest(job: CompileJob, assembly: str, options: Options, workers: Workers) -> Contest:
-    """With the direct compile's assembly as its first candidate, mended if it has to be."""
+def open_contest(
+    job: CompileJob, assembly: str, options: Options, workers: Workers, mir: Module | None = None
+) -> Contest:
+    """With the direct compile's assembly as its first candidate, mended if it has to be. `mir` gives hints."""
     auditor = Auditor(job.ir, assembly, job.backend.chip, mends=not job.is_mir)
     parsed = read_assembly(auditor.direct)
     if not parsed.kernels:
         raise UnsupportedError("the module defines no function")
     kernels = [describe_kernel(each, job.ir, job.backend.chip, job.flags, options) for each in parsed.kernels]
+    warnings: list[str] = []
+    kernels = with_expectations(kernels, parsed, mir, job.profile, warnings)
     direct = CandidateBuild(DIRECT_LABEL, auditor.direct, measure(parsed, kernels))
     # MIR cannot say that the post-RA scheduler is to be off.
-    return Contest(job.backend, kernels, direct, options, workers, auditor, (True,) if job.is_mir else (False, True))
+    contest = Contest(job.backend, kernels, direct, options, workers, auditor, (True,) if job.is_mir else (False, True))
+    contest.warnings += warnings
+    return contest
 
 
 def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:

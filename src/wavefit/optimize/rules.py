@@ -8,8 +8,9 @@ from wavefit.kernel.launch import Kernel
 from wavefit.options import Goal, Options
 
 WORTH_A_WAVE = 1.10  # the speedup for which a wave may be given up
+CLEAR_GAIN = 1.02  # the least speedup for which the user's code is changed
+NO_CLEAR_GAIN = "it is not clearly faster, and has no fewer spills"
 _DOUBT = 1.005  # a difference in modelled time that means nothing
-_MOST_RISKED = 1.025  # at one end of the bracket, for a larger gain in its middle
 
 _Entry = TypeVar("_Entry")
 
@@ -18,16 +19,16 @@ def objection(kernel: Kernel, figures: KernelFigures, direct: KernelFigures, opt
     """Why these figures may not replace those of the direct compile."""
     if reason := allocation_objection(kernel, figures, direct, options):
         return reason
-    # Time is known only within a bracket, so a claim has to hold at its worse end too.
-    speedup = _ratio(direct.clocks.expected, figures.clocks.expected)
-    at_least = min(_ratio(direct.clocks.best, figures.clocks.best), _ratio(direct.clocks.worst, figures.clocks.worst))
+    at_least = min(figures.speedups_over(direct))
     fewer_spills = figures.spill_traffic < direct.spill_traffic
     if _loses_waves(kernel, figures, direct) and not fewer_spills and at_least < WORTH_A_WAVE:
         return "it has fewer waves, and neither fewer spills nor 10% less modelled time"
     if figures.waves > direct.waves and (options.goal is Goal.OCCUPANCY or direct.waves < (options.waves or 0)):
         return None
-    if speedup * at_least * _DOUBT < 1 or at_least * _MOST_RISKED < 1:
+    if at_least * _DOUBT < 1:
         return "it may be slower"
+    if not fewer_spills and figures.score * CLEAR_GAIN > direct.score and figures != direct:
+        return NO_CLEAR_GAIN
     return None
 
 
@@ -59,12 +60,12 @@ def best_of(entries: Sequence[_Entry], figures_of: Callable[[_Entry], KernelFigu
     if options.goal is Goal.OCCUPANCY or not contenders:
         most = max(figures_of(entry).waves for entry in entries)
         contenders = [entry for entry in entries if figures_of(entry).waves == most]
-    fastest = min(figures_of(entry).clocks.expected for entry in contenders)
-    tied = [entry for entry in contenders if figures_of(entry).clocks.expected <= fastest * _DOUBT]
+    fastest = min(figures_of(entry).score for entry in contenders)
+    tied = [entry for entry in contenders if figures_of(entry).score <= fastest * _DOUBT]
 
     def tie_break(entry: _Entry) -> tuple[int, float, float]:
         figures = figures_of(entry)
-        return figures.spill_traffic, -figures.waves, figures.clocks.expected
+        return figures.spill_traffic, -figures.waves, figures.score
 
     return min(tied, key=tie_break)
 
@@ -73,7 +74,3 @@ def _loses_waves(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) 
     """LLVM 22 does not round LDS up to its allocation block, and the chip does. A wave by either count is kept."""
     unrounded = [kernel.resident_waves(each.llvm_waves, round_lds=False) for each in (figures, direct)]
     return figures.waves < direct.waves or unrounded[0] < unrounded[1]
-
-
-def _ratio(old: float, new: float) -> float:
-    return old / new if new else 1.0

@@ -41,10 +41,15 @@ def summary_text(summary: Mapping[str, Any]) -> Iterator[RenderableType]:
             yield from (Text(line, style="dim") for line in reservations_lines(kernel["reserved"]))
         if bounds := kernel["bounds"]:
             yield from (Text(printable(line), style="dim") for line in bounds_lines(bounds, kernel["winner"]))
-        yield Text(f"Winner: {kernel['winner']}. Modelled speedup: {kernel['modelled_speedup']:.3f}")
+        yield Text(f"Winner: {kernel['winner']}. Modelled speedup: {_speedup(kernel)}")
         yield from (Text(printable(note)) for note in kernel["notes"])
         yield Text()
     if "hardware" in summary:
         yield from hardware_text(summary["hardware"])
     for dropped in summary["dropped"]:
         yield Text(printable(f"Dropped {dropped['candidate']}: {dropped['reason']}"))
+
+
+def _speedup(kernel: Mapping[str, Any]) -> str:
+    least, most = kernel["modelled_speedup_range"]
+    return f"{kernel['modelled_speedup']:.3f}" + (f" ({least:.2f} to {most:.2f})" if most > least else "")

@@ -38,8 +38,8 @@ def device_request(command: Command, config: Config) -> Request:
     if excluded := bool(options.kernels) and all(kernel.excluded for kernel in options.kernels):
         log(command.words[-1], f"{source.chip} is left to clang: all its kernels are excluded")
     normal = decode(run_again(command.emitting("-S")))
-    data, choices = encode(source.text), config.saved_choices
-    return Request(data, source.name, ".o", source.chip, toolchain, flags, options, choices, normal, excluded)
+    data, choices, profile = encode(source.text), config.saved_choices, config.measured
+    return Request(data, source.name, ".o", source.chip, toolchain, flags, options, choices, normal, excluded, profile)
 
 
 def _toolchain_of(clang: Path) -> Toolchain:

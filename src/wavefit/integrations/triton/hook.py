@@ -72,7 +72,7 @@ def uninstall() -> None:
 
 def cache_key(config: Config) -> str:
     choices = config.saved_choices, os.environ.get(TRIAL_VARIABLE)  # each run of `wavefit pick` has to compile
-    return f"wavefit-{key_of(config.include, config.exclude, config.rules, choices)}"
+    return f"wavefit-{key_of(config.include, config.exclude, config.rules, choices, config.measured)}"
 
 
 def why_unsupported() -> str | None:

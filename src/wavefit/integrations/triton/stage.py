@@ -44,7 +44,8 @@ def _request(name: str, ir: str, normal: str, metadata: dict[str, Any], options:
     check_size(ir, "it")
     ours = Options(metadata.get("shared") or 0, metadata["num_warps"] * options.warp_size, (wanted or Options()).effort)
     llvm = TritonLlvm(**_llvm_fields(options))
-    return Request(encode(ir), name, ".s", options.arch, llvm, (), ours, config.saved_choices, normal, wanted is None)
+    choices, profile = config.saved_choices, config.measured
+    return Request(encode(ir), name, ".s", options.arch, llvm, (), ours, choices, normal, wanted is None, profile)
 
 
 def _accepted(assembly: str, chip: str) -> str:

@@ -29,7 +29,7 @@ function describeIssue(rows, index) {
 
 async function showTimeline(article, { loop, clocks, rows }) {
   const what = loop ? `one trip through the loop at ${loop}` : "the code outside loops";
-  article.querySelector(".hot-loop").textContent = `${what}: ${clocks.toLocaleString("en")} modelled clocks for one wave alone`;
+  article.querySelector(".hot-loop").textContent = `${what}: ${clocks.toLocaleString("en")} modelled clocks for one wave among the others`;
   const busy = rows.filter((row) => row.busy), stalls = [...rows.keys()].filter((index) => rows[index].stall);
   const units = Object.keys(UNITS).filter((unit) => busy.some((row) => row.unit === unit));
   const length = busy.reduce((most, row) => Math.max(most, row.from + row.busy), Math.max(clocks, 1));

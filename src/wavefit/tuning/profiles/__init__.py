@@ -1,0 +1,1 @@
+"""Thread traces that `rocprofv3 --att` took on a GPU."""

@@ -1,0 +1,89 @@
+"""The output folder of `rocprofv3 --att`, or a folder that holds several."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from wavefit.assembly.hand_written import blocks_of, branch_targets
+from wavefit.assembly.model import AsmInstruction, Location
+from wavefit.errors import WavefitError
+from wavefit.files import read_input
+from wavefit.timing.profile import Profile, ProfiledKernel
+from wavefit.tuning.profiles.latencies import load_latencies
+
+_COLUMNS = ("ISA", "Source", "Vaddr", "Hit", "Latency", "Idle")
+_MOST_WAVES = 12  # whose files are read for latencies; a large trace has thousands
+
+
+def read_profile(folder: Path) -> Profile:
+    if not folder.is_dir():
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise WavefitError(f"the profile {folder} {problem}: give the output folder of `rocprofv3 --att`")
+    if not (listings := sorted(folder.rglob("code.json"))):
+        raise WavefitError(f"{folder} holds no code.json: give the output folder of `rocprofv3 --att`")
+    kernels: list[ProfiledKernel] = []
+    for listing in listings:
+        try:
+            kernels += _dispatch(listing.parent)
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            raise WavefitError(f"{listing.parent} is not as `rocprofv3 --att` writes it: {error!r}") from error
+    if not kernels:
+        raise WavefitError(f"the profile in {folder} is empty: no wave ran on the CU that was traced")
+    facts = [(each.name, each.generation, each.blocks, each.runs, each.clocks, each.latencies) for each in kernels]
+    return Profile(hashlib.sha256(repr(facts).encode()).hexdigest(), str(folder), tuple(kernels))
+
+
+def _json(path: Path) -> Any:
+    try:
+        return json.loads(read_input(path))
+    except (ValueError, RecursionError) as error:
+        raise WavefitError(f"{path} is cut off, or not valid JSON: {error}") from error
+
+
+def _dispatch(folder: Path) -> Iterator[ProfiledKernel]:
+    listing = _json(folder / "code.json")
+    if not listing["code"]:
+        return
+    header = [column.strip() for column in listing["header"].split(",")]
+    rows = [{column: row[header.index(column)] for column in _COLUMNS} for row in listing["code"]]
+    index = _json(folder / "filenames.json")
+    simds = [simd for engine in (index["wave_filenames"] or {}).values() for simd in engine.values()]
+    lives = [[wave for slot in simd.values() for wave in slot.values()] for simd in simds]
+    files = sorted(folder.glob("se*_sm*_sl*_wv*.json"))
+    timelines = [_json(path)["wave"]["instructions"] or () for path in files[:: -(-len(files) // _MOST_WAVES) or 1]]
+    code = [_instruction(row) for row in rows]
+    generation = int(index["gfxip"])
+    latencies = load_latencies(code, timelines, generation)
+    names = [place for place, row in enumerate(rows) if row["ISA"].startswith(";")]
+    for start, end in zip(names, [*names[1:], len(rows)], strict=True):
+        own, instructions = rows[start + 1 : end], code[start + 1 : end]
+        if own and (waves := own[0]["Hit"]):
+            yield ProfiledKernel(
+                rows[start]["ISA"].lstrip("; "),
+                generation,
+                blocks_of(instructions, branch_targets(instructions, [row["Vaddr"] for row in own])),
+                [row["Hit"] / waves for row in own],
+                [(row["Latency"] + row["Idle"] * (row is not own[0])) / waves for row in own],
+                {place - start - 1: clocks for place, clocks in sorted(latencies.items()) if start < place < end},
+                _resident(lives),
+            )
+
+
+def _instruction(row: Mapping[str, Any]) -> AsmInstruction:
+    mnemonic, _, operands = row["ISA"].strip().partition(" ")
+    file, _, line = (row["Source"] or "").partition(" -> ")[0].rpartition(":")
+    location = Location(file, int(line), 0) if line.isdecimal() and int(line) else None
+    return AsmInstruction(mnemonic, operands.strip(), location=location)
+
+
+def _resident(lives: Sequence[Sequence[Any]]) -> float:
+    """From the file name, start and end of each SIMD's waves."""
+    shares = [
+        sum(end - begin for _, begin, end in waves) / (max(each[2] for each in waves) - min(each[1] for each in waves))
+        for waves in lives
+        if any(end > begin for _, begin, end in waves)
+    ]
+    return max(round(mean(shares)), 1) if shares else 0

@@ -1,0 +1,79 @@
+"""Profiles as `rocprofv3 --att` writes them: the real ones outside the project, and those of a simulated GPU."""
+
+import json
+import tarfile
+from dataclasses import replace
+
+import pytest
+
+from support.corpus import FOLDER
+from wavefit.timing.expected import Expected, ExpectedBlock, finished_sketch
+from wavefit.timing.machine import Memory
+from wavefit.timing.model import function_trips, modelled_clocks
+
+TIMINGS = FOLDER.parent / "hardware"
+needs_timings = pytest.mark.skipif(not TIMINGS.is_dir(), reason="the measured timings are not here")
+
+
+def real_profile(chip, folder):
+    with tarfile.open(TIMINGS / "rocprofv3" / f"{chip}-gemm.tar.xz") as archive:
+        for member in archive:
+            (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / member.name).write_bytes(archive.extractfile(member).read())
+    return folder
+
+
+class SimulatedGpu:
+    """Its memory has one latency, and each loop makes the given trips, by the order of the headers."""
+
+    def __init__(self, machine, crowd, latency, trips):
+        memory = Memory(latency, machine.near.bytes_per_clock)
+        self.machine, self.crowd, self.trips = replace(machine, near=memory, far=memory), crowd, trips
+
+    def run(self, function):
+        headers = [block.number for block in function.blocks if block.loop == block.number]
+        counts = {None: 1} | dict(zip(headers, self.trips, strict=True))
+        sketches = [finished_sketch(block, self.machine) for block in function.blocks]
+        blocks = [
+            ExpectedBlock(block.depth, counts[block.loop], sketch=sketch)
+            for block, sketch in zip(function.blocks, sketches, strict=True)
+        ]
+        return function_trips(function, self.machine, self.crowd, Expected(blocks))
+
+    def clocks(self, function):
+        return modelled_clocks(function, {function.name: self.run(function)}, {function.name: function}).expected
+
+    def profile(self, function, folder):
+        """Of one wave, which takes the simulation's mean stalls. The loops may not be nested."""
+        code = [each for block in function.blocks for each in block.instructions]
+        lines = {id(each): line for line, each in enumerate(code, 1)}
+        starts, line = {}, 1
+        for block in function.blocks:
+            starts[f".LBB0_{block.number}"], line = line, line + len(block.instructions)
+        rows = [[f"; {function.name}", 0, 0, "", 1, 4, 0, 0, 0, 0]]
+        for line, (mnemonic, operands, *_) in enumerate(code, 1):
+            operands = str((starts[operands] - line - 1) % 0x10000) if operands in starts else operands
+            rows.append([f"{mnemonic} {operands}".strip(), 0, line, "", 1, 4 * line, 0, 0, 0, 0])
+        runs = []  # each as its first line, and the lines with their stalls and durations
+        for trip in self.run(function):
+            events = [
+                (lines[id(each)], issue.stall, issue.stall + step.cost.issue)
+                for each, step, issue in zip(trip.instructions, trip.steps, trip.issues, strict=True)
+            ]
+            runs += [[event] for event in events] if trip.loop is None else [events * round(trip.weight)]
+        timeline, clock = [], 0
+        for line, stall, duration in (event for run in sorted(runs) for event in run):
+            timeline.append([clock, 0, stall, duration, line])
+            rows[line][6:9] = rows[line][6] + 1, rows[line][7] + duration, rows[line][8] + stall
+            clock += duration
+        slots = {str(slot): {"0": [f"se0_sm0_sl{slot}_wv0.json", 0, clock]} for slot in range(round(self.crowd.waves))}
+        header = "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle"
+        files = {
+            "code.json": {"code": rows, "header": header, "version": "3.0.0"},
+            "filenames.json": {"gfxip": self.machine.target.chip.generation, "wave_filenames": {"0": {"0": slots}}},
+            "se0_sm0_sl0_wv0.json": {"wave": {"instructions": timeline}},
+        }
+        (dispatch := folder / "ui_output_agent_1_dispatch_1").mkdir(parents=True)
+        for name, content in files.items():
+            (dispatch / name).write_text(json.dumps(content))
+        return folder
