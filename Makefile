@@ -3,9 +3,10 @@ PYTHON ?= python3
 KERNELS ?= examples
 OLD ?= HEAD~
 NEW ?= HEAD
+TIMINGS ?= ../shared/hardware
 BIN := .venv/bin
 
-.PHONY: demo test lint bench replay tables clean
+.PHONY: demo test lint bench validate replay tables clean
 
 demo: .venv/run-ready
 	mkdir -p build
@@ -27,6 +28,9 @@ bench: .venv/dev-ready
 
 replay: .venv/run-ready
 	$(BIN)/python benchmarks/replay.py "$(KERNELS)" "$(OLD)" "$(NEW)" $(REPLAY_FLAGS)
+
+validate: .venv/dev-ready
+	$(BIN)/python benchmarks/validate.py "$(TIMINGS)" --plot build/validate.svg
 
 tables: .venv/run-ready
 	.ci/install-packages llvm-22-dev clang-22
