@@ -13,7 +13,7 @@ from wavefit.driver.entry import compiled
 from wavefit.driver.inputs import Invocation
 from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.errors import WavefitError
-from wavefit.files import input_name, read_input
+from wavefit.files import input_name, program_path, read_input
 from wavefit.options import Effort, Goal, Listing, Options
 from wavefit.report.occupancy import SCHEMA_VERSION, numbers_json
 from wavefit.toolchain.process import encode
@@ -115,7 +115,7 @@ def occupancy(
 
         if cu_mode or any(number is not None for number in numbers):
             raise WavefitError("a kernel states its own registers, LDS and modes: give it or the numbers, not both")
-        answer = file_json(survey(*_read(kernel), chip, _path(llc), _words(llc_flags)), *launch)
+        answer = file_json(survey(*_read(kernel), chip, _program(llc), _words(llc_flags)), *launch)
     elif chip is None:
         raise WavefitError("give a kernel, or a chip and numbers, as in occupancy(chip='gfx942', vgprs=160)")
     else:
@@ -138,7 +138,7 @@ def _compiled(kernel: Input, suffix: str, settings: Settings) -> Compiled:
 def _request(
     kernel: Input, suffix: str, settings: Settings, warnings: list[str], *, line_tables: bool = False
 ) -> Request:
-    options, toolchain, chip = _options(settings), find_toolchain(_path(settings.get("llc"))), settings.get("chip")
+    options, toolchain, chip = _options(settings), find_toolchain(_program(settings.get("llc"))), settings.get("chip")
     flags = _words(settings.get("llc_flags")), _words(settings.get("clang_flags"))
     invocation = Invocation(toolchain, options, *flags, _path(settings.get("config")))
     if chip and "," in chip:
@@ -186,6 +186,10 @@ def _read(given: Input, name: str = _IN_MEMORY) -> tuple[bytes, str]:
 
 def _path(path: FilePath | None) -> Path | None:
     return None if path is None else Path(path)
+
+
+def _program(path: FilePath | None) -> Path | None:
+    return None if path is None else program_path(path)
 
 
 def _words(flags: Sequence[str] | None) -> tuple[str, ...]:

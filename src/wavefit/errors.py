@@ -16,4 +16,6 @@ class InternalError(Exception):
 
 
 def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, InternalError | WavefitError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, InternalError | WavefitError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

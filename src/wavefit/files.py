@@ -3,6 +3,9 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from wavefit.errors import WavefitError
@@ -25,6 +28,21 @@ def read_input(path: Path | str, limit: int | None = None) -> bytes:
             return file.read(count)
     except OSError as error:
         raise WavefitError(f"cannot read {input_name(path)}: {error.strerror}") from error
+
+
+def program_path(given: str | os.PathLike[str]) -> Path:
+    """A `Path` forgets that it began with `./`, and would then be looked for on the PATH."""
+    names_a_file = os.sep in given if isinstance(given, str) else Path(given).is_file()
+    return Path(given).absolute() if names_a_file else Path(given)
+
+
+def protect_inputs(inputs: Iterable[Path | str | None], outputs: Iterable[Path | str | None]) -> None:
+    """Raises WavefitError if an output is one of the inputs, under any name."""
+    read, written = ([Path(each) for each in paths if each and each != STANDARD_STREAM] for paths in (inputs, outputs))
+    for output, source in product(written, read):
+        with suppress(OSError):
+            if output.is_file() and output.samefile(source):
+                raise WavefitError(f"writing {output} would replace the input {source}: give another name")
 
 
 def make_folder(path: Path) -> None:

@@ -43,21 +43,15 @@ def test_a_hit_gives_the_same_output_and_loads_nothing_slow(cache_folder, tmp_pa
 
 
 def test_all_that_matters_is_in_the_key(request_, tmp_path, monkeypatch):
-    (strategy := tmp_path / "mine.py").write_text("one")
-    llc = faulty_llc(tmp_path)
-    with_file = replace(request_, options=Options(listing=Listing(f"{strategy}:Mine")))
-    wrapped = replace(request_, toolchain=find_toolchain(llc))
+    (llc := tmp_path / "llc").write_bytes(b"\x7fELF")
+    other = replace(request_, toolchain=replace(request_.toolchain, llc=llc))
     options = [Options(1), Options(group_size=64), Options(effort=Effort.MAX), Options(keep_clusters=False)]
     options += [Options(kernels=(KernelOptions("k", 0, 0, Effort.DEFAULT, True),)), Options(exhaustive=True)]
     changes = [{"data": b"x"}, {"suffix": ".o"}, {"chip": "gfx950"}, {"flags": ("-O2",)}, {"normal": "s_endpgm"}]
     changes += [{"options": each} for each in options]
-    keys = [
-        identity.result_key(each)
-        for each in (request_, with_file, wrapped, *(replace(request_, **each) for each in changes))
-    ]
-    strategy.write_text("two")
-    faulty_llc(tmp_path, "true")
-    keys += [identity.result_key(with_file), identity.result_key(wrapped)]
+    keys = [identity.result_key(each) for each in (request_, other, *(replace(request_, **each) for each in changes))]
+    llc.write_bytes(b"\x7fELF, upgraded")
+    keys.append(identity.result_key(other))
     assert identity.result_key(request_) == keys[0]
     monkeypatch.setattr(identity, "our_digest", lambda: "another")
     keys.append(identity.result_key(request_))
@@ -78,6 +72,23 @@ def test_an_edit_to_our_sources_changes_our_digest(tmp_path, monkeypatch):
 def test_a_compile_with_side_effects_has_no_key(request_):
     assert identity.result_key(replace(request_, options=Options(listing=Listing(trace=True)))) is None
     assert identity.result_key(replace(request_, flags=(f"-fs-profile-file={__file__}",))) is None
+
+
+def test_what_may_change_behind_our_back_has_no_key(request_, tmp_path):
+    (strategy := tmp_path / "mine.py").write_text("import helper")
+    assert identity.result_key(replace(request_, options=Options(listing=Listing(f"{strategy}:Mine")))) is None
+    assert identity.result_key(replace(request_, toolchain=find_toolchain(faulty_llc(tmp_path)))) is None
+
+
+@pytest.mark.parametrize("as_bitcode", [False, True])
+def test_a_changed_include_file_gives_a_fresh_object(as_bitcode, cache_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    kernel = CHEAP.replace("ret void", 'call void asm sideeffect ".include \\22body.inc\\22", ""()\n ret void').encode()
+    if as_bitcode:
+        kernel = subprocess.run(["llvm-as-22"], input=kernel, capture_output=True, check=True).stdout
+    for count in (5, 6):
+        Path("body.inc").write_text(f"s_nop {count}\n")
+        assert bytes([count, 0, 0x80, 0xBF]) in api.compile(kernel, format="o").data
 
 
 def test_it_can_be_switched_off(cache_folder, tmp_path, monkeypatch):

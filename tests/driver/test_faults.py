@@ -10,6 +10,7 @@ from support.kernels import EXAMPLES
 from support.tools import HANG, UNSCHEDULED_CHIP, WAVEFIT, eventually, faulty_llc, has_ended, hung_pid, tiny, wavefit
 
 import wavefit as api
+from wavefit.driver import identity
 from wavefit.toolchain import limits, llc_backend
 
 
@@ -33,6 +34,7 @@ def old(tmp_path):
 )
 def test_a_candidate_that_llc_fails_on_is_dropped(fault, reason, is_stored, cache_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(llc_backend.LlcBackend, "_timeout", lambda _: 4)
+    monkeypatch.setattr(identity, "_is_script", lambda _: False)
     llc = faulty_llc(tmp_path, fault)
     result = api.compile(tiny(), effort="fast", goal="occupancy", llc=llc)
     (dropped,) = result.report["dropped"]
@@ -55,7 +57,9 @@ def test_a_bug_in_the_search_gives_llvms_result_and_is_not_cached(cache_folder, 
     [
         ("compile", signal.SIGINT, 130),
         ("compile", signal.SIGTERM, -signal.SIGTERM),
+        ("compile", signal.SIGKILL, -signal.SIGKILL),
         ("batch", signal.SIGINT, 130),
+        ("batch", signal.SIGKILL, -signal.SIGKILL),
     ],
 )
 def test_an_interrupt_leaves_the_old_output_and_no_child(command, number, status, old, tmp_path):

@@ -8,8 +8,9 @@ import pytest
 from support.round_trip import HSA, toolchain
 
 from wavefit.errors import WavefitError
+from wavefit.toolchain.children import tools_stopped
 from wavefit.toolchain.llc_backend import LlcBackend
-from wavefit.toolchain.process import ToolFailure, run_tool, tools_stopped
+from wavefit.toolchain.process import ToolFailure, run_tool
 from wavefit.toolchain.source import load_ir, load_mir
 from wavefit.toolchain.tools import find_toolchain
 

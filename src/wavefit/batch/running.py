@@ -14,7 +14,7 @@ from wavefit.driver.request import Request
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError, describe
 from wavefit.files import make_folder, write_atomically
-from wavefit.toolchain.process import tools_stopped
+from wavefit.toolchain.children import tools_stopped
 from wavefit.toolchain.workers import core_count
 
 

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from wavefit.cli import common, sources
-from wavefit.files import make_folder, write_atomically
+from wavefit.files import make_folder, protect_inputs, write_atomically
 from wavefit.options import Effort, Goal, Options
 
 REPORT_NAME = "batch.json"
@@ -76,6 +76,7 @@ def batch(
     options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters)
     items = find_items([*map(Path, inputs[:first_flag])], output, f".{output_format}", chip_list(mcpu))
     load_config(config_path(config))
+    protect_inputs([config, choices, *inputs[:first_flag]], [output / REPORT_NAME])
     toolchain, results = find_toolchain(llc), open_cache(cache(warn), wanted=not no_cache)
     make_folder(output)
     slots = min(jobs or core_count(), len(items))

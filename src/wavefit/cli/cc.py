@@ -27,10 +27,12 @@ def cc() -> None:
 
 def main(words: list[str]) -> None:
     from wavefit.integrations.clang.launcher import launch
+    from wavefit.toolchain.children import clean_up_on_signals
 
     if words[:1] == ["--help"]:
         print(_USAGE)
         return
+    clean_up_on_signals()
     try:
         status = launch(*_parsed(words))
     except WavefitError as error:

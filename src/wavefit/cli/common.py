@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from wavefit.files import program_path
 from wavefit.options import Effort, Goal
 
 _LAUNCH = "Launch"
@@ -17,7 +18,9 @@ PICK_TIMEOUT = 3600
 
 LlcFlags = Annotated[list[str] | None, typer.Argument(metavar="[-- LLC FLAGS]", help="Flags for llc.")]
 ChipOption = Annotated[str | None, typer.Option("--mcpu", metavar="CHIP", help="The chip, unless the file names it.")]
-Llc = Annotated[Path | None, typer.Option("--llc", metavar="PATH", help="The llc to use; llc-22 by default.")]
+Llc = Annotated[
+    Path | None, typer.Option("--llc", metavar="PATH", parser=program_path, help="The llc to use; llc-22 by default.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor store a cached result.")]
 SaveRepro = Annotated[Path | None, typer.Option(metavar="DIR", help="Save all that a bug report needs here.")]

@@ -10,6 +10,7 @@ import typer
 from wavefit.cli import common, sources
 from wavefit.driver.request import MIR_SUFFIX
 from wavefit.errors import WavefitError
+from wavefit.files import protect_inputs
 from wavefit.options import TRACE_LOG, Effort, Goal, Listing, Options
 from wavefit.printing import printable
 from wavefit.tuning.saved import SavedChoice, read_choices
@@ -59,6 +60,7 @@ def _command(summary: str, input_argument: Any, output_option: Any, suffix: str 
         options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, listing=listing)
         if trace:
             _show_trace()
+        protect_inputs([choices], [output])
         saved, picking = None, None
         if keep or choices or pick_by is not None:
             from wavefit.driver.picking import Picking

@@ -10,7 +10,7 @@ from wavefit.driver.cache import open_cache
 from wavefit.driver.entry import compiled
 from wavefit.driver.inputs import Invocation, chip_list
 from wavefit.errors import WavefitError
-from wavefit.files import STANDARD_STREAM, write_atomically
+from wavefit.files import STANDARD_STREAM, protect_inputs, write_atomically
 from wavefit.options import Options
 from wavefit.toolchain.suffixes import check_suffix
 from wavefit.toolchain.tools import find_toolchain
@@ -47,6 +47,7 @@ def run_compile(
     invocation = Invocation(find_toolchain(llc), options, tuple(flags), tuple(clang_flags), config, choices, profile)
     requests = invocation.requests(path, chip_list(chips), suffix)
     targets = [_for_chip(output, each.chip) for each in requests] if len(requests) > 1 else [output]
+    protect_inputs(invocation.files_read(path), targets)
     cache = open_cache(warn, wanted=use_cache)
     with progress_bar() as progress:
         if picking is not None:

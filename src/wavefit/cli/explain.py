@@ -7,7 +7,7 @@ import typer
 
 from wavefit.cli import common, sources
 from wavefit.errors import WavefitError
-from wavefit.files import STANDARD_STREAM, input_name, write_atomically
+from wavefit.files import STANDARD_STREAM, input_name, protect_inputs, write_atomically
 from wavefit.options import Effort, Goal, Listing, Options
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def explain(
     options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, listing=Listing(strategy))
     name, for_clang = input_name(path), tuple(sources.clang_flags(includes, defines, clang_flags))
     invocation = Invocation(find_toolchain(llc), options, tuple(flags or ()), for_clang, config, profile=profile)
+    protect_inputs(invocation.files_read(path), [html])
     requests = invocation.with_line_tables(path).requests(path, chip_list(mcpu), ".s")
     with progress_bar() as progress:
         found = [explain_request(request, progress, recompile=recompile) for request in requests]

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+from wavefit.files import program_path
 from wavefit.options import Effort, Goal, Options
 
 _WELL_FORMED = re.compile(
@@ -42,7 +42,7 @@ def plain_arguments(words: Sequence[str]) -> dict[str, Any] | None:
         "output": given["output"],
         "options": Options(effort=effort, goal=goal, **numbers),
         "chips": [given["mcpu"]] if "mcpu" in given else (),
-        "llc": Path(given["llc"]) if "llc" in given else None,
+        "llc": program_path(given["llc"]) if "llc" in given else None,
         "flags": list(flags) or (),
         "as_json": "json" in given,
         "use_cache": "no-cache" not in given,

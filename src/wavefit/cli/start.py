@@ -1,6 +1,7 @@
 """The program's entry. The usual calls do without the full command line, which is slow to load."""
 
 import gc
+import io
 import os
 import sys
 
@@ -12,6 +13,8 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a kernel's name may hold what the terminal cannot show
     if sys.argv[1:2] == ["cc"]:
         from wavefit.cli import cc
 
@@ -31,6 +34,10 @@ def main() -> None:
         status = _refused(str(error))
     except OSError as error:  # a full disk, say
         status = _refused(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+    except MemoryError:
+        status = _refused("out of memory")
+    except ImportError as error:  # also what a limit on memory looks like, where a library cannot be mapped
+        status = _refused(f"cannot load a library, for lack of memory or from a broken installation: {error}")
     except KeyboardInterrupt:
         status = INTERRUPTED
     except SystemExit as end:
@@ -54,9 +61,9 @@ def _flushed(status: str | int | None) -> str | int | None:
 
 
 def _tie_tools_to_us() -> None:
-    from wavefit.toolchain.process import end_tools_with_this_process
+    from wavefit.toolchain.children import clean_up_on_signals
 
-    end_tools_with_this_process()
+    clean_up_on_signals()
 
 
 def _quick_status(command: str, words: list[str]) -> int | None:

@@ -77,15 +77,13 @@ class Config:
 
     def options_for(self, *names: str) -> Options | None:
         """For the kernel that goes by these names, or None if it is to be left alone."""
+        return None if _matches(names, self.exclude) or not _matches(names, self.include) else self.ruled(*names)
 
-        def matches(*patterns: str) -> bool:
-            return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
-
-        if matches(*self.exclude) or not matches(*self.include):
-            return None
+    def ruled(self, *names: str) -> Options:
+        """What the rules say of it. An excluded kernel has a launch too."""
         options = Options()
         for rule in self.rules:
-            options = rule.applied_to(options) if matches(rule.pattern) else options
+            options = rule.applied_to(options) if _matches(names, [rule.pattern]) else options
         return options
 
     def overridden(
@@ -104,6 +102,10 @@ class Config:
             self.choices if choices is None else Path(choices).absolute(),
             self.profile if profile is None else Path(profile).absolute(),
         )
+
+
+def _matches(names: Sequence[str], patterns: Sequence[str]) -> bool:
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
 def config_path(named: str | os.PathLike[str] | None, *folders: Path) -> Path | None:

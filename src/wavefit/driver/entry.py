@@ -1,7 +1,7 @@
 """The one entry to a compile, with one cache key and one policy on faults.
 
-A mistake in the input or the set-up is the user's, and raises WavefitError. Anything else is a bug of ours. It costs
-the gain and not the output: the result is LLVM's own, has a warning, and is not cached.
+A mistake in the input or the set-up is the user's, and raises WavefitError. Anything else is a failure of ours. It
+costs the gain and not the output: the result is LLVM's own, has a warning, and is not cached.
 
 The scheduler is loaded only if the cache has no answer.
 """
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from wavefit.optimize.outcome import Outcome
     from wavefit.toolchain.workers import Progress
 
-BUG_WARNING_START = "this is LLVM's own result, since wavefit has a bug"
+BUG_WARNING_START = "this is LLVM's own result, since wavefit failed"
 
 _Answer = TypeVar("_Answer")
 
@@ -65,8 +65,8 @@ def run_here(request: Request, progress: "Progress | None" = None) -> Result:
 def _surviving_bugs(request: Request, run: Callable[[Request], _Answer]) -> tuple[_Answer, str | None]:
     try:
         return run(request), None
-    except (WavefitError, OSError):
+    except WavefitError:
         raise
     except Exception as error:
-        warning = f"{BUG_WARNING_START} that `wavefit compile --save-repro` helps to report: {describe(error)}"
+        warning = f"{BUG_WARNING_START} ({describe(error)}). `wavefit compile --save-repro` helps to report it"
         return run(replace(request, llvm_only=True)), warning

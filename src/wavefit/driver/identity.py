@@ -1,6 +1,7 @@
 """Digests of all that a result depends on."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -10,23 +11,29 @@ from pathlib import Path
 
 from wavefit.driver.request import Request
 from wavefit.errors import WavefitError
+from wavefit.toolchain.process import encode
+from wavefit.toolchain.suffixes import BITCODE_MAGIC
 from wavefit.toolchain.tools import Toolchain
 from wavefit.version import VERSION
+
+_INCLUDE = re.compile(rb"\.inc(?:lude|bin)\b", re.I)
 
 _Stamp = tuple[Path, int, int]  # a file, its size and its time
 
 
 def result_key(request: Request) -> str | None:
-    """None for a compile that has to run each time: it writes a trace, or llc uses a file that we do not follow."""
+    """None for a compile that has to run each time: it writes a trace, or depends on files that we cannot follow."""
     listing, toolchain = request.options.listing, request.toolchain
-    if listing.trace or any(_names_a_file(flag) for flag in request.flags):
+    if listing.trace or listing.strategy_file or _may_include_files(request) or any(map(_names_a_file, request.flags)):
         return None
     try:
-        strategy = Path(listing.strategy_file).read_bytes() if listing.strategy_file else None
-        tools = _stamps(_tool_files(toolchain) if isinstance(toolchain, Toolchain) else [Path(toolchain.library)])
+        tools = _tool_files(toolchain) if isinstance(toolchain, Toolchain) else [Path(toolchain.library)]
+        if any(map(_is_script, tools)):
+            return None
+        stamps = _stamps(tools)
     except OSError:
         return None
-    return key_of(tools, strategy, *(getattr(request, each.name) for each in fields(request)))
+    return key_of(stamps, *(getattr(request, each.name) for each in fields(request)))
 
 
 def key_of(*parts: object) -> str:
@@ -77,6 +84,25 @@ def _tool_files(toolchain: Toolchain) -> list[Path]:
         with suppress(WavefitError):
             files.append(toolchain.tool(name))
     return list(dict.fromkeys(path.resolve() for path in files))
+
+
+def _may_include_files(request: Request) -> bool:
+    """Through inline assembly, which is read only when an object is made. Bitcode hides its strings from a search."""
+    return request.suffix in (".o", ".hsaco") and bool(_INCLUDE.search(_searchable(request)))
+
+
+def _searchable(request: Request) -> bytes:
+    if not request.data.startswith(BITCODE_MAGIC) or not isinstance(request.toolchain, Toolchain):
+        return request.data
+    from wavefit.toolchain.source import load_ir
+
+    return encode(load_ir(request.data, request.name, request.toolchain, request.chip).text)
+
+
+def _is_script(path: Path) -> bool:
+    """A wrapper may run another program tomorrow, and stay the same itself."""
+    with path.open("rb") as file:
+        return file.read(2) == b"#!"
 
 
 def _names_a_file(flag: str) -> bool:

@@ -66,6 +66,10 @@ class Invocation:
         choices = config.saved_choices if self.choices is None else self.choices
         return replace(request, options=options, choices=choices, profile=request.profile or config.measured)
 
+    def files_read(self, path: str) -> list[Path | str | None]:
+        config = config_path(self.config, Path(path).parent, Path.cwd())
+        return [path, config, self.options.listing.strategy_file]
+
     def with_line_tables(self, path: str) -> "Invocation":
         is_source = Path(path).suffix in SOURCE_SUFFIXES
         return replace(self, clang_flags=("-gline-tables-only", *self.clang_flags)) if is_source else self

@@ -3,16 +3,14 @@
 import gc
 import os
 import pickle
-import signal
 import sys
-import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar, cast
 
 from wavefit.errors import InternalError, WavefitError, describe
-from wavefit.toolchain.process import ToolFailure, end_tools_with_this_process, run_tool
+from wavefit.toolchain.children import clean_up_on_signals
+from wavefit.toolchain.process import ToolFailure, run_tool
 
 _Result = TypeVar("_Result")
 
@@ -45,8 +43,7 @@ _ANSWER = b"\0the answer of wavefit's worker\0"  # start-up scripts and librarie
 
 def serve() -> None:
     gc.set_threshold(200_000, 50, 50)  # a kernel is millions of long-lived objects
-    end_tools_with_this_process()
-    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    clean_up_on_signals()
     try:
         answer = pickle.load(sys.stdin.buffer)()
     except WavefitError as error:
@@ -57,10 +54,3 @@ def serve() -> None:
     sys.stdout.buffer.write(_ANSWER + pickle.dumps(answer))
     sys.stdout.buffer.flush()
     os._exit(0)  # taking all those objects apart is slow
-
-
-def _end_with(parent: int) -> None:
-    """A parent that is killed outright cannot end us."""
-    while os.getppid() == parent:
-        time.sleep(0.25)
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

@@ -19,18 +19,18 @@ def with_options_for(symbols: list[str], options: Options, config: Config, toolc
     if config == Config(choices=config.choices, profile=config.profile):
         return options
     kernels = tuple(
-        _kernel_options(symbol, config.options_for(symbol, *names), options)
+        _kernel_options((symbol, *names), config, options)
         for symbol, names in zip(symbols, _source_names(symbols, toolchain), strict=True)
     )
     efforts = [kernel.effort for kernel in kernels if not kernel.excluded]
     return replace(options, kernels=kernels, effort=max(efforts, key=list(Effort).index, default=Effort.FAST))
 
 
-def _kernel_options(symbol: str, stored: Options | None, given: Options) -> KernelOptions:
-    if stored is None:
-        return KernelOptions(symbol, 0, 0, Effort.FAST, excluded=True)
+def _kernel_options(names: tuple[str, ...], config: Config, given: Options) -> KernelOptions:
+    stored, excluded = config.ruled(*names), config.options_for(*names) is None
+    launch = given.dynamic_lds or stored.dynamic_lds, given.group_size or stored.group_size
     effort = stored.effort if given.effort is Effort.DEFAULT else given.effort
-    return KernelOptions(symbol, given.dynamic_lds or stored.dynamic_lds, given.group_size or stored.group_size, effort)
+    return KernelOptions(names[0], *launch, Effort.FAST if excluded else effort, excluded)
 
 
 def _source_names(symbols: list[str], toolchain: Toolchain) -> list[tuple[str, ...]]:

@@ -20,6 +20,7 @@ from wavefit.files import STANDARD_STREAM, write_atomically
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.outcome import outcome_with
+from wavefit.toolchain.children import scratch_folder
 from wavefit.toolchain.workers import Progress
 from wavefit.tuning.benchmark import BenchmarkFailure, measure
 from wavefit.tuning.offers import Offer, code_digest, offers
@@ -115,7 +116,7 @@ class _Run:
     def _measure(self, command: str, objects: dict[str, bytes]) -> list[str]:
         """The shell never sees a name of the user's, so `{}` is safe in any kind of quotes."""
         parent = tempfile.gettempdir()
-        with tempfile.TemporaryDirectory(prefix="wavefit-", dir=parent if _is_plain(parent) else "/tmp") as folder:
+        with scratch_folder(parent if _is_plain(parent) else "/tmp") as folder:
             for done, (row, (name, code)) in enumerate(zip(self.rows, objects.items(), strict=True)):
                 if self.progress is not None:
                     self.progress("running the benchmark", done, len(objects) - 1)

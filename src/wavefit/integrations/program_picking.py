@@ -1,6 +1,5 @@
 """Picking for the kernels of a whole program: one module at a time changes, while the others keep their best so far."""
 
-import tempfile
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -11,6 +10,7 @@ from wavefit.integrations.log import log_path
 from wavefit.integrations.pick_run import PickRun, Use
 from wavefit.integrations.triton.environment import program_environment
 from wavefit.options import Effort
+from wavefit.toolchain.children import scratch_folder
 from wavefit.tuning.benchmark import BenchmarkFailure, measure
 from wavefit.tuning.saved import SavedChoice, Subject, add_choices, write_choices
 
@@ -31,7 +31,7 @@ class ProgramPicking:
         if not choices.exists():  # the program or its wavefit.toml may name it already
             write_choices(choices, [])
         environment = program_environment(config, {"choices": str(choices.absolute())})
-        with tempfile.TemporaryDirectory(prefix="wavefit-") as shared:
+        with scratch_folder() as shared:
             numbers = count()
 
             def run_with(wanted: _Choices) -> tuple[float, list[Use]]:

@@ -1,20 +1,18 @@
-"""Running a tool so that neither a hang, a crash nor Ctrl-C leaves a process behind."""
+"""Running a tool, and saying in one line why it failed."""
 
-import atexit
-import contextlib
 import os
 import re
 import signal
-import subprocess
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE, TimeoutExpired
 
 from wavefit.errors import WavefitError
+from wavefit.toolchain.children import child
 
 DEFAULT_TIMEOUT = 600.0
-_SECONDS_TO_END = 3.0
 
 # Symbolizing a stack trace that nobody reads takes seconds, and starts another process.
 _QUIET_CRASHES = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
@@ -46,9 +44,7 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-_lock = threading.RLock()
-_running: set[subprocess.Popen[bytes]] = set()
-_stopping = threading.Event()
+_lock = threading.Lock()
 _disturbances = 0
 
 
@@ -67,11 +63,13 @@ def _disturbed(message: str) -> ToolFailure:
 def run_tool(command: Sequence[str | Path], data: bytes = b"", timeout: float = DEFAULT_TIMEOUT) -> Output:
     """Feed `data` to a tool and return what it writes. It may be called from any thread."""
     tool = Path(command[0]).name
-    with _started(command) as process:
-        try:
+    try:
+        with child(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | _QUIET_CRASHES) as process:
             output, errors = process.communicate(data, timeout)
-        except subprocess.TimeoutExpired:
-            raise _disturbed(f"{tool} did not finish within {timeout:.0f} s") from None
+    except TimeoutExpired:
+        raise _disturbed(f"{tool} did not finish within {timeout:.0f} s") from None
+    except OSError as error:
+        raise _disturbed(f"cannot run {command[0]}: {error.strerror}") from error
     messages = errors.decode(errors="replace")
     if process.returncode:
         # A shell script around the tool reports its signal as 128 + N.
@@ -79,72 +77,6 @@ def run_tool(command: Sequence[str | Path], data: bytes = b"", timeout: float = 
         failure = _disturbed if killed or _OUT_OF_ROOM.search(messages) else ToolFailure
         raise failure(_reason(tool, process.returncode, messages))
     return Output(output, messages)
-
-
-def kill_running_tools() -> None:
-    """End the tools of all threads. Their `run_tool` calls raise ToolFailure."""
-    with _lock:
-        for process in _running:
-            _kill_group(process)
-
-
-atexit.register(kill_running_tools)
-
-
-def end_tools_with_this_process() -> None:
-    """Tools have process groups of their own, so a signal that ends us would leave them running."""
-
-    def end(number: int, _: object) -> None:
-        with tools_stopped():
-            signal.signal(number, signal.SIG_DFL)
-            signal.raise_signal(number)
-
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, end)
-
-
-@contextlib.contextmanager
-def tools_stopped() -> Iterator[None]:
-    """End all tools and let no thread start another. Wait for worker threads inside this block."""
-    with _lock:
-        _stopping.set()
-        kill_running_tools()
-    try:
-        yield
-    finally:
-        _stopping.clear()
-
-
-@contextlib.contextmanager
-def _started(command: Sequence[str | Path]) -> Iterator[subprocess.Popen[bytes]]:
-    pipe = subprocess.PIPE
-    with _lock:
-        if _stopping.is_set():
-            raise _disturbed("interrupted")
-        try:
-            process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ | _QUIET_CRASHES, process_group=0
-            )
-        except OSError as error:
-            raise _disturbed(f"cannot run {command[0]}: {error.strerror}") from error
-        _running.add(process)
-    with process:
-        try:
-            yield process
-        finally:
-            with _lock:
-                _running.discard(process)
-                if process.returncode != 0:
-                    _kill_group(process)
-
-
-def _kill_group(process: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGTERM)  # a worker of ours has tools of its own to end
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(_SECONDS_TO_END)
-        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _reason(tool: str, status: int, messages: str) -> str:

@@ -9,11 +9,11 @@ from wavefit.ir.attributes import definitions
 from wavefit.ir.module import looks_like_ir, mentions_amdgpu, target_cpus, target_triple
 from wavefit.toolchain.limits import check_size
 from wavefit.toolchain.process import ToolFailure, decode, run_tool
+from wavefit.toolchain.suffixes import BITCODE_MAGIC
 from wavefit.toolchain.tools import Toolchain
 
 DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
 
-_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _MIR_BODY = re.compile(r"^body: *\|", re.M)
 _ANY_MIR = re.compile(rb"^(?:body: *\||--- \|)", re.M)
 _MIR_START = re.compile(r"^--- *\|?$", re.M)
@@ -35,7 +35,7 @@ class Source:
 def load_ir(data: bytes, name: str, toolchain: Toolchain, chip: str | None = None) -> Source:
     """IR from text or bitcode. Errors in its syntax show at the direct compile, which has to parse it anyway."""
     check_size(data, name)
-    if data.startswith(_BITCODE_MAGIC):
+    if data.startswith(BITCODE_MAGIC):
         data = _disassembled(data, name, toolchain)
         check_size(data, name)
     text = as_text(data, name, "LLVM IR")
@@ -51,7 +51,7 @@ def load_ir(data: bytes, name: str, toolchain: Toolchain, chip: str | None = Non
 def load_mir(data: bytes, name: str, toolchain: Toolchain, chip: str | None = None) -> Source:
     """MIR, with or without embedded IR."""
     check_size(data, name, is_mir=True)
-    text = "" if data.startswith(_BITCODE_MAGIC) else as_text(data, name, "MIR")
+    text = "" if data.startswith(BITCODE_MAGIC) else as_text(data, name, "MIR")
     if not _MIR_BODY.search(text):
         if _MIR_START.search(text):
             raise WavefitError(f"{name} holds no machine function: is it cut off?")

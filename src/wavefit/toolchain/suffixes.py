@@ -1,8 +1,9 @@
-"""The kinds of file that a compile can write."""
+"""The kinds of file that a compile can write, and how bitcode is known."""
 
 from wavefit.errors import WavefitError
 
 SUFFIXES = (".s", ".o", ".hsaco")
+BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 
 def check_suffix(suffix: str) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from wavefit.toolchain.process import tools_stopped
+from wavefit.toolchain.children import tools_stopped
 
 _most_threads = 8  # each llc may take hundreds of megabytes
 

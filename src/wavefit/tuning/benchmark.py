@@ -1,8 +1,6 @@
 """Running the user's benchmark, and reading its one number."""
 
-import contextlib
 import math
-import os
 import re
 import signal
 import subprocess
@@ -10,6 +8,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 
 from wavefit.errors import WavefitError
+from wavefit.toolchain.children import child
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Digits inside a word or a path, as in gfx942 or /tmp/2-llvm.hsaco, are no number.
@@ -25,12 +24,12 @@ def measure(command: Sequence[str], timeout: float, environment: Mapping[str, st
     # Files, since a pipe stays open for as long as any process that the benchmark has left behind.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
-            process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment, process_group=0
-            )
+            with child(command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment) as process:
+                status = process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            raise BenchmarkFailure(f"did not finish within {timeout:g} s") from None
         except (OSError, ValueError) as error:
             raise BenchmarkFailure(f"cannot be run: {getattr(error, 'strerror', error)}") from error
-        status = _finish(process, timeout)
         output.seek(0)
         errors.seek(0)
         printed, complaints = _lines(output.read()), _lines(errors.read())
@@ -47,18 +46,6 @@ def read_number(lines: Sequence[str]) -> float:
         return number * _SECONDS.get(found[0][1], 1)
     count = "several numbers, and not one alone on its last line" if len(found) > 1 else "no number"
     raise BenchmarkFailure(f"printed {count}" + (f" ('{lines[-1][:200]}')" if lines else ""))
-
-
-def _finish(process: subprocess.Popen[bytes], timeout: float) -> int:
-    try:
-        return process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        raise BenchmarkFailure(f"did not finish within {timeout:g} s") from None
-    finally:
-        if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
 
 def _lines(data: bytes) -> list[str]:

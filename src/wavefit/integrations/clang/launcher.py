@@ -7,7 +7,6 @@ import contextlib
 import os
 import shlex
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from wavefit.driver.isolation import Interpreter, run_isolated
 from wavefit.errors import UnsupportedError, WavefitError, describe
 from wavefit.integrations.clang.jobs import Command, final_outputs, logging_environment, read_commands
 from wavefit.integrations.log import log, warn_once
+from wavefit.toolchain.children import child, scratch_folder
 
 
 def launch(command: Sequence[str], config: Path | None = None) -> int:
@@ -24,7 +24,7 @@ def launch(command: Sequence[str], config: Path | None = None) -> int:
     with contextlib.ExitStack() as stack:
         try:
             _refuse_own_logging(command)
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wavefit-")))
+            scratch = stack.enter_context(scratch_folder())
         except (UnsupportedError, OSError) as error:
             log(shlex.join(command), f"passed through: {error}")
             return _run(command, {})
@@ -37,7 +37,10 @@ def launch(command: Sequence[str], config: Path | None = None) -> int:
 def _run(command: Sequence[str], variables: dict[str, str]) -> int:
     try:
         # Make's job server and shell redirections reach the compiler through open files.
-        return subprocess.run(command, env=os.environ | variables, close_fds=False).returncode
+        if "-" in command and os.isatty(0):  # only our own process group may read the terminal
+            return subprocess.run(command, env=os.environ | variables, close_fds=False).returncode
+        with child(command, env=os.environ | variables, close_fds=False) as process:
+            return process.wait()
     except OSError as error:
         raise WavefitError(f"cannot run '{command[0]}': {error.strerror}") from error
 
