@@ -157,7 +157,7 @@ def test_keeping_again_removes_only_the_old_candidates(tiny, tmp_path):
         (["--keep", "kept", "--strategy", "ml"], None, "--strategy"),
         (["--choices", "c.json"], None, "cannot read c.json"),
         (["--choices", "c.json"], "", "not valid JSON"),
-        (["--choices", "c.json"], '{"version": 2}', "has version 2"),
+        (["--choices", "c.json"], '{"version": 3}', "has version 3"),
         (["--choices", "c.json"], '{"version": 1, "choices": [{"subject": 3}]}', "'subject' cannot be 3"),
     ],
 )

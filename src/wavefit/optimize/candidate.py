@@ -21,6 +21,7 @@ class Proposal:
     ours: bool = True  # False for one of LLVM's schedules
     notes: tuple[str, ...] = ()  # what was done to it, for the user
     searched: Searched | None = None
+    setting: Setting | None = None  # where LLVM made it from the IR
 
 
 @dataclass(frozen=True, eq=False)

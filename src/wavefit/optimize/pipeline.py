@@ -1,6 +1,6 @@
 """The main job: make candidates, finish them with llc, and pick one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -40,8 +40,16 @@ class CompileJob:
     profile: Profile | None = None
 
 
-def optimize(job: CompileJob, options: Options, progress: Progress | None = None) -> Outcome:
-    """Raises WavefitError only if LLVM cannot compile the input either, or the options do not suit it."""
+def optimize(
+    job: CompileJob,
+    options: Options,
+    progress: Progress | None = None,
+    enter_known: Callable[[Contest, Module | None], None] | None = None,
+) -> Outcome:
+    """Raises WavefitError only if LLVM cannot compile the input either, or the options do not suit it.
+
+    `enter_known` takes the place of all stages. It is given LLVM's own schedule, if the compile could be split.
+    """
     backend = job.backend
     check_choices(job.ir)
     strategy = None if options.listing.strategy is None else named_strategy(options.listing.strategy)
@@ -60,6 +68,9 @@ def optimize(job: CompileJob, options: Options, progress: Progress | None = None
         warnings = [*backend.warnings, *contest.warnings, *_launch_warnings(contest.kernels, options)]
         if strategy is not None:
             winner = StrategyRun(contest, warnings).alone(strategy, split, job.ir, job.flags)
+        elif enter_known is not None:
+            enter_known(contest, None if split.exception() else split.result())
+            winner = contest.winner()
         elif job.is_mir:
             winner = _compete_as_mir(contest, split, workers, warnings)
         else:

@@ -12,6 +12,7 @@ from wavefit.optimize.outcome import Outcome
 from wavefit.optimize.rules import broken_limit
 from wavefit.options import Options
 from wavefit.toolchain.backend import Backend
+from wavefit.tuning.replay import schedule_of
 from wavefit.tuning.saved import LaunchedKernel, SavedChoice, Search, Subject
 from wavefit.version import VERSION
 
@@ -78,5 +79,7 @@ def offers(outcome: Outcome, count: int) -> list[Offer]:
         by_code.setdefault(code_digest(candidate.assembly), candidate)
     subject = subject_of(contest.backend, contest.options)
     made_with = contest.backend.version, VERSION, Search.of(contest.options, subject)
-    found = [Offer(each, SavedChoice(subject, label_of(each), code, *made_with)) for code, each in by_code.items()]
-    return found[:count]
+    return [
+        Offer(each, SavedChoice(subject, label_of(each), code, *made_with, schedule_of(each, outcome.split)))
+        for code, each in list(by_code.items())[:count]
+    ]

@@ -1,7 +1,8 @@
-"""Applying a saved choice: search as the build that made it did, and know its code by the digest."""
+"""A saved choice: finish its schedule, or else search as the build that made it did."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
@@ -10,6 +11,7 @@ from wavefit.optimize.pipeline import CompileJob, optimize
 from wavefit.options import Effort, Options
 from wavefit.toolchain.workers import Progress
 from wavefit.tuning.offers import code_digest, eligible, label_of, subject_of
+from wavefit.tuning.replay import enter_saved
 from wavefit.tuning.saved import WARNING_START, SavedChoice, Subject
 from wavefit.version import VERSION
 
@@ -21,12 +23,28 @@ def recalled(job: CompileJob, options: Options, choices: Sequence[SavedChoice], 
     subject = subject_of(job.backend, options)
     if (choice := _nearest(choices, subject)) is None:
         return optimize(job, options, progress)
-    outcome = optimize(job, _search_options(choice, subject, options), progress)
+    outcome = _replayed(job, options, choice, subject, progress)
+    outcome = outcome or optimize(job, _search_options(choice, subject, options), progress)
     if outcome.contest is None:
         return outcome
     contest = outcome.contest.judged_by(options)  # the saved options only made the candidates
     winner, warnings = _Recall(choice, subject).winner(contest)
     return outcome_with(contest, winner, outcome.split, [*outcome.warnings, *warnings])
+
+
+def _replayed(
+    job: CompileJob, options: Options, choice: SavedChoice, subject: Subject, progress: Progress | None
+) -> Outcome | None:
+    """None if the saved schedule does not serve this build."""
+    if choice.schedule is None:
+        return None
+    outcome = optimize(job, options, progress, partial(enter_saved, choice.candidate, choice.schedule))
+    allowed = eligible(outcome.contest) if outcome.contest else []
+    if any(code_digest(each.assembly) == choice.code for each in allowed):
+        return outcome
+    # Only wavefit has changed, and finishes the same schedule differently: it may have learnt of a missing wait.
+    unchanged = choice.subject == subject and choice.toolchain == job.backend.version
+    return outcome if unchanged and any(label_of(each) == choice.candidate for each in allowed) else None
 
 
 def _search_options(choice: SavedChoice, subject: Subject, options: Options) -> Options:

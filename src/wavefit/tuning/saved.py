@@ -1,19 +1,22 @@
-"""The choices file. A choice holds no code, but the settings that make the code again, and a digest to know it by."""
+"""The choices file. A choice holds its schedule, the settings of the search that found it, and a digest of its code.
+
+Version 1 had no schedules. Its entries stay as they are in a file of version 2.
+"""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from wavefit.errors import WavefitError
 from wavefit.files import read_input, write_atomically
 from wavefit.options import Effort, Goal, KernelOptions, Options
+from wavefit.tuning.fields import field
+from wavefit.tuning.schedules import SavedSchedule, read_schedule, schedule_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WARNING_START = "the saved choice for"  # a build shows these warnings, and only logs the others
-
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ class SavedChoice:
     toolchain: str
     wavefit: str
     search: Search
+    schedule: SavedSchedule | None = None
 
 
 def read_choices(path: Path) -> tuple[SavedChoice, ...]:
@@ -93,9 +97,9 @@ def read_choices(path: Path) -> tuple[SavedChoice, ...]:
     except (ValueError, RecursionError) as error:
         raise WavefitError(f"{path} is not a choices file, as it is not valid JSON: {error}") from None
     try:
-        if (version := _field(document, "version", int)) != FORMAT_VERSION:
-            raise WavefitError(f"it has version {version}, and this wavefit reads version {FORMAT_VERSION}")
-        return tuple(map(_choice, _field(document, "choices", list)))
+        if (version := field(document, "version", int)) not in range(1, FORMAT_VERSION + 1):
+            raise WavefitError(f"it has version {version}, and this wavefit reads versions 1 to {FORMAT_VERSION}")
+        return tuple(map(_choice, field(document, "choices", list)))
     except (WavefitError, ValueError) as error:
         raise WavefitError(f"cannot use the choices in {path}: {error}") from None
 
@@ -134,43 +138,35 @@ def choice_json(choice: SavedChoice) -> dict[str, Any]:
             "sgpr_bias": search.sgpr_bias,
             "vgpr_bias": search.vgpr_bias,
         },
+        **({"schedule": schedule_json(choice.schedule)} if choice.schedule else {}),
     }
 
 
 def _choice(table: Any) -> SavedChoice:
-    subject, search = _subject(_field(table, "subject", dict)), _search(_field(table, "search", dict))
+    subject, search = _subject(field(table, "subject", dict)), _search(field(table, "search", dict))
     if not 0 < len(subject.kernels) == len(search.kernel_efforts):
         raise WavefitError("a choice must have at least one kernel, and an effort for each")
     search.applied_to(Options(), subject)  # checks the ranges
-    candidate, code, toolchain, ours = (
-        _field(table, key, str) for key in ("candidate", "code", "toolchain", "wavefit")
-    )
-    return SavedChoice(subject, candidate, code, toolchain, ours, search)
+    candidate, code, toolchain, ours = (field(table, key, str) for key in ("candidate", "code", "toolchain", "wavefit"))
+    schedule = read_schedule(field(table, "schedule", dict)) if "schedule" in table else None
+    return SavedChoice(subject, candidate, code, toolchain, ours, search, schedule)
 
 
 def _subject(table: Any) -> Subject:
     kernels = tuple(
-        LaunchedKernel(_field(each, "name", str), _field(each, "group_size", int), _field(each, "dynamic_lds", int))
-        for each in _field(table, "kernels", list)
+        LaunchedKernel(field(each, "name", str), field(each, "group_size", int), field(each, "dynamic_lds", int))
+        for each in field(table, "kernels", list)
     )
-    return Subject(_field(table, "chip", str), kernels, _field(table, "llvm_code", str))
+    return Subject(field(table, "chip", str), kernels, field(table, "llvm_code", str))
 
 
 def _search(table: Any) -> Search:
     return Search(
-        Effort(_field(table, "effort", str)),
-        tuple(map(Effort, _field(table, "kernel_efforts", list))),
-        Goal(_field(table, "goal", str)),
-        _field(table, "waves", int),
-        _field(table, "max_spills", int),
-        _field(table, "clusters", bool),
-        *(_field(table, key, int) for key in ("error_margin", "sgpr_bias", "vgpr_bias")),
+        Effort(field(table, "effort", str)),
+        tuple(map(Effort, field(table, "kernel_efforts", list))),
+        Goal(field(table, "goal", str)),
+        field(table, "waves", int),
+        field(table, "max_spills", int),
+        field(table, "clusters", bool),
+        *(field(table, key, int) for key in ("error_margin", "sgpr_bias", "vgpr_bias")),
     )
-
-
-def _field(table: Any, key: str, kind: type[_Value]) -> _Value:
-    if not isinstance(table, dict) or key not in table:
-        raise WavefitError(f"'{key}' is missing")
-    if type(value := table[key]) is not kind:
-        raise WavefitError(f"'{key}' cannot be {json.dumps(value)[:40]}")
-    return value

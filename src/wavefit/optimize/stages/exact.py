@@ -33,7 +33,11 @@ def enter_exact(given: StageInput) -> None:
             old = candidate.proposals.get(kernel.name) or Proposal("wavefit: LLVM's order", schedule.analysis.function)
             function = replace(old.function, blocks=schedule.function().blocks)
             new = replace(
-                old, label=f"{old.label}, solved", function=function, searched=replace(searched, schedule=schedule)
+                old,
+                label=f"{old.label}, solved",
+                function=function,
+                searched=replace(searched, schedule=schedule),
+                setting=None,
             )
             if contest.approved(base, new):
                 faster[kernel.name] = new

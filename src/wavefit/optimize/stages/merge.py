@@ -36,8 +36,15 @@ def proposals_of(contest: Contest, base: Module, candidate: CandidateBuild) -> l
 def _proposal(
     contest: Contest, base: Module, candidate: CandidateBuild, name: str, splits: dict[Setting, Module]
 ) -> Proposal | None:
-    if (setting := candidate.setting) is None:
+    if candidate.setting is None:
         return candidate.proposals.get(name)
+    return llvm_proposal(contest, base, candidate.label, candidate.setting, name, splits)
+
+
+def llvm_proposal(
+    contest: Contest, base: Module, label: str, setting: Setting, name: str, splits: dict[Setting, Module]
+) -> Proposal | None:
+    """One function as LLVM schedules it under a setting. `splits` remembers the runs of llc."""
     try:
         if setting not in splits:
             splits[setting] = parse_module(contest.backend.split(setting, scheduled=True))
@@ -48,6 +55,6 @@ def _proposal(
         return None
     waves = dict(setting.waves).get(name)
     attributes = {"amdgpu-waves-per-eu": waves} if waves else {}
-    proposal = Proposal(candidate.label, splits[setting].function(name), attributes, ours=False)
+    proposal = Proposal(label, splits[setting].function(name), attributes, ours=False, setting=setting)
     contest.trust(proposal)
     return proposal
