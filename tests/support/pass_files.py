@@ -1,0 +1,44 @@
+"""Runs a pass on the function in a file, and compares the result with the file's answer."""
+
+import re
+
+from support.relief import analysis_of, limits_of, target_of
+from support.verdicts import module_text
+from wavefit.checker.check import Checker
+from wavefit.mir.parser import parse_function, parse_module
+from wavefit.passes.protocol import PassInput, Refusal, run_pass
+from wavefit.scheduler.search.tuner import Tuner
+
+
+def assert_as_written(path, kinds):
+    result, answer = result_of(path, kinds)
+    if answer.startswith("# refuses"):
+        assert result is Refusal[answer.split()[2]]
+    else:
+        assert not isinstance(result, Refusal), result
+        assert code(result.function) == code(parse_module(module_text(without_comments(answer))).functions[0])
+
+
+def result_of(path, kinds):
+    """What the pass gives, and the file's answer."""
+    heading, _, rest = path.read_text().partition("\n")
+    _, name, *words = heading.split()
+    settings = dict(word.split("=") for word in words)
+    given, answer = re.split(r"^(?=# becomes|# refuses)", rest, flags=re.M)
+    chip, limits = settings.pop("chip", "gfx942"), limits_of(int(settings.pop("vgprs", 256)))
+    analysis, target = analysis_of(without_comments(given)), target_of(chip)
+    fields = {key: int(value) for key, value in settings.items()}
+    (kind,) = (each for each in kinds if each.__name__ == name)
+    result = run_pass(kind(), PassInput(Tuner(target).survey(analysis), target, limits, limits, **fields))
+    if not isinstance(result, Refusal):
+        checker = Checker(analysis.function, f'attributes #0 = {{ "target-cpu"="{chip}" }}')
+        assert checker.check(parse_function(str(result.function))) is None
+    return result, answer
+
+
+def without_comments(text):
+    return re.sub(r"^#.*\n", "", text, flags=re.M)
+
+
+def code(function):
+    return [[each.text for each in block.instructions] for block in function.blocks]
