@@ -9,6 +9,7 @@ from support.programs import CHIP, generate_program
 from support.relief import peak_of, relieved
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.analysis.pressure import pressure_profile
 from wavefit.mir.parser import parse_function, parse_module
 from wavefit.passes.remat.savings import NO_SAVINGS
 
@@ -35,6 +36,18 @@ def programs():
 def test_they_behave_as_the_original(programs):
     for seed, (original, function, _) in zip(SEEDS, programs, strict=True):
         assert all(refines(observe(original, inputs), observe(function, inputs)) for inputs in INPUTS), seed
+
+
+def test_the_pressure_that_is_followed_move_by_move_is_the_references():
+    """But for the clones' own short lives, which it leaves out."""
+    errors = []
+    for seed in SEEDS[:30]:
+        function = parse_module(generate_program(seed, statements=24)).functions[0]
+        relief = relieved(FunctionAnalysis(function, ""), peak_of(function).vgprs - 4)
+        analysis = FunctionAnalysis(relief.function, "")
+        profiles = (pressure_profile(each, analysis.effects, analysis.liveness) for each in relief.function.blocks)
+        errors.append(max(each.vgprs for profile in profiles for each in profile) - relief.peak.vgprs)
+    assert min(errors) >= 0 and max(errors) <= 2 and errors.count(0) > len(errors) / 2
 
 
 def test_llvm_finds_them_valid(programs):
