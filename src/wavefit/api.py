@@ -110,12 +110,12 @@ def occupancy(
     if dynamic_lds < 0:
         raise WavefitError(f"dynamic_lds must be 0 or more, not {dynamic_lds}")
     if kernel is not None:
+        from wavefit.comparison.surveys import survey_file
         from wavefit.report.file_occupancy import file_json
-        from wavefit.toolchain.survey import survey
 
         if cu_mode or any(number is not None for number in numbers):
             raise WavefitError("a kernel states its own registers, LDS and modes: give it or the numbers, not both")
-        answer = file_json(survey(*_read(kernel), chip, _program(llc), _words(llc_flags)), *launch)
+        answer = file_json(survey_file(*_read(kernel), chip, _program(llc), _words(llc_flags)), *launch)
     elif chip is None:
         raise WavefitError("give a kernel, or a chip and numbers, as in occupancy(chip='gfx942', vgprs=160)")
     else:

@@ -108,7 +108,7 @@ def test_saved_json_equals_the_code_that_it_describes(files):
         {"k.summary.json": compiled.encode("utf-16"), "batch.json": wavefit("batch", "in", "-o", "out", *flags).stdout}
     )
     (only,) = report("k.summary.json", "k.hsaco")["kernels"]
-    assert only["old"] == only["new"] and only["new"]["waves"] == 1
+    assert only["old"] == only["new"] | {"live_vgprs": None} and only["new"]["waves"] == 1
     files({"explained.json": wavefit("explain", "in/k.ll", *flags).stdout})
     assert statuses("k.hsaco", "explained.json") == [("k", "unchanged")]
     assert statuses("batch.json", "out") == [("k", "unchanged")] * 2
@@ -180,3 +180,28 @@ def test_a_folder_cannot_pass_by_being_empty_or_damaged(files, texts):
     for folder, message in (("none", "no file in none"), ("cut", "cut off"), ("blank", "is empty")):
         with pytest.raises(WavefitError, match=message):
             wavefit("diff", "old.s", folder)
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"),
+    [
+        ({"vgpr_spills": 0, "modelled_clocks": 550, "sgprs": 31}, "better in spills, time"),
+        ({"waves": 2, "modelled_clocks": 550, "vgprs": 90}, "better in time; worse in waves"),
+        ({"sgprs": 31}, "worse in registers"),
+        ({"vgprs": 60, "vgpr_spills": 20}, "worse in spills"),
+        ({"vgprs": 60, "sgprs": 31}, "changed"),
+    ],
+)
+def test_the_verdict_weighs_registers_only_where_nothing_else_changes(files, new, verdict):
+    old = {"waves": 4, "vgprs": 64, "agprs": 0, "sgprs": 30, "vgpr_spills": 16, "sgpr_spills": 0, "scratch_bytes": 0}
+    for name, change in (("a.json", {}), ("b.json", new)):
+        kernels = [{"name": "k", "wavefit": old | {"modelled_clocks": 1000} | change}]
+        files({name: json.dumps({"schema_version": 1, "chip": "gfx906", "kernels": kernels})})
+    assert wavefit("diff", "a.json", "b.json").stdout.startswith(f"k on gfx906: {verdict}\n")
+
+
+def test_kernels_are_picked_by_symbol_cpp_name_or_pattern():
+    for pattern in (BLUR, "filters::blur", "filters::blur<32>", "*blur*"):
+        assert statuses("old.s", "new.s", "--kernel", pattern) == [(BLUR, "changed")]
+    with pytest.raises(WavefitError, match="no kernel matches 'blur': there are filters::blur, fresh"):
+        wavefit("diff", "old.s", "new.s", "--kernel", "blur")

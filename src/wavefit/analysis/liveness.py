@@ -94,7 +94,7 @@ class _LiveSets(Mapping[int, LiveSet]):
         return len(self._bits)
 
 
-def _propagate(
+def propagate(
     order: Sequence[int], sources: Mapping[int, Sequence[int]], added: Mapping[int, int], removed: Mapping[int, int]
 ) -> tuple[dict[int, int], dict[int, int]]:
     """The bits that flow into and out of each block, in whichever direction `sources` points."""
@@ -124,8 +124,8 @@ class Liveness:
             {number: packing.pack(summary[part]) for number, summary in summaries.items()} for part in range(3)
         )
         order = list(dict.fromkeys([*flow.reverse_postorder, *summaries]))
-        wanted_out, wanted_in = _propagate(order[::-1], flow.successors, exposed, overwritten)
-        defined_in, defined_out = _propagate(order, flow.predecessors, defined, overwritten)
+        wanted_out, wanted_in = propagate(order[::-1], flow.successors, exposed, overwritten)
+        defined_in, defined_out = propagate(order, flow.predecessors, defined, overwritten)
         self.live_in: Mapping[int, LiveSet] = _LiveSets(packing, {n: wanted_in[n] & defined_in[n] for n in order})
         self.live_out: Mapping[int, LiveSet] = _LiveSets(packing, {n: wanted_out[n] & defined_out[n] for n in order})
         self._undefined_out = _LiveSets(packing, {n: wanted_out[n] & ~defined_out[n] for n in order})

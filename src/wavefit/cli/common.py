@@ -24,6 +24,9 @@ Llc = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor store a cached result.")]
 SaveRepro = Annotated[Path | None, typer.Option(metavar="DIR", help="Save all that a bug report needs here.")]
+KernelNames = Annotated[
+    list[str] | None, typer.Option("--kernel", metavar="NAME", help="Only these kernels; * and ? match.")
+]
 DynamicLds = Annotated[
     int, typer.Option(metavar="BYTES", help="The LDS that the launch adds to each workgroup.", rich_help_panel=_LAUNCH)
 ]

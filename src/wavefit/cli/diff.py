@@ -27,6 +27,7 @@ def diff(
     ] = 2.0,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print a table for a pull request.")] = False,
     as_json: common.AsJson = False,
+    kernels: common.KernelNames = None,
     llc: common.Llc = None,
     dynamic_lds: common.DynamicLds = 0,
     group_size: common.GroupSize = 0,
@@ -37,6 +38,7 @@ def diff(
     from wavefit.comparison.builds import read_build
     from wavefit.comparison.losses import named_losses
     from wavefit.comparison.matching import compare
+    from wavefit.comparison.selection import selected_kernels
     from wavefit.driver.config import config_path, load_config
     from wavefit.driver.kernel_options import with_options_for
     from wavefit.report.diff import diff_json, diff_lines, diff_markdown
@@ -52,7 +54,8 @@ def diff(
     if llc is not None:
         toolchain()
     before, after = read_build(old, toolchain), read_build(new, toolchain)
-    symbols = sorted({kernel.name for kernel in (*before, *after)})
+    symbols = sorted(selected_kernels((kernel.name for kernel in (*before, *after)), kernels or (), toolchain))
+    before, after = ([kernel for kernel in side if kernel.name in symbols] for side in (before, after))
     if settings := config_path(config, Path.cwd()):
         options = with_options_for(symbols, options, load_config(settings), toolchain())
     titles = {}

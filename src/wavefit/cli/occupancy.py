@@ -19,7 +19,9 @@ def _number(help_text: str) -> Any:
 def occupancy(
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[KERNEL] [-- LLC FLAGS]", help="IR, bitcode, MIR or assembly; - reads standard input."),
+        typer.Argument(
+            metavar="[KERNEL] [-- LLC FLAGS]", help="IR, MIR, assembly or a code object; - is standard input."
+        ),
     ] = None,
     mcpu: common.ChipOption = None,
     group_size: Annotated[
@@ -27,6 +29,7 @@ def occupancy(
         typer.Option(metavar="N|MIN-MAX", help="Work-items per workgroup; 0 means unknown.", rich_help_panel="Launch"),
     ] = None,
     dynamic_lds: common.DynamicLds = 0,
+    kernels: common.KernelNames = None,
     llc: common.Llc = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     vgprs: Annotated[int | None, _number("VGPRs per wave.")] = None,
@@ -43,6 +46,8 @@ def occupancy(
         raise WavefitError(f"--dynamic-lds must be 0 or more, not {dynamic_lds}")
     numbers = {"vgprs": vgprs, "agprs": agprs, "sgprs": sgprs, "lds": lds, "wave_size": wave_size}
     if not arguments:
+        if kernels:
+            raise WavefitError("--kernel picks among the kernels of a file: give one")
         print(
             plain_answer(
                 mcpu=mcpu, cu_mode=cu_mode, group_size=group_size, dynamic_lds=dynamic_lds, as_json=as_json, **numbers
@@ -55,9 +60,10 @@ def occupancy(
     if flags and not flags[0].startswith("-"):
         raise WavefitError(f"give one input at a time: {flags[0]} is one too many")
 
+    from wavefit.comparison.surveys import survey_file
     from wavefit.report.file_occupancy import file_json, file_lines
-    from wavefit.toolchain.survey import survey
 
     sizes = parse_group_sizes(group_size)
-    answer = file_json(survey(read_input(path), input_name(path), mcpu, llc, flags), sizes, dynamic_lds)
+    found = survey_file(read_input(path), input_name(path), mcpu, llc, flags, kernels or ())
+    answer = file_json(found, sizes, dynamic_lds)
     print(json_text(answer) if as_json else "\n".join(file_lines(answer)))

@@ -4,7 +4,7 @@ import codecs
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,9 +14,12 @@ from wavefit.assembly.reader import read_assembly
 from wavefit.comparison.bundles import bundled_code_objects
 from wavefit.comparison.code_objects import code_object_kernels, is_code_object
 from wavefit.comparison.kernels import BuiltKernel, LaunchSizes, built_kernel
+from wavefit.comparison.machine_code import KernelCode, from_labels
 from wavefit.comparison.saved import saved_kernels
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, read_input
+from wavefit.kernel.figures import reached_functions
+from wavefit.target.chips import find_chip, require_chip
 from wavefit.toolchain.process import decode
 from wavefit.toolchain.tools import Toolchain
 
@@ -44,6 +47,31 @@ def read_build(path: str, toolchain: Callable[[], Toolchain]) -> list[BuiltKerne
     return kernels
 
 
+def is_prebuilt(data: bytes) -> bool:
+    """Whether it is finished code, as a binary or as assembly."""
+    return is_binary(data) or _ASSEMBLY.search(data.removeprefix(codecs.BOM_UTF8)) is not None
+
+
+def is_binary(data: bytes) -> bool:
+    return data.startswith(_BINARY)
+
+
+def prebuilt_kernels(
+    data: bytes, name: str, toolchain: Callable[[], Toolchain], chips: Sequence[str] = ()
+) -> list[BuiltKernel]:
+    """Those of one file that `is_prebuilt`, for these chips or else for all that wavefit has tables for."""
+    try:
+        found = _with_recorded_launch(Path(name), _kernels(data, toolchain))
+    except WavefitError as error:
+        raise WavefitError(f"cannot read {name}: {error}") from error
+    if not (held := sorted({kernel.chip for kernel in found})):
+        raise WavefitError(f"{name} holds no AMD GPU kernel")
+    if missing := [chip for chip in chips if chip not in held]:
+        raise WavefitError(f"{name} was made for {', '.join(held)}, but --mcpu is {missing[0]}")
+    wanted = [require_chip(chip).name for chip in chips or [*filter(find_chip, held)] or held]
+    return [kernel for kernel in found if kernel.chip in wanted]
+
+
 def _files(folder: str) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise WavefitError(f"cannot read {error.filename}: {error.strerror}")
@@ -62,12 +90,16 @@ def _file_kernels(path: Path, toolchain: Callable[[], Toolchain], *, must_have_s
         if isinstance(error, _ForeignFile) and not must_have_some and path.suffix not in _ALWAYS_FOR_GPU:
             return []
         raise WavefitError(f"cannot compare {input_name(path)}: {error}") from error
+    return _with_recorded_launch(path, kernels)
+
+
+def _with_recorded_launch(path: Path, kernels: list[BuiltKernel]) -> list[BuiltKernel]:
     launch = _triton_launch(path) if path.suffix in _ALWAYS_FOR_GPU else None
     return [replace(kernel, launch=launch) for kernel in kernels] if launch else kernels
 
 
 def _kernels(data: bytes, toolchain: Callable[[], Toolchain]) -> list[BuiltKernel]:
-    if data.startswith(_BINARY):
+    if is_binary(data):
         objects = [data] if is_code_object(data) else bundled_code_objects(data, toolchain)
         return [kernel for each in objects for kernel in code_object_kernels(each, toolchain())]
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell redirects
@@ -92,7 +124,8 @@ def _assembly_kernels(text: str) -> list[BuiltKernel]:
     for function, own in zip(module.functions, function_texts(text), strict=True):
         if function.is_kernel:
             charged = symbols.evaluate(own.notes.get("NumVGPRsForWavesPerEU", str(function.resources.total_vgprs)))
-            kernels.append(built_kernel(function, module, charged, counts_spills=is_hsa))
+            reached = reached_functions(function, {each.name: each for each in module.functions})
+            kernels.append(built_kernel(KernelCode(module.chip, tuple(map(from_labels, reached)), charged, is_hsa)))
     return [replace(kernel, modes=target_id(text).partition(":")[2]) for kernel in kernels]
 
 

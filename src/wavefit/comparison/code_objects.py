@@ -8,15 +8,16 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgpack
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from wavefit.assembly.model import AsmFunction, Assembly, Resources
-from wavefit.comparison.disassembly import Disassembly
+from wavefit.assembly.model import AsmFunction, Resources
+from wavefit.comparison.disassembly import DecodedFunction, Disassembly
 from wavefit.comparison.kernels import BuiltKernel, built_kernel
+from wavefit.comparison.machine_code import KernelCode, MachineFunction
 from wavefit.errors import WavefitError
 from wavefit.target.chips import find_chip
 from wavefit.toolchain.process import run_tool
@@ -24,8 +25,16 @@ from wavefit.toolchain.tools import Toolchain
 
 _AMDGPU_ELF = re.compile(rb"\x7fELF.{14}\xe0\0", re.S)
 _METADATA_NOTE = 32
-_DESCRIPTOR = struct.Struct("<16xq24xI12x")  # the distance to the code, and COMPUTE_PGM_RSRC1
-_VGPR_BLOCKS, _WGP_MODE = 0x3F, 1 << 29
+_LDS_ARGUMENTS = ("hidden_dynamic_lds_size", "dynamic_shared_pointer")
+_DESCRIPTOR = struct.Struct("<I12xq20x2I12x")
+_BLOCKS, _WGP_MODE = 0x3F, 1 << 29
+
+
+class _Descriptor(NamedTuple):
+    lds_bytes: int
+    code_distance: int
+    rsrc3: int  # where the AGPRs start
+    rsrc1: int  # the VGPRs, and the mode
 
 
 def is_code_object(data: bytes) -> bool:
@@ -43,10 +52,9 @@ def _kernels(data: bytes, toolchain: Toolchain) -> Iterator[BuiltKernel]:
     metadata = _metadata(elf := ELFFile(io.BytesIO(data)))
     if not metadata["amdhsa.kernels"]:
         return
-    chip, _, modes = metadata["amdhsa.target"].partition("-gfx")[2].partition(":")
-    chip = f"gfx{chip}"
     with tempfile.TemporaryDirectory(prefix="wavefit-") as folder:
         (path := Path(folder, "code")).write_bytes(data)
+        chip, _, modes = _target_id(metadata, path, toolchain).partition(":")
         if elf["e_type"] == "ET_REL":  # linking gives every function and every call an address
             linking = "-shared", "-Bsymbolic", "--noinhibit-exec", "-o", "-"
             path.write_bytes(data := run_tool([toolchain.tool("ld.lld"), *linking, path]).data)
@@ -61,19 +69,35 @@ def _kernels(data: bytes, toolchain: Toolchain) -> Iterator[BuiltKernel]:
     addresses = {symbol.name: symbol["st_value"] for symbol in symbols}
     sizes = {each["st_value"]: each["st_size"] for each in symbols if each["st_info"]["type"] == "STT_FUNC"}
     code = Disassembly(listing, chip, sizes, dict(_pointers(elf)))
-    functions: dict[int, AsmFunction] = {}
+    functions: dict[int, MachineFunction] = {}
     for fields in metadata["amdhsa.kernels"]:
-        descriptor = addresses[fields[".symbol"]]
-        distance, settings = _DESCRIPTOR.unpack_from(data, min(elf.address_offsets(descriptor)))
-        entry, wave_size = descriptor + distance, fields[".wavefront_size"]
+        address = addresses[fields[".symbol"]]
+        descriptor = _Descriptor(*_DESCRIPTOR.unpack_from(data, min(elf.address_offsets(address))))
+        entry, wave_size = address + descriptor.code_distance, fields[".wavefront_size"]
         if listing and entry not in code:
             raise WavefitError(f"it has no code for {fields['.symbol']}")
-        _read_functions(code, entry, wave_size, functions)
-        name, resources = fields[".symbol"].removesuffix(".kd"), _resources(fields, bool(settings & _WGP_MODE))
-        kernel = replace(functions[entry], name=name, is_kernel=True, resources=resources)
-        charged = ((settings & _VGPR_BLOCKS) + 1) * _vgprs_per_block(chip, wave_size)
-        module = Assembly(chip, tuple(functions.values()) if kernel.callees else ())
-        yield replace(built_kernel(kernel, module, charged, counts_spills=True), modes=modes)
+        own, *callees = _reached(code, entry, wave_size, functions)
+        charged = ((descriptor.rsrc1 & _BLOCKS) + 1) * _vgprs_per_block(chip, wave_size)
+        name, resources = fields[".symbol"].removesuffix(".kd"), _resources(fields, descriptor, chip, charged)
+        kernel = replace(own, assembly=replace(own.assembly, name=name, is_kernel=True, resources=resources))
+        takes_lds = any(each.get(".value_kind") in _LDS_ARGUMENTS for each in fields.get(".args") or ())
+        found = KernelCode(chip, (kernel, *callees), charged, _is_compiled(fields), data, takes_lds)
+        yield replace(built_kernel(found), modes=modes)
+
+
+def _target_id(metadata: Mapping[str, Any], path: Path, toolchain: Toolchain) -> str:
+    """Such as `gfx90a:xnack-`. Metadata that was written by hand often lacks it, and the ELF header never does."""
+    if "amdhsa.target" in metadata:
+        return "gfx" + str(metadata["amdhsa.target"].partition("-gfx")[2])
+    header = run_tool([toolchain.tool("llvm-readelf"), "-h", path]).text
+    if not (flags := re.search(r"Flags:.*?\b(gfx[\w-]+)(.*)", header)):
+        raise WavefitError("its header names no chip that this LLVM knows")
+    return ":".join([flags[1], *sorted(re.findall(r"\w+[+-]", flags[2]))])
+
+
+def _is_compiled(fields: Mapping[str, Any]) -> bool:
+    """LLVM always counts spills, and an author of assembly has none to count."""
+    return ".vgpr_spill_count" in fields
 
 
 def _metadata(elf: ELFFile) -> dict[str, Any]:
@@ -84,8 +108,8 @@ def _metadata(elf: ELFFile) -> dict[str, Any]:
         for note in section.iter_notes()  # type: ignore[attr-defined]
         if note["n_name"] == "AMDGPU" and note["n_type"] == _METADATA_NOTE
     ]
-    if not notes or "amdhsa.target" not in notes[0]:
-        raise WavefitError("it is no HSA code object of version 4 or later: compare its assembly instead")
+    if not notes or not any("amdhsa.kernels" in note for note in notes):
+        raise WavefitError("it is no HSA code object of version 3 or later: give its assembly instead")
     return {**notes[0], "amdhsa.kernels": [kernel for note in notes for kernel in note.get("amdhsa.kernels") or ()]}
 
 
@@ -101,37 +125,43 @@ def _pointers(elf: ELFFile) -> Iterator[tuple[int, int]]:
                 yield relocation["r_offset"], base + relocation["r_addend"]
 
 
-def _read_functions(code: Disassembly, entry: int, wave_size: int, functions: dict[int, AsmFunction]) -> None:
-    """Adds the function and all that it calls. They are named by address, as a stripped object has no names."""
-    pending = [entry]
-    while pending:
-        if (address := pending.pop()) in functions:
-            continue
-        body = code.body(address) if address in code else None
-        blocks, callees = (body.blocks, body.callees) if body else ((), ())
-        names = tuple(f"@{callee}" for callee in callees)
-        functions[address] = AsmFunction(f"@{address}", False, wave_size, Resources(), names, blocks)
-        pending += callees
+def _reached(code: Disassembly, entry: int, wave_size: int, known: dict[int, MachineFunction]) -> list[MachineFunction]:
+    """The function and all that it calls. They are named by address, as a stripped object has no names."""
+    addresses = [entry]
+    for address in addresses:
+        if address not in known:
+            body = code.body(address) if address in code else DecodedFunction((), (), {}, {})
+            names = tuple(f"@{callee}" for callee in body.callees)
+            function = AsmFunction(f"@{address}", False, wave_size, Resources(), names, body.blocks)
+            known[address] = MachineFunction(function, body.successors, body.addresses)
+        callees = (int(name[1:]) for name in known[address].assembly.callees)
+        addresses += [callee for callee in callees if callee not in addresses]
+    return [known[address] for address in addresses]
 
 
-def _resources(fields: Mapping[str, Any], wgp_mode: bool) -> Resources:
+def _resources(fields: Mapping[str, Any], descriptor: _Descriptor, chip_name: str, charged: int) -> Resources:
     def count(key: str, least: int = 0) -> int:
         if not isinstance(value := fields.get(key, 0), int) or value < least:
             raise ValueError(f"{key} is {value!r}")
         return value
 
-    dimensions = fields.get(".reqd_workgroup_size")
+    chip, dimensions = find_chip(chip_name), fields.get(".reqd_workgroup_size")
+    total, agprs, unified = count(".vgpr_count"), count(".agpr_count"), chip is not None and chip.unified_registers
+    if not _is_compiled(fields):  # nothing checks an author's metadata, and the chip obeys the descriptor
+        total = charged
+        agprs = max(total - 4 * ((descriptor.rsrc3 & _BLOCKS) + 1), 0) if unified else agprs
     return Resources(
-        agprs=count(".agpr_count"),
-        total_vgprs=count(".vgpr_count"),
+        vgprs=total - agprs * unified,
+        agprs=agprs,
+        total_vgprs=total,
         sgprs=count(".sgpr_count"),
         scratch_bytes=count(".private_segment_fixed_size"),
-        lds_bytes=count(".group_segment_fixed_size"),
+        lds_bytes=descriptor.lds_bytes,
         vgpr_spills=count(".vgpr_spill_count"),
         sgpr_spills=count(".sgpr_spill_count"),
         max_group_size=count(".max_flat_workgroup_size", least=1),
         required_group_size=math.prod(map(int, dimensions)) if dimensions else None,
-        wgp_mode=wgp_mode,
+        wgp_mode=bool(descriptor.rsrc1 & _WGP_MODE),
     )
 
 

@@ -15,25 +15,27 @@ _GET_PC = ("s_getpc", "s_get_pc")
 _NOP = AsmInstruction("s_nop", "0")
 
 
-class _Line(NamedTuple):
+class _DecodedLine(NamedTuple):
     instruction: AsmInstruction
     end: int  # the address of the next
     words: list[str]
 
 
-class _Node(NamedTuple):
+class _BlockNode(NamedTuple):
     number: int
     successors: tuple[int, ...]
 
 
-class _Graph(NamedTuple):
-    blocks: tuple[_Node, ...]
+class _BlockGraph(NamedTuple):
+    blocks: tuple[_BlockNode, ...]
 
 
 @dataclass(frozen=True)
-class Body:
+class DecodedFunction:
     blocks: tuple[AsmBlock, ...]
     callees: tuple[int, ...]  # their addresses
+    successors: Mapping[int, tuple[int, ...]]  # by block, whose number is its address
+    addresses: Mapping[int, tuple[int, ...]]  # of each block's instructions
 
 
 class Disassembly:
@@ -42,15 +44,15 @@ class Disassembly:
     def __init__(self, text: str, chip: str, sizes: Mapping[int, int], pointers: Mapping[int, int]) -> None:
         self._chip, self._sizes, self._pointers = chip, sizes, pointers
         self._starts = sorted(sizes)
-        self._lines: dict[int, _Line] = {}
+        self._lines: dict[int, _DecodedLine] = {}
         for mnemonic, operands, digits, encoding in _LINE.findall(text):
             address, words = int(digits, 16), encoding.split()
-            self._lines[address] = _Line(AsmInstruction(mnemonic, operands), address + 4 * len(words), words)
+            self._lines[address] = _DecodedLine(AsmInstruction(mnemonic, operands), address + 4 * len(words), words)
 
     def __contains__(self, address: int) -> bool:
         return address in self._lines
 
-    def body(self, start: int) -> Body:
+    def body(self, start: int) -> DecodedFunction:
         """All that can be reached from the entry, which leaves out padding and data."""
         following = self._starts[bisect_right(self._starts, start) :][:1] or [1 << 64]
         span = range(start, start + self._sizes[start] if self._sizes.get(start) else following[0])
@@ -64,7 +66,14 @@ class Disassembly:
             if (target := self._reference(address)) is not None and (target == start or target not in span):
                 referred.append(self._pointers.get(target, target))
         callees = tuple(dict.fromkeys(target for target in referred if target in self._lines))
-        return Body(tuple(self._blocks(start, exits)), callees)
+        members = self._members(start, exits)
+        successors = {
+            leader: tuple(dict.fromkeys(to for address in addresses for to in exits[address] if to in members))
+            for leader, addresses in members.items()
+        }
+        blocks = tuple(self._blocks(members, successors))
+        addresses = {block.number: tuple(members[block.number][: len(block.instructions)]) for block in blocks}
+        return DecodedFunction(blocks, callees, successors, addresses)
 
     def _next(self, address: int, span: range) -> tuple[int, ...]:
         (mnemonic, *_), end, words = self._lines[address]
@@ -90,18 +99,17 @@ class Disassembly:
                 return counter + _constant(line)
         return None
 
-    def _blocks(self, start: int, exits: Mapping[int, tuple[int, ...]]) -> Iterator[AsmBlock]:
+    def _members(self, start: int, exits: Mapping[int, tuple[int, ...]]) -> dict[int, list[int]]:
         leaders = {start, *(to for address, own in exits.items() for to in own if self._starts_block(address, own, to))}
         members: dict[int, list[int]] = {}
         for address in sorted(exits):
             if address in leaders:
                 members[address] = current = []
             current.append(address)
-        nodes = (
-            _Node(leader, tuple(to for address in addresses for to in exits[address] if to in leaders))
-            for leader, addresses in members.items()
-        )
-        flow = ControlFlow(_Graph(tuple(nodes)))
+        return members
+
+    def _blocks(self, members: Mapping[int, list[int]], edges: Mapping[int, tuple[int, ...]]) -> Iterator[AsmBlock]:
+        flow = ControlFlow(_BlockGraph(tuple(_BlockNode(*each) for each in edges.items())))
         for leader, addresses in members.items():
             code = [self._lines[address].instruction for address in addresses]
             if flow.loop_of(end := self._lines[addresses[-1]].end):
@@ -126,7 +134,7 @@ class Disassembly:
         return code
 
 
-def _constant(line: _Line) -> int:
+def _constant(line: _DecodedLine) -> int:
     """The last operand, which is a literal after the instruction's own word, or else a small number."""
     if len(line.words) > 1:
         return _signed(line.words[1])

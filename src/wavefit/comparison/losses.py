@@ -39,5 +39,10 @@ def losses(old: Numbers, new: Numbers, tolerance: float) -> list[Loss]:
     return [loss for loss, lost in found.items() if lost]
 
 
+def gains(old: Numbers, new: Numbers, tolerance: float) -> list[Loss]:
+    """What would be lost by going back."""
+    return losses(new, old, tolerance)
+
+
 def _grew(old: float | None, new: float | None, tolerance: float = 0.0) -> bool:
     return old is not None and new is not None and new > old * (1 + tolerance)

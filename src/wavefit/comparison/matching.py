@@ -10,21 +10,21 @@ from wavefit.options import Options
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class MeasuredKernel:
     kernel: BuiltKernel
     numbers: Numbers
 
 
 @dataclass
 class BuildComparison:
-    pairs: list[tuple[Measured, Measured]] = field(default_factory=list)
-    removed: list[Measured] = field(default_factory=list)
-    added: list[Measured] = field(default_factory=list)
+    pairs: list[tuple[MeasuredKernel, MeasuredKernel]] = field(default_factory=list)
+    removed: list[MeasuredKernel] = field(default_factory=list)
+    added: list[MeasuredKernel] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 # What tells apart kernels of one name and chip, from the surest sign to the weakest.
-_SIGNS: tuple[Callable[[Measured], Hashable], ...] = (
+_SIGNS: tuple[Callable[[MeasuredKernel], Hashable], ...] = (
     lambda each: (each.kernel.file, each.kernel.modes, each.numbers),
     lambda each: (each.kernel.file, each.kernel.modes),
     lambda each: (Path(each.kernel.file).parent / Path(each.kernel.file).stem, each.kernel.modes),
@@ -54,13 +54,13 @@ def compare(old: Sequence[BuiltKernel], new: Sequence[BuiltKernel], options: Opt
     return comparison
 
 
-def _measured(kernels: Sequence[BuiltKernel], launch: LaunchSizes) -> list[Measured]:
-    return [Measured(kernel, kernel.numbers(kernel.launch or launch)) for kernel in kernels]
+def _measured(kernels: Sequence[BuiltKernel], launch: LaunchSizes) -> list[MeasuredKernel]:
+    return [MeasuredKernel(kernel, kernel.numbers(kernel.launch or launch)) for kernel in kernels]
 
 
-def _match(old: list[Measured], new: list[Measured], comparison: BuildComparison) -> None:
+def _match(old: list[MeasuredKernel], new: list[MeasuredKernel], comparison: BuildComparison) -> None:
     """One kernel may be there many times: as assembly and as an object, or in each file that instantiates it."""
-    pairs: dict[tuple[Numbers, Numbers], tuple[Measured, Measured]] = {}
+    pairs: dict[tuple[Numbers, Numbers], tuple[MeasuredKernel, MeasuredKernel]] = {}
     for sign in _SIGNS:
         before, after = _grouped(old, sign), _grouped(new, sign)
         for key, own in before.items():
@@ -79,12 +79,14 @@ def _match(old: list[Measured], new: list[Measured], comparison: BuildComparison
         )
 
 
-def _grouped(kernels: Sequence[Measured], sign: Callable[[Measured], Hashable]) -> dict[Hashable, list[Measured]]:
+def _grouped(
+    kernels: Sequence[MeasuredKernel], sign: Callable[[MeasuredKernel], Hashable]
+) -> dict[Hashable, list[MeasuredKernel]]:
     groups = defaultdict(list)
     for each in kernels:
         groups[sign(each)].append(each)
     return groups
 
 
-def _distinct(kernels: Sequence[Measured]) -> list[Measured]:
+def _distinct(kernels: Sequence[MeasuredKernel]) -> list[MeasuredKernel]:
     return [group[0] for group in _grouped(kernels, lambda each: each.numbers).values()]

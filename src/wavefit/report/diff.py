@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from wavefit.comparison.losses import Loss, losses
-from wavefit.comparison.matching import BuildComparison, Measured
+from wavefit.comparison.liveness import live_vgprs
+from wavefit.comparison.losses import Loss, gains, losses
+from wavefit.comparison.matching import BuildComparison, MeasuredKernel
 from wavefit.printing import printable
 
 SCHEMA_VERSION = 1
@@ -14,6 +15,7 @@ _FIGURES = {
     "waves": "Waves per SIMD",
     "vgprs": "Vector registers",
     "agprs": "AGPRs among them",
+    "live_vgprs": "Most live at once",
     "sgprs": "SGPRs",
     "vgpr_spills": "Spilled VGPRs",
     "sgpr_spills": "Spilled SGPRs",
@@ -64,16 +66,16 @@ def diff_json(
 
 
 def _kernel_json(
-    old: Measured | None, new: Measured | None, titles: Mapping[str, str], tolerance: float
+    old: MeasuredKernel | None, new: MeasuredKernel | None, titles: Mapping[str, str], tolerance: float
 ) -> dict[str, Any]:
     either = new or old
     assert either is not None
     before, after = _side_json(old), _side_json(new)
     if old and new and before and after:
         status = "changed" if _changes(before, after) else "unchanged"
-        lost = losses(old.numbers, new.numbers, max(tolerance, _SAME_TIME))
+        lost, gained = (each(old.numbers, new.numbers, max(tolerance, _SAME_TIME)) for each in (losses, gains))
     else:
-        status, lost = ("added", []) if new else ("removed", [Loss.REMOVED])
+        status, lost, gained = ("added", [], []) if new else ("removed", [Loss.REMOVED], [])
     name, chip = either.kernel.name, either.kernel.chip
     return {
         "name": name,
@@ -81,12 +83,13 @@ def _kernel_json(
         "chip": ":".join(filter(None, (chip, either.kernel.modes))),
         "status": status,
         "losses": lost,
+        "gains": gained,
         "old": before,
         "new": after,
     }
 
 
-def _side_json(side: Measured | None) -> dict[str, Any] | None:
+def _side_json(side: MeasuredKernel | None) -> dict[str, Any] | None:
     if side is None:
         return None
     return {
@@ -99,6 +102,7 @@ def _side_json(side: Measured | None) -> dict[str, Any] | None:
         "sgpr_spills": side.numbers.sgpr_spills,
         "scratch_bytes": side.numbers.scratch_bytes,
         "modelled_clocks": side.numbers.modelled_clocks,
+        "live_vgprs": live_vgprs(side.kernel.code) if side.kernel.code and side.numbers.waves is not None else None,
     }
 
 
@@ -114,7 +118,7 @@ def diff_lines(report: Mapping[str, Any]) -> Iterator[str]:
         yield printable(f"{kernel['demangled']} on {kernel['chip']}{place}: {_verdict(kernel)}")
         old, new = kernel["old"], kernel["new"]
         for key in _changes(old, new) if old and new else _stated(old or new):
-            yield f"  {_FIGURES[key]:<18}{_cell(kernel, key, '->')}"
+            yield f"  {_FIGURES[key]:<19}{_cell(kernel, key, '->')}"
         yield ""
     yield _totals(report)
 
@@ -154,7 +158,14 @@ def _stated(*sides: _Kernel | None) -> list[str]:
 def _verdict(kernel: _Kernel) -> str:
     if kernel["failures"]:
         return f"FAILS on {', '.join(kernel['failures'])}"
-    return f"worse in {', '.join(kernel['losses'])}" if kernel["new"] and kernel["losses"] else str(kernel["status"])
+    sides = {"better": kernel["gains"], "worse": kernel["losses"] if kernel["new"] else []}
+    # Registers are a means to waves, spills and time. Against a change in those, their count says nothing.
+    for word, other in (("better", "worse"), ("worse", "better")):
+        if set(sides[other]) - {Loss.REGISTERS}:
+            sides[word] = [each for each in sides[word] if each != Loss.REGISTERS]
+    if all(each == [Loss.REGISTERS] for each in sides.values()):
+        return str(kernel["status"])
+    return "; ".join(f"{word} in {', '.join(what)}" for word, what in sides.items() if what) or str(kernel["status"])
 
 
 def _fails_in(kernel: _Kernel, key: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wavefit.assembly.overheads import Overheads
+from wavefit.comparison.surveys import SurveyedFunction
 from wavefit.driver.summary import reservations_json
 from wavefit.errors import WavefitError
 from wavefit.printing import printable
@@ -24,14 +25,19 @@ _IN_CODE = {
 }
 
 
-def file_json(surveys: Sequence[Survey], group_sizes: tuple[int, int] | None, dynamic_lds: int) -> dict[str, Any]:
+def file_json(
+    surveys: Sequence[SurveyedFunction], group_sizes: tuple[int, int] | None, dynamic_lds: int
+) -> dict[str, Any]:
     """All functions, and at the top level the entry function with the fewest waves."""
-    has_entry = any(found.function.is_kernel for found in surveys)
+    has_entry = any(each.survey.function.is_kernel for each in surveys)
     launched, functions = [], []
-    for found in surveys:
+    for found, live_vgprs, recorded in surveys:
         is_launched = found.function.is_kernel or not has_entry
+        sizes = group_sizes or (recorded and (recorded.group_size, recorded.group_size))
+        lds = dynamic_lds or (recorded.dynamic_lds if recorded else 0)
         try:
-            functions.append(_function_json(found, *((group_sizes, dynamic_lds) if is_launched else (None, 0))))
+            answer = _function_json(found, *((sizes, lds) if is_launched else (None, 0)))
+            functions.append(answer | {"live_vgprs": live_vgprs})
         except WavefitError as error:
             raise WavefitError(f"{printable(found.function.name)}: {error}") from None
         launched += functions[-1:] * is_launched
@@ -82,6 +88,8 @@ def _function_lines(function: Mapping[str, Any]) -> list[str]:
         lines.append("LLVM pads them to keep to the most waves that it compiled for: see amdgpu-waves-per-eu")
     if function["dynamic_lds_unknown"]:
         lines.append("It may take LDS at launch, which can leave fewer waves: give the size with --dynamic-lds")
+    if live := function["live_vgprs"]:
+        lines.append(f"The machine code keeps at most {live} of its {function['total_vgprs']} vector registers live")
     if function["reserved"]:
         lines += reservations_lines(function["reserved"])
     in_code = function["in_code"]
