@@ -14,6 +14,7 @@ from wavefit.cli.explain import explain
 from wavefit.cli.occupancy import occupancy
 from wavefit.cli.pick import pick
 from wavefit.cli.run import COMMAND_FOLLOWS, run
+from wavefit.cli.time import time
 from wavefit.cli.verify import verify
 from wavefit.version import VERSION
 
@@ -25,6 +26,7 @@ app.command()(explain)
 app.command()(occupancy)
 app.command()(verify)
 app.command()(diff)
+app.command()(time)
 app.command(context_settings=COMMAND_FOLLOWS)(run)
 app.command(context_settings=COMMAND_FOLLOWS)(pick)
 app.command(help=cc.SUMMARY, context_settings=COMMAND_FOLLOWS | {"allow_extra_args": True})(cc.cc)

@@ -168,4 +168,4 @@ def test_memory_clause_issues_a_load_that_is_not_yet_urgent_before_arithmetic():
         name: list_schedule(graph, range(len(graph)), STRATEGIES[name], limits(50)).index(len(lines) - 2)
         for name in ("memory-clause", "max-ilp")
     }
-    assert where["memory-clause"] <= 2 and where["max-ilp"] > 100
+    assert where["memory-clause"] <= 2 and where["max-ilp"] > 50

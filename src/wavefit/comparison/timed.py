@@ -1,0 +1,158 @@
+"""Finished code from any kind of file, run through the simulation."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from wavefit.assembly.hand_written import UNNAMED, read_instructions
+from wavefit.assembly.model import AsmBlock, AsmFunction, Resources
+from wavefit.comparison.builds import is_binary, prebuilt_kernels
+from wavefit.comparison.hand_written import assembly_text, declared_wave_size, described, expanded, hand_written_kernels
+from wavefit.comparison.kernels import LaunchSizes, launched
+from wavefit.comparison.machine_code import KernelCode
+from wavefit.comparison.selection import selected_kernels
+from wavefit.errors import WavefitError
+from wavefit.options import Options
+from wavefit.target.chips import Chip, Target, require_chip
+from wavefit.target.occupancy import divide_up
+from wavefit.timing.hints import expected_from_code
+from wavefit.timing.machine import Machine, machine_of
+from wavefit.timing.model import Trip, bare_trip, function_trips
+from wavefit.timing.profile import Profile, ProfiledKernel, ProfileMismatch
+from wavefit.timing.sharing import Residency
+from wavefit.toolchain.tools import Toolchain
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What the user says about the code and its launch."""
+
+    chip: str | None
+    wave_size: int | None
+    waves: float | None
+    options: Options
+    profile: Profile | None
+    kernels: Sequence[str]  # patterns
+    toolchain: Callable[[], Toolchain]
+
+
+@dataclass(frozen=True)
+class Timed:
+    functions: Sequence[AsmFunction]  # the kernel, and then all that it calls
+    machine: Machine
+    trips: Mapping[str, Sequence[Trip]]  # by function
+    profiled: ProfiledKernel | None = None
+    is_bare: bool = False
+    warnings: Sequence[str] = field(default_factory=tuple)
+
+
+def bare_loop(data: bytes, name: str, conditions: Conditions, *, staggered: bool) -> Timed:
+    if is_binary(data):
+        raise WavefitError(f"--loop takes instructions as text, and {name} is a binary")
+    chip, wave_size = _chip_of(text := assembly_text(data), conditions)
+    try:
+        instructions = read_instructions(expanded(text, chip, wave_size, conditions.toolchain, branches=False))
+    except WavefitError as error:
+        raise WavefitError(f"cannot read {name}: {error}") from error
+    if not instructions:
+        raise WavefitError(f"{name} holds no instruction")
+    machine, profiled, latencies = machine_of(Target(chip, wave_size)), None, []
+    if profile := conditions.profile:
+        if not (profiled := next((each for each in profile.kernels if each.places_of(instructions)), None)):
+            raise ProfileMismatch(
+                f"the profile in {profile.folder} is of other code: it lacks this run of instructions"
+            )
+        latencies = [profiled.latencies.get(place) for place in profiled.places_of(instructions) or ()]
+    mates = divide_up(conditions.options.group_size, wave_size) / machine.target.simds
+    crowd = _crowd(Residency(max(mates, 1), mates), machine, conditions, profiled)
+    trip = bare_trip(instructions, machine, crowd, staggered=staggered, latencies=latencies)
+    function = AsmFunction(
+        UNNAMED, True, wave_size, Resources(), (), (AsmBlock(0, "", 0, None, 1, tuple(instructions)),)
+    )
+    return Timed([function], machine, {UNNAMED: [trip]}, profiled, is_bare=True)
+
+
+def timed_kernels(data: bytes, name: str, conditions: Conditions) -> list[Timed]:
+    text = "" if is_binary(data) else assembly_text(data)
+    if is_binary(data) or "; -- Begin function" in text:
+        chips = [conditions.chip.partition(":")[0]] if conditions.chip else []
+        built = prebuilt_kernels(data, name, conditions.toolchain, chips)
+        return _all_timed([(each.code, each.launch) for each in built if each.code], name, conditions)
+    if not text.strip():
+        raise WavefitError(f"{name} is empty")
+    if re.search(r"^(define |target triple|BC\xc0|--- \|)", text, re.M):
+        raise WavefitError(f"{name} is not finished code: `wavefit compile` turns it into assembly")
+    chip, wave_size = _chip_of(text, conditions)
+    try:
+        codes = hand_written_kernels(
+            expanded(text, chip, wave_size, conditions.toolchain, branches=True), chip, wave_size
+        )
+    except WavefitError as error:
+        raise WavefitError(f"cannot read {name}: {error}") from error
+    return _all_timed([(code, None) for code in codes], name, conditions)
+
+
+def profiled_kernels(profile: Profile, conditions: Conditions) -> list[Timed]:
+    chip, wave_size = _chip_of("", conditions)
+    codes = {each.name: described(each.name, each.blocks, chip, wave_size) for each in profile.kernels}
+    return _all_timed([(code, None) for code in codes.values()], profile.folder, conditions)
+
+
+def _chip_of(text: str, conditions: Conditions) -> tuple[Chip, int]:
+    declared = re.search(r'\.amdgcn_target\s+"[^"\n]*-(gfx\w+)', text)
+    if not (name := conditions.chip or (declared and declared[1])):
+        raise WavefitError("the code does not name its chip: give --mcpu")
+    chip = require_chip(name)
+    if declared and declared[1] != chip.name:
+        raise WavefitError(f"the code was written for {declared[1]}, but --mcpu is {chip.name}")
+    return chip, Target(chip, declared_wave_size(text) or conditions.wave_size or chip.wave_sizes[0]).wave_size
+
+
+def _all_timed(
+    codes: Sequence[tuple[KernelCode, LaunchSizes | None]], name: str, conditions: Conditions
+) -> list[Timed]:
+    if not codes:
+        raise WavefitError(f"{name} holds no instruction")
+    selected = selected_kernels((code.kernel.name for code, _ in codes), conditions.kernels, conditions.toolchain)
+    wanted = [(code, launch) for code, launch in codes if code.kernel.name in selected]
+    if conditions.profile is None:
+        return [_timed(code, recorded or LaunchSizes(), None, conditions) for code, recorded in wanted]
+    warnings: list[str] = []
+    profiled = conditions.profile.kernels_for([(code.kernel, machine_of(code.target)) for code, _ in wanted], warnings)
+    first, *others = (
+        _timed(code, recorded or LaunchSizes(), own, conditions)
+        for (code, recorded), own in zip(wanted, profiled, strict=True)
+        if own
+    )
+    return [replace(first, warnings=[*warnings, *first.warnings]), *others]
+
+
+def _timed(code: KernelCode, recorded: LaunchSizes, profiled: ProfiledKernel | None, conditions: Conditions) -> Timed:
+    options = conditions.options
+    launch = LaunchSizes(options.group_size or recorded.group_size, options.dynamic_lds or recorded.dynamic_lds)
+    kernel, figures = launched(code, launch)
+    machine, functions, warnings = kernel.machine, code.module.functions, []
+    if launch.group_size not in (0, kernel.group_size):
+        warnings.append(f"{kernel.name} does not allow groups of {launch.group_size}, so that size is ignored")
+    crowd = _crowd(kernel.crowd(figures.llvm_waves), machine, conditions, profiled)
+    trips = {}
+    for function in functions:
+        is_profiled = profiled is not None and function is functions[0]
+        expected = profiled.expected(machine) if profiled and is_profiled else expected_from_code(function, machine)
+        trips[function.name] = function_trips(function, machine, crowd, expected)
+    return Timed(functions, machine, trips, profiled, warnings=warnings)
+
+
+def _crowd(allowed: Residency, machine: Machine, conditions: Conditions, profiled: ProfiledKernel | None) -> Residency:
+    target = machine.target
+    if (waves := conditions.waves) is None:
+        return (
+            replace(allowed, waves=max(profiled.waves, allowed.group_mates)) if profiled and profiled.waves else allowed
+        )
+    if not 1 / target.simds <= waves <= target.chip.wave_slots:
+        raise WavefitError(
+            f"--waves must be {1 / target.simds} to {target.chip.wave_slots} on {target.chip.name}, not {waves:g}"
+        )
+    if allowed.group_mates > waves:
+        raise WavefitError(f"one group puts {allowed.group_mates:g} waves on each SIMD, and --waves is {waves:g}")
+    return replace(allowed, waves=waves)

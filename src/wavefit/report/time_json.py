@@ -1,0 +1,133 @@
+"""What `wavefit time` found, as JSON."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wavefit.assembly.model import AsmFunction, AsmInstruction
+from wavefit.comparison.timed import Timed
+from wavefit.driver.summary import SCHEMA_VERSION
+from wavefit.target.opcodes import find_mnemonic
+from wavefit.timing.branches import constant_trips
+from wavefit.timing.machine import VALIDATED_CHIPS
+from wavefit.timing.measured import MeasuredTrip, measured_trip
+from wavefit.timing.model import modelled_clocks
+from wavefit.timing.trips import Cause, Times, Trip
+
+_MOST_SITES = 20
+
+
+def time_json(timed: Sequence[Timed]) -> dict[str, Any]:
+    """The top-level figures are those of the loop with the most modelled time, or of the code if it has no loop."""
+    kernels = [_kernel_json(each) for each in timed]
+    loops = [(loop, kernel) for kernel in kernels for loop in kernel["loops"]]
+    hottest, kernel = max(loops, key=lambda pair: (pair[0]["depth"] > 0, pair[0]["share"] * pair[1]["modelled_clocks"]))
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "chip": kernel["chip"],
+        "clocks_per_trip": hottest["clocks_per_trip"],
+        "clocks_per_trip_range": hottest["clocks_per_trip_range"],
+        "kernels": kernels,
+        "warnings": [warning for each in timed for warning in (*each.warnings, *_unknown(each))],
+    }
+
+
+def stalls_by_cause(stalls: Iterator[tuple[Cause | None, float]]) -> dict[str, float]:
+    """The largest first."""
+    totals = Counter[str]()
+    for cause, clocks in stalls:
+        totals.update({cause.key: clocks} if cause else {})
+    return {key: round(clocks, 1) for key, clocks in totals.most_common() if round(clocks, 1)}
+
+
+def _kernel_json(timed: Timed) -> dict[str, Any]:
+    kernel, target = timed.functions[0], timed.machine.target
+    clocks = modelled_clocks(kernel, timed.trips, {each.name: each for each in timed.functions})
+    crowd = timed.trips[kernel.name][0].crowd
+    return {
+        "name": kernel.name,
+        "chip": target.chip.name,
+        "validated": target.chip.name in VALIDATED_CHIPS,
+        "waves": crowd.waves,
+        "group_size": round(crowd.group_mates * target.simds) * target.wave_size,
+        "modelled_clocks": round(clocks.expected, 1),
+        "modelled_clocks_range": _range(clocks),
+        "loops": [
+            _loop_json(timed, function, trip, clocks)
+            for function in timed.functions
+            for trip in timed.trips[function.name]
+            if trip.instructions
+        ],
+    }
+
+
+def _loop_json(timed: Timed, function: AsmFunction, trip: Trip, whole: Times) -> dict[str, Any]:
+    is_own = function is timed.functions[0]
+    measured = measured_trip(timed.profiled, function, trip, timed.machine) if timed.profiled and is_own else None
+    counted = trip.loop in constant_trips(function.blocks)
+    places = Counter(each.location[:2] for each in trip.instructions if each.location)
+    ranked = sorted(range(len(trip.issues)), key=lambda index: -_stall(trip, measured, index))
+    return {
+        "function": function.name,
+        "loop": trip.loop,
+        "depth": trip.depth,
+        "place": next((f"{file}:{line}" for (file, line), _ in places.most_common(1)), None),
+        "instructions": len(trip.instructions),
+        "trips": None if timed.is_bare else round(trip.weight, 2),
+        "trips_from": None
+        if timed.is_bare or not trip.depth
+        else "profile"
+        if measured
+        else "code"
+        if counted
+        else "assumed",
+        "staggered": trip.staggered,
+        "clocks_per_trip": round(trip.clocks.expected, 1),
+        "clocks_per_trip_range": _range(trip.clocks),
+        "share": round(min(trip.clocks.expected * trip.weight / max(whole.expected, 1), 1), 4),
+        "units": {unit.name.lower(): round(share, 3) for unit, share in trip.use.items()},
+        "wave_clocks": trip.wave_clocks,
+        "stalls": stalls_by_cause((issue.cause, issue.stall) for issue in trip.issues),
+        "sites": [_site_json(trip, measured, index) for index in ranked[:_MOST_SITES] if _stall(trip, measured, index)],
+        "measured": measured and _measured_json(measured, trip),
+    }
+
+
+def _measured_json(measured: MeasuredTrip, trip: Trip) -> dict[str, Any]:
+    return {
+        "same_schedule": measured.by_instruction is not None,
+        "clocks_per_trip": round(measured.wave_clocks / (measured.waves or trip.crowd.waves), 1),
+        "wave_clocks": round(measured.wave_clocks),
+        "stalls": stalls_by_cause((stall.cause, stall.clocks) for stall in measured.stalls),
+    }
+
+
+def _stall(trip: Trip, measured: MeasuredTrip | None, index: int) -> int:
+    seen = measured.by_instruction[index] if measured and measured.by_instruction else 0
+    return max(trip.issues[index].stall, round(seen))
+
+
+def _site_json(trip: Trip, measured: MeasuredTrip | None, index: int) -> dict[str, Any]:
+    issue = trip.issues[index]
+    return {
+        "index": index,
+        "instruction": _text(trip.instructions[index]),
+        "clocks": issue.stall,
+        "measured_clocks": round(measured.by_instruction[index]) if measured and measured.by_instruction else None,
+        "waits_for": issue.cause and issue.cause.key,
+        "producer": None if issue.producer is None else _text(trip.instructions[issue.producer]),
+    }
+
+
+def _unknown(timed: Timed) -> Iterator[str]:
+    names = {each.mnemonic for function in timed.functions for block in function.blocks for each in block.instructions}
+    if unknown := sorted(name for name in names if find_mnemonic(name) is None):
+        yield f"LLVM's tables lack {', '.join(unknown[:5])}: each counts as one scalar instruction"
+
+
+def _range(clocks: Times) -> list[float]:
+    return sorted(round(max(end, 0), 1) for end in (clocks.near, clocks.far))
+
+
+def _text(instruction: AsmInstruction) -> str:
+    return f"{instruction.mnemonic} {instruction.operands}".strip()
