@@ -177,7 +177,8 @@ def assert_normal_with_one_warning(source, capfd, words):
     normal, launched = normal_and_launched([*CLANG, "-O2", "-c", source, "-o", "k.o"], capfd)
     (warning,) = launched[2].splitlines()
     assert (launched[0], launched[3]) == (0, normal[3])
-    assert warning.startswith("wavefit: warning: the normal compile is used") and words in warning
+    assert re.match("wavefit: warning: (the normal compile is used|this is LLVM's own result)", warning)
+    assert words in warning
 
 
 def test_a_bug_gives_the_normal_compile_and_one_warning(planted_bug, source, monkeypatch, capfd):

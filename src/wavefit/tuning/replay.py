@@ -4,7 +4,7 @@ from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
 from wavefit.optimize.candidate import CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest
-from wavefit.optimize.stages.merge import llvm_proposal
+from wavefit.optimize.stages.llvm_settings import llvm_proposal
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.tuning.edits import edited, edits_of
 from wavefit.tuning.schedules import SavedFunction, SavedSchedule

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from wavefit.checker.check import is_same_ir
 from wavefit.efforts import ALLOWANCES
+from wavefit.errors import WavefitError
 from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import levels
+from wavefit.mir.module import Module
+from wavefit.mir.parser import parse_module
+from wavefit.optimize.candidate import Proposal
+from wavefit.optimize.contest import Contest
 from wavefit.options import Effort, Options
 from wavefit.toolchain.backend import Setting
 
@@ -23,3 +29,22 @@ def one_more_wave(kernel: Kernel) -> str | None:
     """A value for `amdgpu-waves-per-eu` that keeps the author's upper end."""
     above = [level.llvm_waves for level in levels(kernel) if level.llvm_waves > kernel.direct_llvm_waves]
     return ",".join(map(str, (above[0], *kernel.setup.numbers("amdgpu-waves-per-eu")[1:2]))) if above else None
+
+
+def llvm_proposal(
+    contest: Contest, base: Module, label: str, setting: Setting, name: str, splits: dict[Setting, Module]
+) -> Proposal | None:
+    """One function as LLVM schedules it under a setting. `splits` remembers the runs of llc."""
+    try:
+        if setting not in splits:
+            splits[setting] = parse_module(contest.backend.split(setting, scheduled=True))
+    except WavefitError:
+        return None
+    # A request for more waves also steers passes over the IR, and memory operands name that IR's values by number.
+    if not is_same_ir(base.ir, splits[setting].ir):
+        return None
+    waves = dict(setting.waves).get(name)
+    attributes = {"amdgpu-waves-per-eu": waves} if waves else {}
+    proposal = Proposal(label, splits[setting].function(name), attributes, ours=False, setting=setting)
+    contest.trust(proposal)
+    return proposal

@@ -1,11 +1,9 @@
 """In a module of several kernels, gives each kernel its own best schedule."""
 
-from wavefit.checker.check import is_same_ir
-from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
-from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest
+from wavefit.optimize.stages.llvm_settings import llvm_proposal
 from wavefit.optimize.stages.stage_input import StageInput
 from wavefit.toolchain.backend import Setting
 
@@ -39,22 +37,3 @@ def _proposal(
     if candidate.setting is None:
         return candidate.proposals.get(name)
     return llvm_proposal(contest, base, candidate.label, candidate.setting, name, splits)
-
-
-def llvm_proposal(
-    contest: Contest, base: Module, label: str, setting: Setting, name: str, splits: dict[Setting, Module]
-) -> Proposal | None:
-    """One function as LLVM schedules it under a setting. `splits` remembers the runs of llc."""
-    try:
-        if setting not in splits:
-            splits[setting] = parse_module(contest.backend.split(setting, scheduled=True))
-    except WavefitError:
-        return None
-    # A request for more waves also steers passes over the IR, and memory operands name that IR's values by number.
-    if not is_same_ir(base.ir, splits[setting].ir):
-        return None
-    waves = dict(setting.waves).get(name)
-    attributes = {"amdgpu-waves-per-eu": waves} if waves else {}
-    proposal = Proposal(label, splits[setting].function(name), attributes, ours=False, setting=setting)
-    contest.trust(proposal)
-    return proposal
