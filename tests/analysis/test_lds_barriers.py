@@ -1,6 +1,10 @@
 """The scheduler and the checker each decide for themselves which loads may pass a barrier. Both are asked here."""
 
+import re
+from pathlib import Path
+
 import pytest
+from support.kernels import outcome_of
 from support.schedules import analyse, ancestors, mir_text
 
 from wavefit.checker.check import check_modules
@@ -82,3 +86,66 @@ def test_a_barrier_stays_between_a_load_and_every_store(rest, may_rise, may_sink
         graph = analysis.dependences(next(region for region in analysis.regions if region.block == 1))
         mismatch = check_modules(*(parse_module(mir_text(body, IR)) for body in (before, after)))
         assert (first not in ancestors(graph)[last], mismatch is None) == (allowed, allowed)
+
+
+def passes_after(above, below=""):
+    """Whether the load in the last block before `below` may rise: for the scheduler, and for the checker."""
+    before, after = above + BARRIER + LOAD + below, above + LOAD + BARRIER + below
+    analysis = analyse(before, IR)
+    region = next(
+        each for each in analysis.regions if LOAD.strip() in [one.text for one in analysis.instructions(each)]
+    )
+    load = [each.text for each in analysis.instructions(region)].index(LOAD.strip())
+    mismatch = check_modules(*(parse_module(mir_text(body, IR)) for body in (before, after)))
+    return load - 1 not in ancestors(analysis.dependences(region))[load], mismatch is None
+
+
+def branch_on(value, target):
+    return f"{value}\nS_CMP_LT_U32 %5, 64, implicit-def $scc\nS_CBRANCH_SCC1 %bb.{target}, implicit $scc\n"
+
+
+ARGUMENT = "%5:sreg_32 = COPY $sgpr4"
+FIRST_LANE = "%4:vgpr_32 = {}\n%5:sreg_32_xm0 = V_READFIRSTLANE_B32 %4, implicit $exec"
+THREAD = FIRST_LANE.format("COPY $vgpr0")
+TWO_WAYS = "bb.0:\nsuccessors: %bb.1, %bb.2\n" + START
+
+
+@pytest.mark.parametrize("producer", [STORE + "S_BARRIER\n", STORE], ids=["its own barrier", "it ends"])
+@pytest.mark.parametrize(
+    ("value", "same_in_all_waves"),
+    [
+        (ARGUMENT, True),
+        ("%5:sreg_32 = COPY $ttmp9", True),
+        (FIRST_LANE.format("V_CVT_F32_U32_e32 $sgpr4, implicit $mode, implicit $exec"), True),
+        (FIRST_LANE.format("GLOBAL_LOAD_DWORD %0, 0, 0, implicit $exec :: (load (s32), addrspace 1)"), True),
+        (THREAD, False),
+        ("%5:sreg_32 = COPY $ttmp8", False),
+        ("%5:sreg_32 = S_GETREG_B32 4, implicit $mode", False),
+        (FIRST_LANE.format("SCRATCH_LOAD_DWORD_ST 0, 0, implicit $exec :: (load (s32), addrspace 5)"), False),
+    ],
+)
+def test_another_wave_may_store_on_the_other_side_of_a_branch(value, same_in_all_waves, producer):
+    above = TWO_WAYS + branch_on(value, 2) + f"bb.1:\n{producer}S_ENDPGM 0\nbb.2:\n"
+    assert passes_after(above) == (same_in_all_waves,) * 2
+
+
+@pytest.mark.parametrize(
+    ("inside", "passes"), [("S_NOP 0\n", True), ("S_BARRIER\n", False), ("%6 = S_MOV_B32 3\n", False)]
+)
+def test_waves_that_part_must_meet_again_in_step(inside, passes):
+    """One more barrier shifts a wave by a phase, and another count makes it leave the loop early."""
+    above = TWO_WAYS + "%6:sreg_32 = S_MOV_B32 2\n" + branch_on(THREAD, 2) + f"bb.1:\nsuccessors: %bb.2\n{inside}"
+    loop = "S_CMP_LT_U32 %6, 3, implicit-def $scc\nS_CBRANCH_SCC1 %bb.2, implicit $scc\nbb.3:\n" + STORE
+    assert passes_after(above + "bb.2:\nsuccessors: %bb.2, %bb.3\n", loop) == (passes, passes)
+
+
+@pytest.mark.parametrize(("number", "passes"), [(-1, True), (1, False)])
+def test_a_named_barrier_does_not_separate_the_whole_group_from_a_store(number, passes):
+    assert passes_after(START + STORE + SPLIT.replace("-1", str(number)) + "\n") == (passes, passes)
+
+
+def test_a_consumer_wave_keeps_its_load_below_the_producers_store():
+    ir = (Path(__file__).parents[1] / "cases" / "wave-roles-in-place-gfx942.ll").read_text()
+    for candidate in outcome_of(ir, "gfx942").candidates:
+        (block,) = [each for each in re.split(r"; %\w+\n", candidate.assembly) if "global_load" in each]
+        assert re.findall("s_barrier|global_load", block) == ["s_barrier", "global_load"]

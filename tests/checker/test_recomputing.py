@@ -262,7 +262,8 @@ DS_PAIR = "%30:vreg_64 = DS_READ2_B32_gfx9 {}, {}, 0 @E :: (load (s64), addrspac
 GLOBAL = "GLOBAL_STORE_DWORD {}, %0, {}, 0 @E :: (store (s32), addrspace 1)"
 SCALAR_BASE = "%30:vgpr_32 = GLOBAL_LOAD_DWORD_SADDR %2, {}, {}, 0 @E :: (load (s32), addrspace 1)"
 SCRATCH = "SCRATCH_STORE_DWORD %0, {}, {}, 0 @E :: (store (s32), addrspace 5)"
-EXACT_SUM = SUM.replace("V_ADD", "nuw V_ADD")
+SMALL = "%20:vgpr_32 = V_AND_B32_e32 1984, %0 @E\n"  # a multiple of 64
+EXACT_SUM = SUM.replace("%0", "%20")
 SHIFTED_SUM = "%11:sreg_64 = S_MOV_B64 -8\n%10:vreg_64 = V_LSHL_ADD_U64_e64 %3, 0, %11 @E"
 
 
@@ -276,7 +277,9 @@ SHIFTED_SUM = "%11:sreg_64 = S_MOV_B64 -8\n%10:vreg_64 = V_LSHL_ADD_U64_e64 %3, 
         (SUM, DS, 32760, "%0", -32760, True),
         (SUM.replace("16", "-4"), DS, 8, "%0", 4, True),
         (SUM.replace("ADD_U32", "OR_B32"), DS, 0, "%0", 16, False),
-        (SUM.replace("V_ADD_U32", "disjoint V_OR_B32"), DS, 0, "%0", 16, True),
+        (SUM.replace("V_ADD_U32", "disjoint V_OR_B32"), DS, 0, "%0", 16, False),
+        (EXACT_SUM.replace("ADD_U32", "OR_B32"), DS, 0, "%20", 16, True),
+        (EXACT_SUM.replace("ADD_U32_e32 16", "OR_B32_e32 80"), DS, 0, "%20", 80, False),
         ("%10:vgpr_32 = V_ADD_U32_e64 16, %0, 1 @E", DS, 0, "%0", 16, False),
         (SUM, DS_PAIR, "0, 1", "%0", "4, 5", True),
         (SUM, DS_PAIR, "0, 1", "%0", "4, 1", False),
@@ -288,13 +291,15 @@ SHIFTED_SUM = "%11:sreg_64 = S_MOV_B64 -8\n%10:vreg_64 = V_LSHL_ADD_U64_e64 %3, 
         (SHIFTED_SUM, GLOBAL, 0, "%3", -8, True),
         (SHIFTED_SUM.replace("%3, 0", "%3, 1"), GLOBAL, 0, "%3", -8, False),
         *((SUM, access, 0, "%0", 16, False) for access in (BUFFER, SCALAR_BASE, SCRATCH)),
-        *((EXACT_SUM, access, 0, "%0", 16, True) for access in (BUFFER, SCALAR_BASE, SCRATCH)),
-        (EXACT_SUM, BUFFER, 4080, "%0", 4096, False),
+        *((SUM.replace("V_ADD", "nuw V_ADD"), each, 0, "%0", 16, False) for each in (BUFFER, SCALAR_BASE, SCRATCH)),
+        *((EXACT_SUM, access, 0, "%20", 16, True) for access in (BUFFER, SCALAR_BASE, SCRATCH)),
+        (EXACT_SUM.replace("16", "-16"), SCALAR_BASE, 0, "%20", -16, False),
+        (EXACT_SUM, BUFFER, 4080, "%20", 4096, False),
     ],
 )
 def test_folded_offsets(code, access, old, base, new, same):
-    before = fill(DIVERGENT_IF, ("a", code), ("b", access.format("%10", old)))
-    assert (verdict(before, fill(DIVERGENT_IF, ("b", access.format(base, new)))) is None) == same
+    before = fill(DIVERGENT_IF, ("a", SMALL + code), ("b", access.format("%10", old)))
+    assert (verdict(before, fill(DIVERGENT_IF, ("a", SMALL), ("b", access.format(base, new)))) is None) == same
 
 
 @pytest.mark.parametrize(
@@ -305,10 +310,10 @@ def test_folded_offsets(code, access, old, base, new, same):
         ("V_ADD_U32", DS, (0, 16), (16, 0), True),
         ("nuw V_ADD_U32", BUFFER, (0, 16), (16, 0), False),
         ("nuw V_ADD_U32", SCALAR_BASE, (16, 0), (32, -16), False),
-        ("nuw V_ADD_U32", SCALAR_BASE, (32, 0), (16, 16), True),
+        ("nuw V_ADD_U32", SCALAR_BASE, (32, 0), (16, 16), False),
     ],
 )
-def test_the_candidate_may_not_make_promises_of_its_own(addition, access, old, new, same):
+def test_the_flags_of_neither_program_are_believed(addition, access, old, new, same):
     def program(register, constant, offset):
         code = f"{register}:vgpr_32 = {addition}_e32 {constant}, %0 @E\n" if constant else ""
         return fill(STRAIGHT, ("b", code + access.format(register if constant else "%0", offset)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from wavefit.analysis.aliasing import AliasAnalysis
 from wavefit.analysis.control_flow import ControlFlow
@@ -12,6 +12,7 @@ from wavefit.analysis.lds_barriers import NearStores, find_near_stores, may_poll
 from wavefit.analysis.liveness import Liveness
 from wavefit.analysis.memory_dependences import has_counted_wait
 from wavefit.analysis.regions import Region, find_regions
+from wavefit.analysis.wave_roles import may_take_roles
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 
@@ -24,11 +25,13 @@ class FunctionAnalysis:
         self.effects = EffectTable(function)
         self.aliasing = AliasAnalysis(ir, function.name)
         self._graphs: dict[Region, DependenceGraph] = {}
+        self._may_take_roles = cache(partial(may_take_roles, function))
 
     def derive(self, changed_function: Function) -> FunctionAnalysis:
         """The analyses of a reordered or rematerialized copy of the function."""
         derived = FunctionAnalysis(changed_function, "")
         derived.effects, derived.aliasing = self.effects.derive(changed_function), self.aliasing
+        derived._may_take_roles = self._may_take_roles
         return derived
 
     @cached_property
@@ -70,4 +73,4 @@ class FunctionAnalysis:
     def _near_stores(self) -> NearStores | None:
         if not self.aliasing.facts.read_only_kernel_arguments or self._has_counted_wait or may_poll(self.function):
             return None
-        return find_near_stores(self.function, self.flow)
+        return None if self._may_take_roles() else find_near_stores(self.function, self.flow)

@@ -3,7 +3,7 @@
 The memory model lets every global access pass. Programs rely on more than it promises, so only a load from a
 `readonly` argument does, and only in a kernel that cannot be waiting for another workgroup to write that memory.
 The same buffer may also be passed as an output. So a load stays below the first barrier after a store to global
-memory, and above the last barrier before one.
+memory, and above the last barrier before one. Where waves take different roles, any barrier may be that one.
 """
 
 import re

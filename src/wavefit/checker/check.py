@@ -1,15 +1,17 @@
 """The checker's entry points. docs/internals/checker.md gives the theory."""
 
 import re
-from functools import cache, cached_property, partial
+from functools import cached_property
 
 from wavefit.checker.aliasing import Aliasing
+from wavefit.checker.bits import largest_group
 from wavefit.checker.comparison import Comparison
 from wavefit.checker.folding import FoldingTerms
 from wavefit.checker.formulas import TooComplexError
 from wavefit.checker.frame import check_blocks, check_header, check_ir
 from wavefit.checker.graph import Graph
 from wavefit.checker.late_stores import Delay, find_delays, with_delays
+from wavefit.checker.lds_barriers import LdsBarriers
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import Mismatch, RejectionError
 from wavefit.checker.moves import why_only_reordering
@@ -17,7 +19,6 @@ from wavefit.checker.program import Program
 from wavefit.checker.steps import VCC
 from wavefit.checker.trace import decode_block, run
 from wavefit.errors import UnsupportedError
-from wavefit.ir.merged_flags import doubtful_flags
 from wavefit.mir.module import Function, Module
 from wavefit.target.opcodes import find_opcode
 
@@ -79,7 +80,8 @@ class Checker:
         return None
 
     def _compare(self, after: Function) -> None:
-        Comparison(self._program, after, self._narrow_vcc, self._terms, self._masks).check(self._aliasing)
+        comparison = Comparison(self._program, after, self._narrow_vcc, self._terms, self._masks)
+        comparison.check(self._aliasing, self._lds_barriers)
 
     def _with_delays_of(self, after: Function) -> "Checker":
         """For an original that makes its stores to LDS in the same regions as the candidate."""
@@ -95,7 +97,11 @@ class Checker:
 
     @cached_property
     def _terms(self) -> FoldingTerms:
-        return FoldingTerms(_chip_of(self._ir), cache(partial(doubtful_flags, self._ir, self._function.name)))
+        return FoldingTerms(_chip_of(self._ir), largest_group(self._ir, self._function.name))
+
+    @cached_property
+    def _lds_barriers(self) -> LdsBarriers:
+        return LdsBarriers(self._program, self._aliasing)
 
     @cached_property
     def _narrow_vcc(self) -> bool:
@@ -113,7 +119,7 @@ class Checker:
         for block in self._function.blocks:
             steps = decode_block(block, self._narrow_vcc)
             traces[block.number] = run(steps, range(len(steps)))
-        return Program(self._function, Graph(self._function), traces)
+        return Program(self._function, Graph.of(self._function), traces)
 
     @cached_property
     def _masks_or_obstacle(self) -> Masks | str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from wavefit.checker.aliasing import Aliasing
 from wavefit.checker.behaviour import Effect
 from wavefit.checker.folding import FoldingTerms, folded_goals
+from wavefit.checker.lds_barriers import LdsBarriers
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.moves import check_constraints, check_moves, indexes_registers, without_twin
@@ -49,7 +50,7 @@ class Comparison:
                             disturbed[register] = disturbed.get(register, 0) | lanes
         return disturbed
 
-    def check(self, aliasing: Aliasing) -> None:
+    def check(self, aliasing: Aliasing, lds_barriers: LdsBarriers) -> None:
         if self._disturbed:
             self._prover.masks()  # rejects a function that may only be reordered
         affected = {block for register in self._disturbed for block in self._before.entry_reads.get(register, ())}
@@ -58,7 +59,7 @@ class Comparison:
                 self._pair_stores(block)
                 check_moves(block, self._before.traces[block], self._traces[block])
                 self._check_inputs(block)
-                check_order(self._before, self._after, block, aliasing)
+                check_order(self._before, self._after, block, aliasing, lds_barriers)
                 self._check_outputs(block)
             elif block in affected:
                 self._check_inputs(block)

@@ -1,11 +1,11 @@
 """Proofs that a constant which moved between an address and the immediate offset leaves the address as it was."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from wavefit.checker.addresses import Address, Family, address_of
 from wavefit.checker.behaviour import immediate_at
+from wavefit.checker.bits import WORD, Bits
 from wavefit.checker.formulas import Formula
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.program import Program, Site, Value
@@ -24,7 +24,7 @@ _LONGEST_CHAIN = 16
 
 class FoldingTerms(NamedTuple):
     chip: str
-    doubtful_flags: Callable[[], frozenset[str]]  # worked out when a fold first needs it
+    group_size: int  # the largest
 
 
 class _Rule(NamedTuple):
@@ -36,7 +36,6 @@ class _Rule(NamedTuple):
 class _Sum(NamedTuple):
     base: list[Value]
     constant: int
-    disjoint: frozenset[tuple[int, int]] = frozenset()  # for each OR: the constant added before it, and its own
 
 
 def _rule(address: Address, chip: str) -> _Rule | None:
@@ -81,9 +80,6 @@ def folded_goals(prover: Prover, old: Site, new: Site, terms: FoldingTerms) -> t
         shift = new_sum.constant + new_offset - old_sum.constant - old_offset
         if shift % (1 << 16 * len(old_sum.base)) if rule.wraps else shift:
             raise RejectionError("its offset changed, and the address is not provably the same")
-    # Only the original's address is known to keep what its flags promise.
-    if new_sum.disjoint - old_sum.disjoint or (not rule.wraps and new_sum.constant > old_sum.constant):
-        raise RejectionError("its address relies on a `nuw` or `disjoint` that the original's does not promise")
     return read, [
         Obligation(one, other, threads if prover.before.is_vector(one.register) else None)
         for one, other in zip(old_sum.base, new_sum.base, strict=True)
@@ -102,7 +98,7 @@ class _Peeler:
     """Takes constants off an address, through additions that ran in all the given threads."""
 
     def __init__(self, prover: Prover, program: Program, threads: Formula, wraps: bool, terms: FoldingTerms) -> None:
-        self._terms = terms
+        self._bits = Bits(program, terms.group_size)
         self._prover = prover
         self._program = program
         self._threads = threads
@@ -114,8 +110,7 @@ class _Peeler:
             inner = self._narrow(total.base) if len(total.base) == 2 else self._wide(total.base)
             if inner is None:
                 break
-            disjoint = inner.disjoint | {(below + inner.constant, bits) for below, bits in total.disjoint}
-            total = _Sum(inner.base, total.constant + inner.constant, disjoint)
+            total = _Sum(inner.base, total.constant + inner.constant)
         return total
 
     def _writer(self, values: list[Value]) -> tuple[Site, int, int] | None:
@@ -166,13 +161,13 @@ class _Peeler:
         site = self._whole_writer(values)
         if site is None or (operands := _ADDITIONS.get(site.step.instruction.opcode)) is None or _clamps(site):
             return None
-        instruction = site.step.instruction
-        flag = "disjoint" if instruction.opcode.startswith("V_OR") else "nuw"
-        exact = flag in instruction.flags and flag not in self._terms.doubtful_flags()
-        if not exact and (instruction.opcode.startswith("V_OR") or not self._wraps):
+        if (total := self._summands(site, operands, 2)) is None:
             return None
-        total = self._summands(site, operands, 2)
-        return total._replace(disjoint=frozenset({(0, total.constant)})) if total and flag == "disjoint" else total
+        is_or = site.step.instruction.opcode.startswith("V_OR")
+        if self._wraps and not is_or:
+            return total
+        one, other = (self._bits.of_input(site, operand) for operand in operands)
+        return None if (one & other if is_or else one + other > WORD) else total
 
     def _wide(self, values: list[Value]) -> _Sum | None:
         if len(values) != 4:

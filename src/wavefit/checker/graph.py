@@ -5,17 +5,27 @@ from functools import cached_property
 
 from wavefit.mir.module import Function
 
+_END = -1
+
 
 class Graph:
-    def __init__(self, function: Function) -> None:
-        self.entry = function.blocks[0].number
-        self.successors = {block.number: block.successors for block in function.blocks}
+    def __init__(self, entry: int, successors: dict[int, tuple[int, ...]]) -> None:
+        self.entry, self.successors = entry, successors
         self.order = _depth_first(self.entry, self.successors)[1][::-1]  # reachable blocks, in reverse postorder
         self.rank = {block: rank for rank, block in enumerate(self.order)}
         self.predecessors: dict[int, list[int]] = {block: [] for block in self.successors}
         for block in self.order:
             for successor in self.successors[block]:
                 self.predecessors[successor].append(block)
+
+    @classmethod
+    def of(cls, function: Function) -> "Graph":
+        return cls(function.blocks[0].number, {block.number: block.successors for block in function.blocks})
+
+    def reversed(self) -> "Graph":
+        """It starts at a node that stands for all ends. Its meeting points are the branches that control a block."""
+        ends = tuple(block for block in self.order if not self.successors[block])
+        return Graph(_END, {_END: ends} | {block: tuple(self.predecessors[block]) for block in self.order})
 
     def latches(self, block: int) -> list[int]:
         """The predecessors that close a loop."""

@@ -111,7 +111,7 @@ class Integers:
         if match := _BINARY.fullmatch(text):
             width = (1 << int(match[3])) - 1
             left, right = (self._possible_bits(match[index], depth) & width for index in (4, 5))
-            return _bits_of_result(match[1], left, right, _literal(match[5])) & width
+            return bits_of_result(match[1], left, right, _literal(match[5])) & width
         if match := _RESIZE.fullmatch(text):
             bits = self._possible_bits(match[3], depth) % (1 << int(match[2]))
             return _ANY if match[1] == "sext" and bits >> int(match[2]) - 1 else bits
@@ -125,7 +125,7 @@ class Integers:
         return _ANY
 
 
-def _bits_of_result(operation: str, left: int, right: int, literal: int | None) -> int:
+def bits_of_result(operation: str, left: int, right: int, literal: int | None) -> int:
     if operation == "and":
         return left & right
     if operation in ("or", "xor") or (operation == "add" and not left & right):

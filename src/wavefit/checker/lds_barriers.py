@@ -7,11 +7,13 @@ from wavefit.checker.behaviour import Effect, immediate_at
 from wavefit.checker.program import Program
 from wavefit.checker.steps import Step
 from wavefit.checker.trace import Label
+from wavefit.checker.uniformity import run_alike_in_all_waves
 from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
 
 _ACQUIRE, _RELEASE = 4, 5
 _LDS, _PRIVATE = 3, 5
+_WORKGROUP = -1  # the number of the one barrier that all its waves take part in
 _MEETINGS = (["S_BARRIER"], ["S_BARRIER_SIGNAL_IMM", "S_BARRIER_WAIT"])
 
 
@@ -35,7 +37,7 @@ class LdsBarriers:
                 opened = [label]
             else:
                 opened = [*opened, label] if 0 < len(opened) < 4 else []
-        return members if members and not self._hears_from_outside else {}
+        return members if members and not self._hears_from_outside and self._waves_keep_step else {}
 
     def guards_a_store(self, block: int, group: tuple[Label, ...], direction: int) -> bool:
         """Whether a store to global memory lies before (-1) or after (1) the group with no barrier in between.
@@ -74,6 +76,19 @@ class LdsBarriers:
             return False
         nodes = [note.split()[1] for note in instruction.annotations if note.split()[0] in ("mmra", "pcsections")]
         return len(nodes) == 1 and self._aliasing.members(nodes[0]) == ['!"amdgpu-synchronize-as"', '!"local"']
+
+    @cached_property
+    def _waves_keep_step(self) -> bool:
+        """Otherwise one wave's barrier may be another's elsewhere, or its end, next to a store that no path shows."""
+        traces = self._program.traces
+        blocks = set()
+        for block in self._program.graph.order:
+            for instruction in (step.instruction for step in traces[block].steps):
+                if instruction.opcode.startswith("S_BARRIER"):
+                    if instruction.opcode != "S_BARRIER" and immediate_at(instruction, 0) != _WORKGROUP:
+                        return False
+                    blocks.add(block)
+        return run_alike_in_all_waves(self._program, blocks)
 
     @cached_property
     def _hears_from_outside(self) -> bool:

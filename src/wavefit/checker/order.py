@@ -18,10 +18,9 @@ _ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_
 )
 
 
-def check_order(before: Program, after: Program, block: int, aliasing: Aliasing) -> None:
+def check_order(before: Program, after: Program, block: int, aliasing: Aliasing, lds_barriers: LdsBarriers) -> None:
     old, new = before.traces[block], after.traces[block]
     twins = [(label, step) for label, step in zip(new.labels, new.steps, strict=True) if label < len(old.steps)]
-    lds_barriers = LdsBarriers(before, aliasing)
     weak = lds_barriers.members(block)
     for step, crossed, why in (
         *_crossed_barriers(old, twins, lds_barriers, weak),

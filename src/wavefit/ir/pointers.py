@@ -8,8 +8,7 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from wavefit.ir.attributes import calling_convention
-from wavefit.ir.merged_flags import doubtful_flags
+from wavefit.ir.attributes import calling_convention, function_attributes
 from wavefit.mir.syntax import split_commas
 
 _NAME = r'(?:"[^"]*"|[-\w$.]+)'
@@ -136,8 +135,11 @@ class IrFacts:
         return frozenset(match[2] for match in matches if match and "readonly" in match[1].split())
 
     @cached_property
-    def doubtful_flags(self) -> frozenset[str]:
-        return doubtful_flags(self._ir, self._function_name)
+    def largest_group(self) -> int | None:
+        """None unless it is a kernel that states one."""
+        most = function_attributes(self._ir, self._function_name).get("amdgpu-flat-work-group-size", "").split(",")[-1]
+        is_kernel = calling_convention(self._ir, self._function_name) == "amdgpu_kernel"
+        return int(most) if is_kernel and re.fullmatch(r"[1-9]\d{0,2}", most) else None
 
     @cached_property
     def metadata(self) -> dict[str, str]:

@@ -6,13 +6,15 @@ from wavefit.analysis.addressing import AccessAddress, address_of
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.operand import Operand, parse_operand
 from wavefit.passes.remat.kinds import moved_constant
+from wavefit.passes.remat.known_zeros import KnownZeros
 from wavefit.passes.remat.values import DWORD, ValueFacts
 from wavefit.target.registers import Bank, dwords
 
 _ADDITIONS = ("V_ADD_U32_e32", "V_ADD_U32_e64", "V_ADD_CO_U32_e64")
-_DISJOINT_ORS = ("V_OR_B32_e32", "V_OR_B32_e64")
+_ORS = ("V_OR_B32_e32", "V_OR_B32_e64")
 _GLOBAL_OFFSET_BITS = {"gfx9": 13, "gfx11": 13, "gfx12": 24}
 _BUFFER_OFFSETS = range(4096)
+_WORD = 1 << 32
 _PAIR = 0b1111
 
 
@@ -37,7 +39,7 @@ class Fold(NamedTuple):
 
 class Folder:
     def __init__(self, values: ValueFacts, chip: str) -> None:
-        self._values, self._chip = values, chip
+        self._values, self._chip, self._zeros = values, chip, KnownZeros(values)
         self._known: dict[tuple[str, int], Fold | None] = {}
 
     def fold(self, register: str, user: int) -> Fold | None:
@@ -85,17 +87,14 @@ class Folder:
 
     def _narrow_sum(self, address: Operand) -> AddressSum | None:
         match self._definitions(address):
-            case [add] if add.opcode in _ADDITIONS:
-                never_wraps = self._promises(add, "nuw")
-            case [add] if add.opcode in _DISJOINT_ORS and self._promises(add, "disjoint"):
-                never_wraps = True
+            case [add] if add.opcode in _ADDITIONS + _ORS and (found := self._split(add)):
+                base, constant = found[0], found[1] % _WORD
             case _:
                 return None
-        found = self._split(add)
-        return AddressSum(found[0], _signed(found[1], 32), never_wraps) if found else None
-
-    def _promises(self, add: Instruction, flag: str) -> bool:
-        return flag in add.flags and flag not in self._values.analysis.aliasing.facts.doubtful_flags
+        largest = self._zeros.of(base).largest
+        if add.opcode in _ORS and largest & constant:
+            return None
+        return AddressSum(base, _signed(constant, 32), never_wraps=largest + constant < _WORD)
 
     def _wide_sum(self, address: Operand) -> AddressSum | None:
         match self._definitions(address):
