@@ -6,6 +6,7 @@ import yaml
 
 from wavefit.assembly.layout import metadata_span
 from wavefit.errors import WavefitError
+from wavefit.mir.syntax import VERBATIM
 
 Fields = dict[str, Any]
 
@@ -24,7 +25,7 @@ def read_metadata(text: str) -> Fields:
 
 def hsa_kernel(metadata: Fields, name: str) -> Fields:
     kernels: list[Fields] = metadata.get("amdhsa.kernels", [])
-    return next((kernel for kernel in kernels if kernel.get(".symbol") == f"{name}.kd"), {})
+    return next((kernel for kernel in kernels if kernel.get(".symbol") in (f"{name}.kd", f"{VERBATIM}{name}.kd")), {})
 
 
 def pal_stage(metadata: Fields, name: str) -> Fields:

@@ -10,6 +10,7 @@ from wavefit.optimize.outcome import Outcome
 from wavefit.optimize.pipeline import CompileJob, left_to_llvm, optimize
 from wavefit.toolchain.clang_backend import ClangBackend
 from wavefit.toolchain.emit import emit
+from wavefit.toolchain.encodings import Printings
 from wavefit.toolchain.llc_backend import LlcBackend
 from wavefit.toolchain.process import decode, encode
 from wavefit.toolchain.source import load_ir, load_mir
@@ -44,13 +45,15 @@ def build(request: Request, progress: Progress | None = None) -> Outcome:
 def result_of(request: Request, outcome: Outcome) -> Result:
     text = outcome.mir if request.suffix == MIR_SUFFIX else outcome.assembly
     assert text is not None
-    return Result(output_of(request, text, outcome.chip), summary_json(outcome), tuple(outcome.unmet))
+    return Result(
+        output_of(request, text, outcome.chip, outcome.printings), summary_json(outcome), tuple(outcome.unmet)
+    )
 
 
-def output_of(request: Request, text: str, chip: str) -> bytes:
+def output_of(request: Request, text: str, chip: str, printings: Printings | None) -> bytes:
     """Empty where the output of the user's own compiler stands."""
     if text == request.normal:
         return b""
     if request.suffix == MIR_SUFFIX or isinstance(request.toolchain, TritonLlvm):
         return encode(text)
-    return emit(request.toolchain, text, chip, request.suffix)
+    return emit(request.toolchain, text, chip, request.suffix, printings)

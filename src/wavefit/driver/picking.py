@@ -94,7 +94,9 @@ class _Run:
         """With a warning for each candidate that the benchmark failed on."""
         winner, chip = contest.winner(), contest.backend.chip
         objects = {
-            _file_name(number, each) + request.suffix: output_of(request, each.candidate.assembly, chip)
+            _file_name(number, each) + request.suffix: output_of(
+                request, each.candidate.assembly, chip, contest.backend.printings
+            )
             for number, each in enumerate(offered, 1)
         }
         self.rows = [_row(each, contest) for each in offered]

@@ -17,7 +17,7 @@ from wavefit.tuning.saved import SavedChoice, Subject
 
 TRIAL_VARIABLE = "_WAVEFIT_TRIAL"
 
-_Offers = list[tuple[SavedChoice, str]]  # each with its assembly
+_Offers = list[tuple[SavedChoice, bytes]]  # each with its assembly
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,20 @@ class PickRun:
         request = replace(request, options=self._options(request.options), choices=())
         key = key_of(request.data, request.flags, request.normal, request.options)
         if not (stored := self.folder.with_name(key)).exists():  # only the first run has to search
-            offered = offers(outcome_of(request), self.count)
-            write_atomically(stored, pickle.dumps([(each.choice, each.candidate.assembly) for each in offered]))
+            outcome = outcome_of(request)
+            outputs = [
+                (each.choice, output_of(request, each.candidate.assembly, outcome.chip, outcome.printings))
+                for each in offers(outcome, self.count)
+            ]
+            write_atomically(stored, pickle.dumps(outputs))
         found: _Offers = pickle.loads(stored.read_bytes())
         if not found:
             return None
-        used, assembly = next((each for each in found if each[0] == self.wanted.get(subject)), found[0])
+        used, output = next((each for each in found if each[0] == self.wanted.get(subject)), found[0])
         write_atomically(self.folder / f"{key}.use", pickle.dumps(Use(tuple(choice for choice, _ in found), used)))
         note = f"{subject} is '{used.candidate}', for `wavefit pick` to measure"
         summary = {"chip": subject.chip, "kernels": [], "dropped": [], "warnings": [note]}
-        return Result(output_of(request, assembly, subject.chip), summary)
+        return Result(output, summary)
 
     def _options(self, options: Options) -> Options:
         if self.effort is not None:

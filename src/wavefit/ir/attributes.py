@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from wavefit.mir.syntax import VERBATIM
+
 NAME = r'"[^"\n]*"|[-\w$.]+'
 STRING_ATTRIBUTE = re.compile(r'"([^"\n]*)"(?:\s*=\s*"([^"\n]*)")?')
 
@@ -29,7 +31,7 @@ def unquoted(name: str) -> str:
     if not name.startswith('"'):
         return name
     raw = re.sub(rb"\\([0-9a-fA-F]{2})|\\\\", _escaped_byte, name[1:-1].encode(errors="surrogateescape"))
-    return raw.decode(errors="surrogateescape")
+    return raw.decode(errors="surrogateescape").removeprefix(VERBATIM)
 
 
 def _escaped_byte(escape: re.Match[bytes]) -> bytes:

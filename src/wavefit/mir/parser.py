@@ -8,7 +8,7 @@ import yaml
 from wavefit.errors import WavefitError
 from wavefit.mir.instruction import Instruction, parse_instruction
 from wavefit.mir.module import Block, Function, Module
-from wavefit.mir.syntax import partition
+from wavefit.mir.syntax import VERBATIM, partition
 
 _DOCUMENT_START = re.compile(r"^---[ \t]*(?:#.*)?\n", re.M)
 _BODY = re.compile(r"^body:[ \t]*\|.*\n((?:[ \t].*\n|\n)*)", re.M)
@@ -64,7 +64,7 @@ def _function_name(document: str) -> str:
     if match is None:
         raise WavefitError("a machine function has no name: the MIR may be cut off")
     try:
-        return str(yaml.load(match[1], yaml.BaseLoader))
+        return str(yaml.load(match[1], yaml.BaseLoader)).removeprefix(VERBATIM)
     except yaml.YAMLError:
         raise WavefitError(f"cannot read the function name {match[1][:80]}") from None
 

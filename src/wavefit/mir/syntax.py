@@ -2,6 +2,8 @@
 
 import re
 
+VERBATIM = "\x01"  # it opens a name that must not be mangled, and is no part of the symbol
+
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`|/\*.*?\*/|[(<]|[)>]|,')
 _NEEDS_CARE = re.compile(r'["`<]|/\*|\([^)]*[,(]')
 _OPAQUE = re.compile(r'"(?:[^"\\]|\\.)*"|`[^`]*`|/\*.*?\*/')

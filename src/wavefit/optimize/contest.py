@@ -9,6 +9,7 @@ from functools import cached_property
 from wavefit.analysis.regions import PIPELINE_HINTS
 from wavefit.assembly.interface import interface_difference
 from wavefit.assembly.reader import Assembly, read_assembly
+from wavefit.audit.arithmetic import added_operations, arithmetic_difference
 from wavefit.audit.compiles import Auditor
 from wavefit.checker.check import Checker
 from wavefit.errors import UnsupportedError, WavefitError
@@ -60,7 +61,7 @@ class Contest:
 
     def enter_setting(self, label: str, setting: Setting) -> Entry:
         """A compile by LLVM alone."""
-        return self._enter(CandidateBuild(label, "", {}, setting=setting), lambda: self.backend.direct(setting))
+        return self._enter(CandidateBuild(label, "", {}, setting=setting), lambda: self.backend.direct(setting), {})
 
     def enter_proposals(self, base: Module, proposals: Sequence[Proposal], *, post_ra_scheduler: bool) -> Entry:
         """The base module with some functions replaced. Each has to be `approved`."""
@@ -81,6 +82,7 @@ class Contest:
             self._by_mir[mir, post_ra_scheduler] = self._enter(
                 CandidateBuild(label, "", {}, by_name, mir, post_ra_scheduler=post_ra_scheduler),
                 lambda: self.backend.resume(mir, post_ra_scheduler=post_ra_scheduler),
+                {name: added_operations(base.function(name), each.function) for name, each in by_name.items()},
             )
         return self._by_mir[mir, post_ra_scheduler]
 
@@ -144,23 +146,26 @@ class Contest:
         ]
         return min(harmless, key=regret)
 
-    def _enter(self, unfinished: CandidateBuild, compile_it: Callable[[], str]) -> Entry:
+    def _enter(self, unfinished: CandidateBuild, compile_it: Callable[[], str], clones: Mapping[str, int]) -> Entry:
         def finish() -> CandidateBuild | Dropped:
             try:
                 assembly = self.auditor.proved(compile_it())
-                return replace(unfinished, assembly=assembly, figures=self._figures(assembly))
+                return replace(unfinished, assembly=assembly, figures=self._figures(assembly, clones))
             except WavefitError as error:
                 return Dropped(unfinished.label, str(error))
 
         self._entries.append(self._workers.start(finish))
         return self._entries[-1]
 
-    def _figures(self, assembly: str) -> Mapping[str, KernelFigures]:
+    def _figures(self, assembly: str, clones: Mapping[str, int]) -> Mapping[str, KernelFigures]:
         if assembly == self.direct.assembly:
             return self.direct.figures
         if difference := interface_difference(self.direct.assembly, assembly):
             raise UnsupportedError(f"its interface is not the direct compile's: {difference}")
-        return measure(read_assembly(assembly), self.kernels)
+        finished = read_assembly(assembly)
+        if difference := arithmetic_difference(self.direct_code, finished, clones):
+            raise UnsupportedError(f"its arithmetic is not the direct compile's: {difference}")
+        return measure(finished, self.kernels)
 
     @cached_property
     def direct_code(self) -> Assembly:

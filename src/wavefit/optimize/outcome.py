@@ -11,6 +11,7 @@ from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.demands import unmet_demands
 from wavefit.scheduler.distance import Distance
+from wavefit.toolchain.encodings import Printings
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Outcome:
     unmet: Sequence[str] = ()  # why the demanded waves were not reached, a line for each such kernel
     contest: Contest | None = None  # None where the module was left to LLVM
     split: Module | None = None  # None where the compile could not be split
+    printings: Printings | None = None  # where objects get their machine code
 
 
 def outcome_with(contest: Contest, winner: CandidateBuild, split: Module | None, warnings: Sequence[str]) -> Outcome:
@@ -70,7 +72,17 @@ def outcome_with(contest: Contest, winner: CandidateBuild, split: Module | None,
     ]
     chip, unmet = contest.backend.chip, list(unmet_demands(contest, winner))
     return Outcome(
-        chip, winner.assembly, winner.mir, kernels, warnings, contest.dropped(), candidates, unmet, contest, split
+        chip,
+        winner.assembly,
+        winner.mir,
+        kernels,
+        warnings,
+        contest.dropped(),
+        candidates,
+        unmet,
+        contest,
+        split,
+        contest.backend.printings,
     )
 
 

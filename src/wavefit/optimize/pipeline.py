@@ -90,7 +90,7 @@ def left_to_llvm(job: CompileJob, *warnings: str) -> Outcome:
         pass
     except Exception as error:  # this is where a bug of ours ends, so the output must survive one here too
         warnings = (*warnings, f"the finished code is not proved: {describe(error)}")
-    return Outcome(backend.chip, assembly, mir, warnings=[*backend.warnings, *warnings])
+    return Outcome(backend.chip, assembly, mir, warnings=[*backend.warnings, *warnings], printings=backend.printings)
 
 
 def open_contest(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from wavefit.toolchain.encodings import Printings
+
 STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc")
 
 
@@ -38,6 +40,10 @@ class Backend(Protocol):
     @property
     def warnings(self) -> tuple[str, ...]:
         """What LLVM had to say about the default compile, a line each."""
+
+    @property
+    def printings(self) -> Printings | None:
+        """How to get LLVM's own machine code for assembly that it printed. None if only text can be handed on."""
 
     def direct(self, setting: Setting = DEFAULT_SETTING) -> str:
         """The assembly of a compile in one go.

@@ -2,45 +2,65 @@
 
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+import yaml
+
 from wavefit.assembly.dynamic_stack import dynamic_stack_kernels
-from wavefit.assembly.layout import target_id
+from wavefit.assembly.layout import metadata_span, target_id
 from wavefit.assembly.reader import read_assembly
-from wavefit.errors import WavefitError
 from wavefit.files import write_atomically
+from wavefit.toolchain.encodings import Printings
 from wavefit.toolchain.process import encode, run_tool
 from wavefit.toolchain.suffixes import check_suffix
 from wavefit.toolchain.tools import Toolchain
 
 _VERSION = "\t.amdhsa_code_object_version {}\n"
+_RISKY_STRING = re.compile(r"""^( *(?:- )*(?:[\w.]+: +)?)((?=.*[;#/"\\])(?:'.*'|".*"|[^\s'":!-][^:\n]*))$""", re.M)
 _EI_ABIVERSION, _ABI_OF_VERSION_4 = 8, 2
 
 
-def emit(toolchain: Toolchain, assembly: str, chip: str, suffix: str) -> bytes:
-    """Assembly for `.s`, an object for `.o`, a linked code object for `.hsaco`."""
+def emit(toolchain: Toolchain, assembly: str, chip: str, suffix: str, printings: Printings | None = None) -> bytes:
+    """Assembly for `.s`, an object for `.o`, a linked code object for `.hsaco`.
+
+    Without the runs of llc that the assembly comes from, an instruction is what LLVM's assembler takes it for.
+    """
     check_suffix(suffix)
     if suffix == ".s":
         return encode(assembly)
-    in_version_4 = _VERSION.format(4) in assembly
-    if in_version_4 and (kernels := dynamic_stack_kernels(assembly)):
-        code = _assembled_with_dynamic_stacks(toolchain, assembly, chip, kernels)
-    else:
-        code = _assembled(toolchain, assembly, chip)
+    code = (printings and printings.object_of(assembly)) or _object_from_text(toolchain, assembly, chip, printings)
     return code if suffix == ".o" else _linked(toolchain, code)
 
 
-def _assembled(toolchain: Toolchain, assembly: str, chip: str) -> bytes:
+def _object_from_text(toolchain: Toolchain, assembly: str, chip: str, printings: Printings | None) -> bytes:
     target, *modes = target_id(assembly).split(":")
     triple = target.removesuffix(f"-{chip}").rstrip("-")
     features = [mode[-1] + mode[:-1] for mode in modes] + _syntax_features(assembly)
     flags = [f"-triple={triple}", f"-mcpu={chip}", f"-mattr={','.join(features)}", "-filetype=obj"]
-    # In this one place llc forgets to quote a name that needs it.
-    quoted = re.sub(r'(?m)^(\t\.amdhsa_kernel )([^"\n]+)$', r'\1"\2"', assembly)
-    return run_tool([toolchain.tool("llvm-mc"), *flags, "-o", "-"], encode(quoted)).data
+
+    def assemble(text: str) -> bytes:
+        text = _readable(printings.with_encodings(text) if printings else text)
+        return run_tool([toolchain.tool("llvm-mc"), *flags, "-o", "-"], encode(text)).data
+
+    if _VERSION.format(4) in assembly and (kernels := dynamic_stack_kernels(assembly)):
+        return _assembled_with_dynamic_stacks(assembly, kernels, assemble)
+    return assemble(assembly)
 
 
-def _assembled_with_dynamic_stacks(toolchain: Toolchain, assembly: str, chip: str, kernels: list[str]) -> bytes:
+def _readable(assembly: str) -> str:
+    """llc forgets to quote a kernel's name in one place, and the assembler looks for comments inside YAML strings."""
+    start, end = metadata_span(assembly)
+    code = re.sub(r'(?m)^(\t\.amdhsa_kernel )([^"\n]+)$', r'\1"\2"', assembly[:start])
+    return code + _RISKY_STRING.sub(_escaped, assembly[start:end]) + assembly[end:]
+
+
+def _escaped(line: re.Match[str]) -> str:
+    value = yaml.load(line[2], Loader=yaml.BaseLoader)
+    return line[1] + '"' + re.sub(r"[^\w\x80-\U0010ffff]", lambda found: f"\\x{ord(found[0]):02x}", value) + '"'
+
+
+def _assembled_with_dynamic_stacks(assembly: str, kernels: list[str], assemble: Callable[[str], bytes]) -> bytes:
     """llc sets this bit in a version 4 descriptor, but only version 5 has a directive for it.
 
     To the assembler the versions differ in nothing else but a byte of the ELF header.
@@ -49,7 +69,7 @@ def _assembled_with_dynamic_stacks(toolchain: Toolchain, assembly: str, chip: st
     for kernel in kernels:
         opening = f"\t.amdhsa_kernel {kernel}\n"
         assembly = assembly.replace(opening, f"{opening}\t\t.amdhsa_uses_dynamic_stack 1\n")
-    code = bytearray(_assembled(toolchain, assembly, chip))
+    code = bytearray(assemble(assembly))
     code[_EI_ABIVERSION] = _ABI_OF_VERSION_4
     return bytes(code)
 
@@ -57,9 +77,7 @@ def _assembled_with_dynamic_stacks(toolchain: Toolchain, assembly: str, chip: st
 def _syntax_features(assembly: str) -> list[str]:
     """What llc knew from function attributes, and the assembler has to be told for the whole module."""
     sizes = {kernel.wave_size for kernel in read_assembly(assembly).kernels}
-    if len(sizes) > 1:
-        raise WavefitError("LLVM's assembler cannot take wave32 and wave64 kernels in one module: write a .s file")
-    features = [f"+wavefrontsize{size}" for size in sizes]
+    features = [f"+wavefrontsize{size}" for size in sorted(sizes)]
     return [*features, "+real-true16"] if re.search(r"\bv\d+\.[lh]\b", assembly) else features
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
+from wavefit.toolchain.encodings import Printings
 from wavefit.toolchain.flags import group_flags, merged
 from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, encode, run_tool
 from wavefit.toolchain.releases import Release, Repair
@@ -45,6 +46,7 @@ class LlcBackend:
     def __init__(self, toolchain: Toolchain, source: Source, flags: tuple[str, ...] = ()) -> None:
         self.toolchain, self.source, self.release = toolchain, source, toolchain.release
         self._flags = merged(("-O3", f"-mtriple={source.triple}", f"-mcpu={source.chip}"), group_flags(flags))
+        self.printings = Printings(self._default_compile)
         self._lock = threading.Lock()
         self._default: _DirectCompile | None = None
         self._lowered_fences: dict[str, str] = {}
@@ -131,7 +133,13 @@ class LlcBackend:
 
     def _llc(self, text: str, flags: Sequence[str], timeout: float) -> Output:
         # Through pipes, no path can get into the output.
-        return run_tool([self.toolchain.llc, *merged(self._flags, flags), "-o", "-"], encode(text), timeout)
+        def run(*more: str) -> Output:
+            return run_tool([self.toolchain.llc, *merged(self._flags, flags), *more, "-o", "-"], encode(text), timeout)
+
+        output = run()
+        if not any(flag.startswith("-stop-") for flag in flags):
+            self.printings.add(output.text, run)
+        return output
 
     def _refuse_unsafe_flags(self) -> None:
         if any(re.fullmatch(r"--?O=?0", flag) for flag in self._flags):

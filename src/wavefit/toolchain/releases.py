@@ -32,6 +32,8 @@ class Release:
     repairs: Repair
     keep_order_flag: str = "-enable-misched=false"
     """Skips the scheduler before allocation, and leaves the one after it alone."""
+    fuses_by_flags: bool = False
+    """Triton's `enable_fp_fusion` marks sums and products `contract`. LLVM's own option would fuse more."""
 
 
 _ALL_REPAIRS = ~Repair(0)
@@ -45,4 +47,5 @@ TRITON_3_9 = Release(
     _ALL_REPAIRS & ~(Repair.MMRA_SYNTAX | Repair.NARROW_FENCES | Repair.DMA_SCOPES | Repair.CALL_CLOBBERS),
     # On resuming, Triton turns both schedulers on or both off, whatever their options say.
     keep_order_flag="-opt-disable=machine-scheduler",
+    fuses_by_flags=True,
 )

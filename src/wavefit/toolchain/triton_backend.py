@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from wavefit.errors import UnsupportedError
 from wavefit.ir.attribute_edits import with_attributes
+from wavefit.ir.contraction import with_contraction
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.toolchain.llc_backend import AFTER_SCHEDULER, BEFORE_SCHEDULER, resume_flags, setting_flags
 from wavefit.toolchain.repairs.assembly import with_direct_interface
@@ -20,6 +21,7 @@ class TritonBackend:
     ir: str
     normal: str
     warnings: tuple[str, ...] = ()
+    printings: None = None  # Triton assembles text, its own too
 
     @property
     def chip(self) -> str:
@@ -48,7 +50,7 @@ class TritonBackend:
             raise UnsupportedError("Triton's two builds of LLVM disagree about the kernel's user SGPRs")
 
     def _compile(self, setting: Setting, *flags: str) -> str:
-        ir = self.ir
+        ir = with_contraction(self.ir) if self.llvm.fp_fusion and self.llvm.release.fuses_by_flags else self.ir
         for function, waves in setting.waves:
             ir = with_attributes(ir, function, {"amdgpu-waves-per-eu": waves})
         return self.llvm.run(ir, *setting_flags(setting), *flags)

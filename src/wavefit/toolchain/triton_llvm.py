@@ -26,7 +26,7 @@ class TritonLlvm:
         return TRITON_3_9
 
     def run(self, text: str, *flags: str) -> str:
-        target = [self.triple, self.chip, str(int(self.fp_fusion))]
+        target = [self.triple, self.chip, str(int(self.fp_fusion and not self.release.fuses_by_flags))]
         command = [self.python, "-I", "-S", triton_llc.__file__, self.library, *target, *self.flags, *flags]
         try:
             output = run_tool(command, encode(text))

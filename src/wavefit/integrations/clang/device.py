@@ -7,6 +7,7 @@ from wavefit.driver.config import Config
 from wavefit.driver.kernel_options import with_kernel_options
 from wavefit.driver.request import Request
 from wavefit.errors import UnsupportedError, WavefitError
+from wavefit.integrations.clang.code_generation import llc_flags
 from wavefit.integrations.clang.jobs import Command
 from wavefit.integrations.log import log
 from wavefit.options import Options
@@ -16,12 +17,6 @@ from wavefit.toolchain.tools import Toolchain, find_toolchain
 
 _COMPILE_TIMEOUT = 3600.0  # the user's own compile, which has finished once already
 
-# What clang tells its code generator outside the IR, in llc's spelling.
-_LLC_FLAGS = {
-    "-ffp-contract=fast": "-fp-contract=fast", "-ffp-contract=off": "-fp-contract=off",
-    "-ffunction-sections": "-function-sections", "-fdata-sections": "-data-sections", "-faddrsig": "-addrsig",
-}  # fmt: skip
-
 
 def run_again(words: Sequence[str]) -> bytes:
     return run_tool(words, timeout=_COMPILE_TIMEOUT).data
@@ -29,7 +24,7 @@ def run_again(words: Sequence[str]) -> bytes:
 
 def device_request(command: Command, config: Config) -> Request:
     toolchain = _toolchain_of(Path(command.words[0]))
-    flags = _llc_flags(command)
+    flags = llc_flags(command)
     bitcode = run_again(command.emitting("-emit-llvm-bc", "-emit-llvm-uselists"))
     source = load_ir(bitcode, command.words[-1], toolchain, command.value("-target-cpu"))
     options = with_kernel_options(Options(), config, source.text, toolchain)
@@ -48,12 +43,3 @@ def _toolchain_of(clang: Path) -> Toolchain:
     except WavefitError as error:
         # Its advice is to name another llc, but only this compiler's own will do.
         raise UnsupportedError(str(error).partition(": install ")[0]) from error
-
-
-def _llc_flags(command: Command) -> tuple[str, ...]:
-    flags = [f"-O{command.optimization_level}", *(_LLC_FLAGS[word] for word in command.words if word in _LLC_FLAGS)]
-    if features := command.values("-target-feature"):
-        flags.append(f"-mattr={','.join(features)}")
-    if model := command.value("-mrelocation-model"):
-        flags.append(f"-relocation-model={model}")
-    return (*flags, *command.values("-mllvm"))

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from wavefit.mir.syntax import VERBATIM
+
 _DOCUMENT = re.compile(r"^(?=---)", re.M)
 _NAME = re.compile(r"^name: *(.*?) *$", re.M)
 
@@ -35,5 +37,6 @@ def _yaml_string(scalar: str) -> str:
     if scalar.startswith("'"):
         return scalar[1:-1].replace("''", "'")
     if scalar.startswith('"'):
-        return re.sub(r"\\x(..)|\\(.)", lambda escape: escape[2] or chr(int(escape[1], 16)), scalar[1:-1])
+        name = re.sub(r"\\x(..)|\\(.)", lambda escape: escape[2] or chr(int(escape[1], 16)), scalar[1:-1])
+        return name.removeprefix(VERBATIM)
     return scalar
