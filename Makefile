@@ -6,7 +6,7 @@ NEW ?= HEAD
 TIMINGS ?= ../shared/hardware
 BIN := .venv/bin
 
-.PHONY: demo test lint bench validate replay tables clean
+.PHONY: demo test lint bench validate replay soak tables clean
 
 demo: .venv/run-ready
 	mkdir -p build
@@ -31,6 +31,9 @@ replay: .venv/run-ready
 
 validate: .venv/dev-ready
 	$(BIN)/python benchmarks/validate.py "$(TIMINGS)" --plot build/validate.svg
+
+soak: .venv/run-ready
+	$(BIN)/python benchmarks/soak.py --keep build/soak $(SOAK_FLAGS)
 
 tables: .venv/run-ready
 	.ci/install-packages llvm-22-dev clang-22

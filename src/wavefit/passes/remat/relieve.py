@@ -76,13 +76,15 @@ def relieve(
     after, rewriter = chooser.peak(), Rewriter(draft, chooser.folder)
     added = Counter(values.layout.instructions[clone.origin].opcode for clone in sorted(draft.clones))
     vectors = max(before[row] - after[row] for row in vector_rows)
-    savings = Savings(added, len(draft.removed), len(rewriter.folds), vectors, before.sgprs - after.sgprs)
+    savings = Savings(
+        added, len(draft.removed), len(rewriter.folds), vectors, before.sgprs - after.sgprs, chooser.hoisted
+    )
     return Relief(rewriter.function(), savings, after)
 
 
 class _Chooser:
     def __init__(self, values: ValueFacts, limits: RegisterDemand, target: Target, moves: Move, dearest: float) -> None:
-        self._moves = moves
+        self._moves, self.hoisted = moves, 0
         self._values, self._layout, self._limits, self._dearest = values, values.layout, limits, dearest
         self.draft, self.folder = Draft(values), Folder(values, target.chip.name) if Move.FOLD in moves else None
         self._load = Load(values)
@@ -158,6 +160,7 @@ class _Chooser:
         for register in self._live_at(peak):
             if self._values.definitions(register) and (hoisting := plan_hoisting(self.draft, register, peak)):
                 hoisting.apply(self.draft)
+                self.hoisted += 1
                 self._load.follow(self.draft)
                 if not self._is_over(row, position):
                     return

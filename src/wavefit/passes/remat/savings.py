@@ -17,6 +17,7 @@ class Savings:
     folded: int = 0  # memory instructions that took a constant into their offset
     vector_registers: int = 0  # freed at the peak
     scalar_registers: int = 0
+    hoisted: int = 0  # of the added instructions, the last uses that went above a peak
 
     def __add__(self, other: Savings) -> Savings:
         return Savings(
@@ -25,6 +26,7 @@ class Savings:
             self.folded + other.folded,
             self.vector_registers + other.vector_registers,
             self.scalar_registers + other.scalar_registers,
+            self.hoisted + other.hoisted,
         )
 
     def __bool__(self) -> bool:
@@ -40,6 +42,8 @@ class Savings:
                 f"Recomputed values next to their uses: {counted(self.added.total(), 'instruction')} "
                 f"({named}{others}) in place of {self.removed}."
             )
+        if self.hoisted:
+            notes.append(f"Moved {counted(self.hoisted, 'instruction')} above a peak, to the values that they use up.")
         if self.folded:
             notes.append(f"Folded a constant into {counted(self.folded, 'memory offset')}.")
         freed = (self.vector_registers, "vector register"), (self.scalar_registers, "scalar register")

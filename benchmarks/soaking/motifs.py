@@ -1,0 +1,125 @@
+"""Code that invites one transformation each.
+
+A motif is a generator that writes its parts before, inside and after the kernel's loop, and yields between them. It
+is given about how many VGPRs it should fill, and the values that the loop carries.
+"""
+
+from soaking.writer import GLOBAL, LDS, LDS_ROWS
+
+
+def _cheap_value(w, number):
+    mixed = w.let(f"{w.pick.choice(['xor', 'add', 'mul'])} i32 {w.thread}, {3 + 2 * number}")
+    return w.let(f"uitofp i32 {mixed} to float")
+
+
+def sink(w, size, carried):
+    values = [_cheap_value(w, number) for number in range(size)]
+    yield
+    factor = w.load()
+    for value in values:
+        w.total = w.fma(w.total, factor, value)
+    yield
+
+
+def recompute(w, size, carried):
+    factor = w.load()
+    values = [w.let(f"fadd float {factor}, {number + 1}.5") for number in range(size)]
+    for value in values[::2]:
+        w.total = w.fma(w.total, factor, value)
+    yield
+    factor = w.load()
+    for value in values:
+        w.total = w.fma(w.total, factor, value)
+    yield
+
+
+def fold(w, size, carried):
+    """LLVM does not fold a sum that has another use too. Some of the ORs are no sums."""
+    space = w.pick.choice([LDS, LDS, GLOBAL])
+    if space == GLOBAL:
+        base = w.element("%in", w.thread)
+        pointers = [w.let(f"getelementptr float, {GLOBAL} {base}, i32 {5 * n + 1}") for n in range(size // 2 + 2)]
+    else:
+        for row in range(LDS_ROWS):
+            w.store(w.load(), w.own_lds(row), LDS)
+        w.barrier()
+        base = w.let(f"and i32 {w.let(f'shl i32 {w.thread}, 4')}, {w.pick.choice([0x300, 0x300, 0x310, 0x380])}")
+        offsets = [w.let(f"{w.pick.choice(['or', 'add'])} i32 {base}, {4 * n + 4}") for n in range(size + 4)]
+        pointers = [w.let(f"getelementptr i8, {LDS} @lds, i32 {offset}") for offset in offsets]
+    mixed = "0"
+    for pointer in pointers:
+        mixed = w.let(f"xor i32 {mixed}, " + w.let(f"ptrtoint {space} {pointer} to i32"))
+    w.absorb(w.let("uitofp i32 " + w.let(f"and i32 {mixed}, 60") + " to float"))
+    yield
+    for pointer in pointers:
+        w.absorb(w.read(pointer, space))
+    w.barrier()  # it also keeps LLVM from taking the reads out of the loop
+    yield
+
+
+def hoist(w, size, carried):
+    values = w.many_loads(size, (1, 2))
+    yield
+    w.store(w.total, w.own_output())
+    w.absorb(w.load())
+    yield
+    for one, other in zip(values[::2], values[1::2], strict=False):
+        w.absorb(w.let(f"fmul float {one}, {other}"))
+
+
+def lift(w, size, carried):
+    yield
+    values = w.many_loads(size, (2, 4))
+    w.total = w.either(w.some_threads(), lambda: w.store(w.total, w.own_output()))
+    product = values[0]
+    for one, other in zip(values[::2], values[1::2], strict=False):
+        product = w.let(f"fadd float {product}, " + w.let(f"fmul float {one}, {other}"))
+    w.absorb(product)
+    yield
+
+
+def defer(w, size, carried):
+    yield
+    rows = range(w.pick.randint(3, 5))
+    for row in rows:
+        inside = w.let(f"icmp ult i32 {w.let(f'add i32 {w.thread}, {row * 9}')}, %n")
+        w.store(w.either(inside, w.load, "0.0"), w.own_lds(row), LDS)
+    w.barrier()
+    for row in rows:
+        w.absorb(w.read(w.element("@lds", w.let(f"xor i32 {w.thread}, 5"), row, LDS), LDS))
+    w.barrier()
+    yield
+
+
+def _accumulate(w, count, carried, widths, share):
+    """Sums that no move can free, of which `share` use each loaded value."""
+    first = len(carried)
+    carried += w.many_loads(count, widths)
+    places = range(first, len(carried))
+    yield
+    for start in places[::share]:
+        factor, *others = w.loads(w.pick.choice(widths))
+        for place in range(start, min(start + share, places.stop)):
+            carried[place] = w.fma(carried[place], factor, others[place % len(others)] if others else factor)
+    yield
+    for place in places:
+        w.absorb(carried[place])
+
+
+def park(w, size, carried):
+    return _accumulate(w, size + 1, carried, (1, 1, 2), 2)
+
+
+def pack(w, size, carried):
+    return _accumulate(w, size * 2 // 3 - 3, carried, (1, 2, 3, 4), 3)
+
+
+def pair(w, size, carried):
+    places, factors = range(len(carried), len(carried) + 8), w.many_loads(6)
+    carried += w.many_loads(len(places))
+    yield
+    for place in [*places] * 6:
+        carried[place] = w.fma(*w.pick.sample(factors, 2), carried[place])
+    yield
+    for place in places:
+        w.absorb(carried[place])
