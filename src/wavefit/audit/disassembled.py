@@ -1,4 +1,4 @@
-"""A code object's routines, from what `llvm-objdump -dlt` prints. The nops that align a loop are wait states too."""
+"""A code object's routines, from what `llvm-objdump -dltT` prints. The nops that align a loop are wait states too."""
 
 import re
 
@@ -9,7 +9,7 @@ from wavefit.audit.operations import operation
 from wavefit.audit.reading import shown_wave_size, with_high_vgprs
 from wavefit.audit.routine import JUMPS, Routine, Whereabouts
 
-_SYMBOL = re.compile(r"^[0-9a-f]{16} .{6}([FO]) \S+\t([0-9a-f]{16}) (?:\.(?:protected|hidden) )?(.*)$", re.M)
+_SYMBOL = re.compile(r"^[0-9a-f]{16} .{6}([FO]) \S+\t([0-9a-f]{16}) +(?:\.(?:protected|hidden) )?(.*)$", re.M)
 _LINE = re.compile(r"^(?:\t(\S.*?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+).*|[0-9a-f]{16} <(.*)>:|; (.*):(\d+).*)$", re.M)
 _FILLERS = ("s_nop", "s_code_end", ".long")
 _FARTHEST_ADDRESS = 8  # a long branch computes its target within so many instructions

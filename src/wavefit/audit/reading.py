@@ -15,10 +15,11 @@ _NO_CODE = re.compile(
     r"\n[ \t]*\.(?:(amdgpu_metadata|amdgpu_pal_metadata|amd_kernel_code_t)\b.*?\.end_\1|macro\b.*?\.endm)", re.S
 )
 _STRING_OR_COMMENT = re.compile(r'"[^"\n]*"|;[^\n]*|//[^\n]*|(/\*.*?\*/)', re.S)
-_HIGH_VGPR = re.compile(r"v(?:\d+|\[[\d:]+\])(?:\.[lh])?(\|?) ?/\*(v[^*]*)\*/")  # past 255, as LLVM notes them
+_HIGH_VGPR = re.compile(r"v(?:\d+|\[[\d:]+\])(?:\.[lh])?(\|?) ?/\*(v[^*]*)\*/")
 _FUNCTION = re.compile(rf"\.type[ \t]+({SYMBOL})[ \t]*,[ \t]*[@%]function")
 _DESCRIPTOR = re.compile(rf"\.amdhsa_kernel[ \t]+({SYMBOL})(.*?)\.end_amdhsa_kernel", re.S)
 _LABEL = re.compile(rf"\s*({SYMBOL})[ \t]*:(?!:)")
+_LOCATION = re.compile(r"[ \t]*\.loc[ \t]+(\d+)[ \t]+(\d+)")
 _NAME = re.compile(r"[\w.$]+")
 _WAVE64 = re.compile(r"\b(?:exec|vcc)\b|saveexec_b64")
 _FARTHEST_ADDRESS = 8  # a long branch computes its target within so many instructions
@@ -31,6 +32,11 @@ def named_target(text: str) -> str | None:
 
 def read_routines(text: str, target: str) -> list[Routine]:
     return _AssemblyReader(text, isa_of(target)).routines()
+
+
+def with_high_vgprs(text: str) -> str:
+    """An instruction can name only 256 VGPRs, and LLVM notes in a comment which of gfx1250's 1024 it means."""
+    return _HIGH_VGPR.sub(r"\2\1", text) if "/*v" in text else text
 
 
 def instruction_column(line: str) -> int:
@@ -62,7 +68,7 @@ class _AssemblyReader:
     def __init__(self, text: str, isa: Isa) -> None:
         text = _NO_CODE.sub(_line_breaks, f"\n{text}")
         if "/*" in text:
-            text = _HIGH_VGPR.sub(r"\2\1", text)
+            text = with_high_vgprs(text)
             text = _STRING_OR_COMMENT.sub(lambda found: _line_breaks(found) if found[1] else found[0], text)
         self._text, self._isa, self._files = text, isa, source_files(text)
         self._descriptors = {symbol_name(name): fields for name, fields in _DESCRIPTOR.findall(text)}
@@ -73,8 +79,10 @@ class _AssemblyReader:
         labels: dict[Routine, list[tuple[str, int]]] = {routine: []}
         location, inline = None, False
         for number, line in enumerate(self._text.split("\n")):
-            if line.startswith("\t.") and line[-1] != ":":
-                location = self._location(line) if line.startswith(("\t.loc\t", "\t.loc ")) else location
+            if ".loc" in line and (directive := _LOCATION.match(line)):
+                location = self._location(*directive.groups())
+                continue
+            if line.startswith("\t.") and ":" not in line:
                 continue
             if line.startswith(("; %bb.", "\t;;#ASM")):
                 if line[0] == ";":
@@ -91,9 +99,8 @@ class _AssemblyReader:
                 routine.origins.append(Whereabouts(number, location, inline, "Folded " in line))
         return [self._finished(each, own) for each, own in labels.items() if _has_instructions(each)]
 
-    def _location(self, directive: str) -> Location | None:
-        _, file, line, *_ = *directive.split(), "", ""
-        return Location(self._files.get(file, ""), int(line), 0) if line.isdecimal() and line != "0" else None
+    def _location(self, file: str, line: str) -> Location | None:
+        return Location(self._files.get(file, ""), int(line), 0) if int(line) else None
 
     def _finished(self, routine: Routine, labels: list[tuple[str, int]]) -> Routine:
         places = dict(labels)

@@ -7,6 +7,7 @@ import typer
 from wavefit.cli import cc
 from wavefit.cli.batch import batch
 from wavefit.cli.cache import cache_commands
+from wavefit.cli.check import check
 from wavefit.cli.compile import compile_kernel, schedule_mir
 from wavefit.cli.diff import diff
 from wavefit.cli.doctor import doctor
@@ -25,6 +26,7 @@ app.command()(batch)
 app.command()(explain)
 app.command()(occupancy)
 app.command()(verify)
+app.command()(check)
 app.command()(diff)
 app.command()(time)
 app.command(context_settings=COMMAND_FOLLOWS)(run)

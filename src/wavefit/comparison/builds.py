@@ -39,7 +39,7 @@ def read_build(path: str, toolchain: Callable[[], Toolchain]) -> list[BuiltKerne
         return _file_kernels(Path(path), toolchain, must_have_some=True)
     kernels = [
         replace(kernel, file=str(file.relative_to(path) / kernel.file))
-        for file in sorted(_files(path))
+        for file in sorted(files_in(path))
         for kernel in _file_kernels(file, toolchain, must_have_some=False)
     ]
     if not kernels:
@@ -72,7 +72,7 @@ def prebuilt_kernels(
     return [kernel for kernel in found if kernel.chip in wanted]
 
 
-def _files(folder: str) -> Iterator[Path]:
+def files_in(folder: str) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise WavefitError(f"cannot read {error.filename}: {error.strerror}")
 

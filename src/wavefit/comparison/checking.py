@@ -25,7 +25,9 @@ def check_alone(build: Iterable[FoundRoutine]) -> Iterator[Checked]:
 def check_against(build: Sequence[FoundRoutine], reference: Sequence[FoundRoutine]) -> Iterator[Checked]:
     ours, theirs = ({each.routine.isa.chip for each in side} for side in (build, reference))
     if not ours & theirs:
-        raise WavefitError(f"the code is for {', '.join(sorted(ours))}, and the reference for {', '.join(sorted(theirs))}")
+        raise WavefitError(
+            f"the code is for {', '.join(sorted(ours))}, and the reference for {', '.join(sorted(theirs))}"
+        )
     by_place = dict(zip(_places(reference), reference, strict=True))
     by_name = {(each.routine.isa.chip, each.routine.name): each for each in reference}
     for place, found in zip(_places(build), build, strict=True):

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,6 @@ from wavefit.comparison.bundles import bundled_code_objects
 from wavefit.comparison.code_objects import is_code_object
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, read_input
-from wavefit.toolchain.children import scratch_folder
 from wavefit.toolchain.process import ToolFailure, decode, encode, run_tool
 from wavefit.toolchain.tools import Toolchain
 
@@ -87,7 +87,9 @@ class RoutineReader:
     def _assembled(self, text: str, target: str, folder: Path) -> list[Routine]:
         """Macros and symbols are left to the assembler, which also says what is wrong with an unknown word."""
         routines = read_routines(text, target)
-        plain = (each.pipe is not Pipe.UNKNOWN and not _is_symbolic(each.text) for own in routines for each in own.distinct)
+        plain = (
+            each.pipe is not Pipe.UNKNOWN and not _is_symbolic(each.text) for own in routines for each in own.distinct
+        )
         if all(plain) and not _EXPANDS.search(text):
             return routines
         chip, *modes = target.split(":")
@@ -106,7 +108,7 @@ class RoutineReader:
 
     def _disassembled(self, code: bytes) -> list[Routine]:
         tool = self._toolchain().tool
-        with scratch_folder() as folder:
+        with tempfile.TemporaryDirectory(prefix="wavefit-") as folder:
             (path := Path(folder, "code")).write_bytes(code)
             try:
                 header = run_tool([tool("llvm-readelf"), "-h", path]).text

@@ -37,7 +37,9 @@ def _finding(file: str, fault: Fault) -> dict[str, Any]:
 
 def _shapes_the_path(routine: Routine, position: int) -> bool:
     is_join = position in routine.blocks and routine.predecessors(position) != [position - 1]
-    return is_join or position in routine.exits or routine.code[position].name.startswith(("s_wait", "s_nop", "s_barrier"))
+    return (
+        is_join or position in routine.exits or routine.code[position].name.startswith(("s_wait", "s_nop", "s_barrier"))
+    )
 
 
 def _instruction(routine: Routine, position: int) -> dict[str, Any]:

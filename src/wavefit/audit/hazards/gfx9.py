@@ -14,6 +14,7 @@ _PARTIAL_RESULT = re.compile(
     r"dst_sel:(?:BYTE|WORD)|^v_(?!pk_|dot|fma_mix|mad_mix|mfma)\S+ .*op_sel:\[[\d,]+,1\]", re.I
 )
 _BYTE_RESULT = re.compile(r"v_cvt_(?:scalef32_)?sr_(?:pk_)?(?:[bf]f?p?8|fp4)_.*op_sel:\[\d,\d,1")
+_PACKED = re.compile(r"v_pk_|v_dot\d_")
 _HARDWARE_REGISTER = re.compile(r"hwreg\( ?(\w+)")
 
 
@@ -52,7 +53,7 @@ def _after_scalar_result(isa: Isa, written: int, second: Operation) -> int:
 
 def _after_vector_result(isa: Isa, first: Operation, second: Operation) -> int:
     read = first.writes & VECTORS & second.reads
-    if isa.cdna >= 2 and first.name.startswith("v_dot") and not second.matrix:
+    if _is_late_dot(isa, first) and not second.matrix:
         return 3 if second.name != first.name or first.writes & (second.operand(1) | second.operand(2)) else 0
     if not read:
         return 0
@@ -61,12 +62,17 @@ def _after_vector_result(isa: Isa, first: Operation, second: Operation) -> int:
             return 1 if second.matrix and not read & (second.operand(1) | second.operand(2)) else 3
         if second.name.startswith("v_accvgpr_write") or (first.name.startswith("v_accvgpr") and second.pipe in _MEMORY):
             return 2
-    if second.dpp or second.name.startswith("v_permlane") or (second.matrix and not first.name.startswith("v_dot")):
+    if second.dpp or second.name.startswith("v_permlane") or (second.matrix and not _is_late_dot(isa, first)):
         return 2
     if isa.cdna < 3 or second.pipe is not Pipe.VALU:
         return 0
     forwards_late = (first.transcendental and not second.transcendental) or _writes_part(first)
     return int(forwards_late or second.name.startswith("v_read"))
+
+
+def _is_late_dot(isa: Isa, instruction: Operation) -> bool:
+    """From CDNA 2 on, dot products have rules of their own."""
+    return isa.cdna >= 2 and instruction.name.startswith("v_dot")
 
 
 def _writes_part(instruction: Operation) -> bool:
@@ -85,9 +91,9 @@ def _padded_after_arithmetic(isa: Isa, first: Operation, second: Operation) -> i
         return 2
     if not first.writes & second.touched & VECTORS:
         return 0
-    is_packed = first.name.startswith("v_pk_") and "op_sel_hi:[0" not in first.text
+    is_packed = _PACKED.match(first.name) and "op_sel_hi:[0" not in first.text
     return int(
-        is_packed or _writes_part(first) or (first.name.startswith("v_fma_mix") and "op_sel_hi:[1" in first.text)
+        bool(is_packed) or _writes_part(first) or (first.name.startswith("v_fma_mix") and "op_sel_hi:[1" in first.text)
     )
 
 

@@ -126,16 +126,18 @@ def _beside(first: Operation, second: Operation, *, at_most: bool) -> int:
         return 0
     slots = _slots(first, at_most=at_most) if first.matrix else 1
     if first.matrix and second.matrix:
-        return slots + 1 if slots and _slots(second, at_most=False) and first.writes & _wmma_inputs(second) else 0
+        return 1 + slots * bool(_slots(second, at_most=False)) if first.writes & _wmma_inputs(second) else 0
     if first.matrix:
         return slots if first.writes & second.touched or _wmma_inputs(first) & second.writes else 0
+    if first.name.endswith("f64") and not at_most:
+        return 0
     return int(bool(first.writes & second.reads or first.reads & second.writes))
 
 
 def _opens_co_execution(isa: Isa, first: Operation) -> tuple[int, int] | None:
     if first.matrix:
         return first.touched & VECTORS, 9
-    return (first.touched, 1) if first.transcendental and not first.name.endswith("f64") else None
+    return (first.touched, 1) if first.transcendental else None
 
 
 _CO_EXECUTION = Hazard(
