@@ -116,3 +116,18 @@ def test_what_the_manuals_leave_open_counts_only_against_a_reference():
     bare = padded.replace("s_nop 1 |", "")
     assert audit("gfx942", bare).alone() == []
     assert remedies("gfx942", bare, against=padded) == ["s_nop 1"]
+
+
+@pytest.mark.parametrize(
+    ("first", "wait", "second"),
+    [
+        ("v_mov_b32 v0, 0 | v_mov_b32 v5, 0", "s_wait_alu 0x1fff", "ds_load_b32 v1, v0"),
+        ("ds_store_b32 v0, v1", "s_wait_alu 0xffe3", "v_mov_b32 v1, 0"),
+    ],
+)
+def test_expert_mode_leaves_the_waits_between_arithmetic_and_memory_to_the_code(first, wait, second):
+    mode = "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2"
+    assert remedies("gfx1201", f"{mode} | {first} | {second}", against=f"{mode} | {first} | {wait} | {second}") == [
+        wait
+    ]
+    assert remedies("gfx1201", f"{first} | {second}", against=f"{first} | {wait} | {second}") == []

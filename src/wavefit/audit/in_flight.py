@@ -64,6 +64,10 @@ class InFlight:
                 del self.registers[queue]
             self._sum_up()
 
+    def least_age(self, queue: Queue, registers: int) -> int | None:
+        """Of its requests that hold any of the registers."""
+        return next((age for age, held in enumerate(self.registers.get(queue, ())) if held & registers), None)
+
     def snapshot(self) -> Snapshot:
         return {queue: _youngest_only(slots) for queue, slots in self.registers.items()}, self.ages
 

@@ -30,11 +30,10 @@ def with_remedies(text: str, faults: Iterable[Fault]) -> str:
         removed.update(
             routine.origins[each].line - 1 for each in (*fault.superseded, *_clause_around(routine, position))
         )
-    for index in removed:
-        lines[index] = lines[index][: instruction_column(lines[index])].rstrip()
-    for index, remedy in added.items():
-        column = instruction_column(lines[index])
-        lines[index] = lines[index][:column] + "".join(f"{each}\n\t" for each in remedy) + lines[index][column:]
+    for index in {*added, *removed}:
+        column = instruction_column(line := lines[index])
+        instructions = [*added.get(index, ()), *[line[column:]] * (index not in removed)]
+        lines[index] = (line[:column] + "\n\t".join(instructions)).rstrip()
     return "\n".join(line for index, line in enumerate(lines) if line or index not in removed)
 
 

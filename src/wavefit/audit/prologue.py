@@ -6,11 +6,13 @@ outside any clause. AMD's tools agree on one sequence for this. Its earlier form
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from wavefit.audit.faults import Fault
 from wavefit.audit.routine import Routine
 
 _PROLOGUE = ("s_mov_b64 s[64:65], 0", "v_nop", "global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE")
+_REPLAY_MODE = "hwreg(HW_REG_WAVE_MODE, 25, 1)"
 _PRESENT = re.compile(r"s_mov_b64 s\[64:65\], 0\nv_nop\S*\nglobal_prefetch_b8 v0, (?:s\[64:65\]|\[s64, s65\])")
 _SUPERSEDED = re.compile(r"global_(?:wb|prefetch_b8 v0, s\[0:1\]).*\nv_nop")
 
@@ -18,15 +20,17 @@ _SUPERSEDED = re.compile(r"global_(?:wb|prefetch_b8 v0, s\[0:1\]).*\nv_nop")
 def missing_prologue(routine: Routine) -> Iterator[Fault]:
     if not routine.isa.co_executes or not routine.is_kernel:
         return
-    superseded = [0, 1] if _SUPERSEDED.match(_text(routine, 0)) else []
-    start = len(superseded)
-    if "HW_REG_WAVE_MODE, 25, 1" in _text(routine, start).partition("\n")[0]:  # the replay mode is set first
-        start += 1
-    if _SUPERSEDED.match(_text(routine, start)):
-        superseded, start = [start, start + 1], start + 2
-    if start < len(routine.code) and (superseded or not _PRESENT.match(_text(routine, start))):
+    start = int(_REPLAY_MODE in routine.code[0].text)
+    if _PRESENT.match(_text(routine, start)):
+        return
+    superseded = [start, start + 1] if _SUPERSEDED.match(_text(routine, start)) else []
+    position = start + len(superseded)
+    settings = list(takewhile(lambda at: "s_setreg" in routine.code[at].name, range(position, len(routine.code))))
+    moved = [at for at in settings if _REPLAY_MODE in routine.code[at].text]  # it has to be set before any request
+    if position < len(routine.code):
         problem = f"runs before the prologue that {routine.isa.chip} requires"
-        yield Fault(routine, start, "prologue", problem, _PROLOGUE, superseded=superseded)
+        remedy = (*(routine.code[at].text for at in moved), *_PROLOGUE)
+        yield Fault(routine, position, "prologue", problem, remedy, superseded=[*superseded, *moved])
 
 
 def _text(routine: Routine, start: int) -> str:

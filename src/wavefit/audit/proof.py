@@ -33,6 +33,7 @@ from wavefit.audit.fences.guarantees import Guarantees
 from wavefit.audit.fences.promises import broken
 from wavefit.audit.fences.source import SourceFences
 from wavefit.audit.hazards.distances import too_close
+from wavefit.audit.hazards.expert_mode import unguarded_operands
 from wavefit.audit.hazards.gfx9 import GFX9_HAZARDS
 from wavefit.audit.hazards.mfma import MFMA_HAZARDS
 from wavefit.audit.hazards.rdna import early_releases, rdna_hazards
@@ -87,6 +88,8 @@ class Audit:
         yield from early_releases(routine)
         if isa.version == (12, 0):
             yield from stale_scalar_reads(routine)
+        if isa.generation >= 12:
+            yield from unguarded_operands(routine)
         yield from code_above_restores(routine)
 
 

@@ -69,7 +69,7 @@ def flights_of(isa: Isa, instruction: Operation, private: bool = False) -> tuple
         flights = [_lds_flight(instruction)]
     elif pipe is Pipe.VMEM:
         flights = list(_vector_flights(isa, instruction, private or name.startswith("scratch")))
-    if isa.co_executes and isa.xnack is not False and not name.startswith("tensor"):
+    if isa.co_executes and isa.xnack is not False and not instruction.copies:
         # Until its address is translated, a request may be replayed from its registers.
         flights += [Flight(SCALAR_REPLAYS, instruction.reads)] * (pipe is Pipe.SMEM)
         flights += [Flight(VECTOR_REPLAYS, instruction.reads)] * (pipe is Pipe.VMEM)

@@ -134,15 +134,13 @@ class Counting:
         for queue in list(state.registers):
             overwritten = 0 if queue in own and (queue.sources or not is_flat) else writes
             touched = overwritten if queue.sources else reads | overwritten
-            slots = state.registers.get(queue, ())
-            if (age := next((age for age, registers in enumerate(slots) if registers & touched), None)) is None:
+            if (age := state.least_age(queue, touched)) is None:
                 continue
-            action = verb or (
-                "reads a register" if slots[age] & reads and not queue.sources else "overwrites a register"
-            )
+            held = state.registers[queue][age] & touched
+            action = verb or f"{'reads' if held & reads and not queue.sources else 'overwrites'} a register"
             problem = f"{action} while {{}} may still {'read it' if queue.sources else 'be in flight'}"
             remedy = [wait_instruction(self._isa, queue.counter, age)]
-            trace = partial(self.way_from, queue, partial(_holds, slots[age] & touched), position)
+            trace = partial(self.way_from, queue, partial(_holds, held), position)
             # Authors count on a full counter to hold up the next request, which no manual promises.
             certain = queue.counter != "x" and age < highest_count(self._isa, queue.counter)
             yield Fault(self.routine, position, "wait", problem, remedy, trace, certain)

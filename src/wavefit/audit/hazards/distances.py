@@ -65,7 +65,8 @@ def too_close(routine: Routine, hazard: Hazard) -> Iterator[Fault]:
         if hazard.unit:
             problem = f"needs {needed} {hazard.unit}{'s' * (needed > 1)} after {{}}, and has {needed - missing}"
         trace = partial(_way, routine, start, position, needed, counts)
-        remedy = hazard.remedy(isa, code[position], missing)
+        padding = max(hazard.padded(isa, code[start], code[position]) - needed, 0)
+        remedy = hazard.remedy(isa, code[position], missing + padding)
         yield Fault(routine, position, "hazard", problem, remedy, trace, certain, missing)
 
 
