@@ -29,8 +29,9 @@ def test_the_manuals_agree_with_llc_on_neighbours(chip):
     noticed = 0
     for own, without in zip(read_routines(padded, chip), read_routines(bare, chip), strict=True):
         texts = [each.text for each in own.code]
-        assert Audit(own).alone() == [], texts
-        added = [line for fault in Audit(without).against(Audit(own)) for line in fault.remedy]
+        reference = Audit(own)
+        assert reference.alone() == [], texts
+        added = [line for fault in Audit(without).against(reference) for line in fault.remedy]
         assert states(added) == states(each for each in texts if re.match(r"[sv]_nop|s_waitcnt_depctr", each)), texts
         noticed += bool(added)
     assert noticed

@@ -20,7 +20,8 @@ def disassembled_routines(listing: str, target: str) -> list[Routine]:
     symbols = _SYMBOL.findall(listing)
     kernels = {name.removesuffix(".kd") for kind, _, name in symbols if kind == "O" and name.endswith(".kd")}
     sizes = dict.fromkeys(kernels, 0) | {name: int(size, 16) for kind, size, name in symbols if kind == "F"}
-    isa, words = isa_of(target), {}
+    isa = isa_of(target)
+    words: dict[Routine, list[list[str]]] = {}
     routine, name, end, location = None, None, 0, None
     for text, digits, encoding, label, file, line in _LINE.findall(with_high_vgprs(listing)):
         if file:

@@ -72,7 +72,7 @@ class Operation:
         return self.text.partition(" ")[2]
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 16)
 def operation(isa: Isa, text: str) -> Operation:
     """`text` has no label and no comment, and one space after its mnemonic."""
     if "::" in text:

@@ -47,7 +47,7 @@ def instruction_column(line: str) -> int:
     return len(line) - len(line[column:].lstrip())
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 16)
 def _statement(isa: Isa, line: str) -> tuple[tuple[str, ...], Operation | None]:
     """A line's labels and its instruction."""
     labels = []

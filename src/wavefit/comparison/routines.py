@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,12 +17,13 @@ from wavefit.comparison.bundles import bundled_code_objects
 from wavefit.comparison.code_objects import is_code_object
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, read_input
+from wavefit.toolchain.children import scratch_folder
 from wavefit.toolchain.process import ToolFailure, decode, encode, run_tool
 from wavefit.toolchain.tools import Toolchain
 
 _EXPANDS = re.compile(r"^[ \t]*\.(?:macro|rept|irpc?|if\w*|include)\b", re.M | re.I)
 _SYMBOLIC = re.compile(r"\b[vsa]\[[^\]]*[^\d: \]]|^s_(?:wait|nop)\S* .*(?:\([^)]*[^\d)]\w*\)|[-+*] ?\w)|^s_nop \D")
-_INSTRUCTION = re.compile(r"^[ \t]*(?:[\w.$]+:[ \t]*)?(?:[sv]|ds|global|buffer|flat)_\w+", re.M | re.I)
+_INSTRUCTION = re.compile(r"^[ \t]*(?:[\w.$]+:[ \t]*)?(?:[sv]|ds|global|buffer|flat)_\w+(?![\w:])", re.M | re.I)
 
 
 class FoundRoutine(NamedTuple):
@@ -108,8 +108,8 @@ class RoutineReader:
 
     def _disassembled(self, code: bytes) -> list[Routine]:
         tool = self._toolchain().tool
-        with tempfile.TemporaryDirectory(prefix="wavefit-") as folder:
-            (path := Path(folder, "code")).write_bytes(code)
+        with scratch_folder() as folder:
+            (path := folder / "code").write_bytes(code)
             try:
                 header = run_tool([tool("llvm-readelf"), "-h", path]).text
                 if not (flags := re.search(r"Flags:.*?\b(gfx[\w-]+)(.*)", header)):

@@ -40,7 +40,8 @@ def unguarded_operands(routine: Routine) -> list[Fault]:
                 state.issue(flight)
         return state.snapshot()
 
-    routine.solve(({}, {}), ({}, {}), run, joined)
+    empty: Snapshot = {}, {}
+    routine.solve(empty, empty, run, joined)
     return [fault for start in sorted(found) for fault in found[start]]
 
 

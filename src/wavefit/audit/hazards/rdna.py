@@ -1,5 +1,6 @@
 """The hazards of gfx10 and later. The hardware waits for most results here, and these are the exceptions."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from wavefit.audit.counters import wait_instruction, waits_of
@@ -9,6 +10,8 @@ from wavefit.audit.isa import Isa
 from wavefit.audit.operations import Operation, Pipe
 from wavefit.audit.registers import EXEC, SCALARS, VECTORS
 from wavefit.audit.routine import Routine
+
+_SMALL_FORMAT = re.compile(r"MATRIX_FMT_[BF][FP][46]")
 
 
 def rdna_hazards(isa: Isa) -> Iterator[Hazard]:
@@ -116,7 +119,7 @@ def _slots(wmma: Operation, *, at_most: bool) -> int:
         return 0
     if name.startswith("v_swmmac"):
         return 4 if "_iu" in name else 2
-    if "_iu" in name:
+    if "_iu" in name or (at_most and "f8f6f4" in name and len(_SMALL_FORMAT.findall(wmma.text)) < 2):
         return 8
     return 1 if not at_most and ("16x16x64" in name or wmma.text.count("MATRIX_FMT_FP4") == 2) else 4
 
