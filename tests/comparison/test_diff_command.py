@@ -133,13 +133,13 @@ def test_folders_pass_over_other_files_and_tell_namesakes_apart(files, texts):
 
 
 def test_chips_are_kept_apart_unless_each_side_has_one(files):
-    files({"a/k.s": "small", "a/rdna.s": llc(TRIPLE + kernel("k", 4), "gfx1101"), "b/k.s": "small"})
+    files({"a/k.s": "small", "a/rdna.s": llc(TRIPLE + kernel("k", 4), "gfx803"), "b/k.s": "small"})
     assert [(each["chip"], each["status"]) for each in report("a", "b")["kernels"]] == [
-        ("gfx1101", "removed"),
+        ("gfx803", "removed"),
         ("gfx906", "unchanged"),
     ]
     across = report("a/rdna.s", "b", "--fail-on", "registers")
-    assert across["failed"] and "is for gfx1101" in across["warnings"][0] and "no tables" in across["warnings"][1]
+    assert across["failed"] and "is for gfx803" in across["warnings"][0] and "no tables" in across["warnings"][1]
 
 
 def test_markup_in_a_name_stays_text(files):

@@ -33,7 +33,8 @@ def assert_never_worse(outcome, ir, chip, *flags):
         assert speedup(kernel) > 0.99
 
 
-MODES = [(name, size) for name, chip in CHIPS.items() for size in chip.wave_sizes]
+MODES = [(name, size) for name, chip in CHIPS.items() if chip.family == name for size in chip.wave_sizes]
+MODES += [("gfx9-4-generic", 64), ("gfx11-generic", 32)]
 
 
 @pytest.mark.parametrize(("chip", "wave_size"), MODES)
@@ -94,9 +95,9 @@ def test_several_kernels_with_a_call_inline_assembly_and_debug_info():
 
 
 def test_an_unknown_chip_gets_the_direct_compile():
-    outcome = outcome_of(gemm_ir("gfx1010"), "gfx1010")
-    assert outcome.assembly == llc(gemm_ir("gfx1010"), "gfx1010")
-    assert "no tables for gfx1010" in outcome.warnings[0]
+    outcome = outcome_of(gemm_ir("gfx803"), "gfx803")
+    assert outcome.assembly == llc(gemm_ir("gfx803"), "gfx803")
+    assert "no tables for gfx803" in outcome.warnings[0]
 
 
 def test_a_wrong_schedule_never_reaches_llc(monkeypatch):

@@ -98,7 +98,7 @@ def test_budget_is_the_last_count_that_keeps_the_waves(target):
 
 def test_chips_are_found_by_target_id():
     assert find_chip("gfx942:sramecc+:xnack-") is CHIPS["gfx942"]
-    assert find_chip("gfx1010") is None
+    assert find_chip("gfx803") is None
 
 
 def test_modes_that_a_chip_lacks_are_refused():
@@ -106,3 +106,8 @@ def test_modes_that_a_chip_lacks_are_refused():
         Target(CHIPS["gfx942"], 32)
     with pytest.raises(WavefitError, match="no dynamic VGPRs"):
         default("gfx1100", dynamic_vgpr_block=16)
+
+
+def test_lds_comes_in_kibibytes_from_gfx1030_on():
+    launch = Launch((128, 128), 12 * 1024 + 1)
+    assert [occupancy(default(chip), Usage(), launch).max_waves for chip in ("gfx1012", "gfx1031")] == [10, 9]

@@ -100,7 +100,8 @@ def test_corpus_kernels(kernel):
 
 
 # llc 22 encodes gfx950 in blocks of 2048, though its own manual gives 320 dwords.
-@pytest.mark.parametrize("chip", ["gfx900", "gfx942", "gfx1100", "gfx1250"])
+# From gfx1030 to gfx1201 the hardware allocates two of the encoded blocks at a time.
+@pytest.mark.parametrize("chip", ["gfx900", "gfx942", "gfx1010", "gfx1250"])
 def test_lds_granule_is_the_one_that_llc_encodes(chip):
     kernel = 'define amdgpu_cs void @k() "amdgpu-lds-size"="20480" { ret void }'
     rsrc2 = re.search(r"COMPUTE_PGM_RSRC2\)': (\w+)", llc(kernel, chip, "-mtriple=amdgcn-amd-amdpal"))[1]

@@ -1,6 +1,6 @@
 """The chips that wavefit knows, and the modes that a function can run in on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wavefit.errors import UnsupportedError, WavefitError
 
@@ -29,6 +29,12 @@ class Chip:
     has_xnack: bool = False
     architected_flat_scratch: bool = False  # the hardware sets up the scratch address
     has_dynamic_vgprs: bool = False
+    modelled_on: str = ""
+
+    @property
+    def family(self) -> str:
+        """The chip whose instruction timing and hazards this one shares, which may be itself."""
+        return self.modelled_on or self.name
 
 
 def _gcn(name: str, *, has_agprs: bool = False) -> Chip:
@@ -60,40 +66,50 @@ def _rdna(name: str, generation: int, *, vgpr_file: int) -> Chip:
         wave_slots=16,
         vgpr_file=vgpr_file,
         vgpr_granule=vgpr_file // 64,
+        lds_granule=1024,  # twice the unit in which the descriptor counts
         has_wgp_mode=True,
         architected_flat_scratch=generation >= 11,
         has_dynamic_vgprs=generation >= 12,
     )
 
 
+def _with_relatives(chip: Chip, *names: str) -> list[Chip]:
+    return [chip, *(replace(chip, name=f"gfx{name}", modelled_on=chip.name) for name in names)]
+
+
+_GFX1010 = replace(_rdna("gfx1010", 10, vgpr_file=1024), wave_slots=20, vgpr_granule=8, lds_granule=512, has_xnack=True)
+_GFX1250 = Chip(
+    "gfx1250",
+    12,
+    (32,),
+    wave_slots=16,
+    vgpr_file=1024,
+    vgpr_granule=16,
+    addressable_vgprs=1024,
+    lds_per_group=320 * KIB,
+    lds_granule=2048,
+    has_xnack=True,
+    architected_flat_scratch=True,
+    has_dynamic_vgprs=True,
+)
+
+# A generic target has the figures that LLVM compiles it for: those of the smallest chip that it runs on.
 CHIPS = {
     chip.name: chip
     for chip in (
-        _gcn("gfx900"),
+        *_with_relatives(_gcn("gfx900"), "902", "904", "909", "90c", "9-generic"),
         _gcn("gfx906"),
         _gcn("gfx908", has_agprs=True),
         _unified("gfx90a", architected=False),
-        _unified("gfx942", architected=True),
+        *_with_relatives(_unified("gfx942", architected=True), "9-4-generic"),
         _unified("gfx950", architected=True, lds=160 * KIB, lds_granule=1280),
-        _rdna("gfx1030", 10, vgpr_file=1024),
-        _rdna("gfx1100", 11, vgpr_file=1536),
-        _rdna("gfx1102", 11, vgpr_file=1024),
+        *_with_relatives(_GFX1010, "1011", "1012", "1013", "10-1-generic"),
+        *_with_relatives(_rdna("gfx1030", 10, vgpr_file=1024), *map(str, range(1031, 1037)), "10-3-generic"),
+        *_with_relatives(_rdna("gfx1100", 11, vgpr_file=1536), "1101"),
+        *_with_relatives(_rdna("gfx1102", 11, vgpr_file=1024), "1103", "1150", "1152", "1153", "11-generic"),
         _rdna("gfx1151", 11, vgpr_file=1536),
-        _rdna("gfx1201", 12, vgpr_file=1536),
-        Chip(
-            "gfx1250",
-            12,
-            (32,),
-            wave_slots=16,
-            vgpr_file=1024,
-            vgpr_granule=16,
-            addressable_vgprs=1024,
-            lds_per_group=320 * KIB,
-            lds_granule=2048,
-            has_xnack=True,
-            architected_flat_scratch=True,
-            has_dynamic_vgprs=True,
-        ),
+        *_with_relatives(_rdna("gfx1201", 12, vgpr_file=1536), "1200", "12-generic"),
+        *_with_relatives(_GFX1250, "1251"),
     )
 }
 
