@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from wavefit.target.chips import CHIPS
+from wavefit.target.tables import BASE_TABLES
 
 TOOLS = Path(__file__).parent
 DATA = TOOLS.parent / "src" / "wavefit" / "target" / "data"
@@ -31,7 +32,7 @@ def dump() -> dict[str, list[list[str]]]:
         flags = output("llvm-config-22", "--cxxflags", "--ldflags", "--libs").split()
         output("clang++-22", TOOLS / "dump_tables.cpp", *flags, "-o", program)
         tables = defaultdict(list)
-        for line in output(program, *CHIPS).splitlines():
+        for line in output(program, *dict.fromkeys(chip.family for chip in CHIPS.values())).splitlines():
             table, *fields = (field.strip() for field in line.split("\t"))
             tables[table].append(fields)
         return tables
@@ -71,10 +72,13 @@ def tables() -> dict[str, list[list[str]]]:
     }
 
 
+def write_table(path: Path, rows: list[list[str]]) -> None:
+    path.write_bytes(gzip.compress("".join("\t".join(row) + "\n" for row in rows).encode(), mtime=0))
+
+
 def main(folder: Path) -> None:
     for name, rows in tables().items():
-        text = "".join("\t".join(row) + "\n" for row in rows)
-        (folder / f"llvm-22.{name}.tsv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+        write_table(folder / f"{BASE_TABLES}.{name}.tsv.gz", rows)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from wavefit.target.tables import look_up
+from wavefit.target.tables import cached_for_release, look_up
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,9 +80,9 @@ def _read(table: str, name: str) -> Opcode | None:
     )
 
 
-@cache
+@cached_for_release
 def find_opcode(name: str) -> Opcode | None:
-    """The MIR opcode, or None if LLVM 22 has no such opcode."""
+    """The MIR opcode, or None if LLVM has no such opcode."""
     return _read("opcodes", name)
 
 

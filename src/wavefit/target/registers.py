@@ -5,10 +5,9 @@ A lane mask has two bits for each 32-bit register of a tuple, one for each half,
 
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
 
 from wavefit.errors import UnsupportedError
-from wavefit.target.tables import look_up
+from wavefit.target.tables import cached_for_release, look_up
 
 LaneMask = int
 
@@ -41,23 +40,23 @@ def dwords(lanes: LaneMask) -> int:
     return ((lanes | lanes >> 1) & _LOW_BITS).bit_count()
 
 
-@cache
+@cached_for_release
 def register_class(name: str) -> RegisterClass:
     if (row := look_up("classes", name)) is None:
-        raise UnsupportedError(f"LLVM 22 has no register class '{name}'")
+        raise UnsupportedError(f"wavefit's tables have no register class '{name}'")
     return RegisterClass(name, Bank(row[0]), int(row[1]))
 
 
-@cache
+@cached_for_release
 def subregister_lanes(name: str) -> LaneMask:
     if (row := look_up("subregisters", name)) is None:
-        raise UnsupportedError(f"LLVM 22 has no subregister '{name}'")
+        raise UnsupportedError(f"wavefit's tables have no subregister '{name}'")
     return int(row[0])
 
 
-@cache
+@cached_for_release
 def physical_register(name: str) -> PhysicalRegister:
     """The register that MIR spells `name`, with its `$`."""
     if (row := look_up("registers", name.removeprefix("$"))) is None:
-        raise UnsupportedError(f"LLVM 22 has no register '{name}'")
+        raise UnsupportedError(f"wavefit's tables have no register '{name}'")
     return PhysicalRegister(name, frozenset(map(int, row[1].split())), row[0] == "1")

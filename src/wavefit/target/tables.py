@@ -1,18 +1,62 @@
-"""The tables that tools/generate_tables.py writes from LLVM, one set for each release."""
+"""The tables that `make tables` writes: those of LLVM 22, and the rows in which each other release differs."""
 
 import gzip
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
+from typing import TypeVar
 
-DEFAULT_TABLES = "llvm-22"
+BASE_TABLES = "llvm-22"
+
+_Entry = TypeVar("_Entry")
+
+_selected, _users = BASE_TABLES, 0
+_turn = threading.Condition()
+_cache_clearers: list[Callable[[], None]] = []
 
 
 @cache
-def _rows(tables: str, table: str) -> dict[str, str]:
-    text = gzip.decompress((files("wavefit.target") / "data" / f"{tables}.{table}.tsv.gz").read_bytes()).decode()
+def _rows(name: str) -> dict[str, str]:
+    text = gzip.decompress((files("wavefit.target") / "data" / f"{name}.tsv.gz").read_bytes()).decode()
     return dict(line.split("\t", 1) for line in text.splitlines())
 
 
+def base_rows(table: str) -> dict[str, str]:
+    return _rows(f"{BASE_TABLES}.{table}")
+
+
 def look_up(table: str, key: str) -> list[str] | None:
-    row = _rows(DEFAULT_TABLES, table).get(key)
+    changes = {} if _selected == BASE_TABLES else _rows(f"{_selected}.changes")
+    row = changes.get(f"{table} {key}") or base_rows(table).get(key)
     return None if row is None else row.split("\t")
+
+
+def cached_for_release(read: Callable[[str], _Entry]) -> Callable[[str], _Entry]:
+    """Like `cache`, but it forgets when another release's tables are selected."""
+    cached = cache(read)
+    _cache_clearers.append(cached.cache_clear)
+    return cached
+
+
+@contextmanager
+def tables_selected(name: str) -> Iterator[None]:
+    """For all threads, so a compile with another release waits for its turn.
+
+    They stay selected afterwards, for those who go on to look at the compile's MIR.
+    """
+    global _selected, _users
+    with _turn:
+        _turn.wait_for(lambda: _selected == name or not _users)
+        if _selected != name:
+            _selected = name
+            for clear in _cache_clearers:
+                clear()
+        _users += 1
+    try:
+        yield
+    finally:
+        with _turn:
+            _users -= 1
+            _turn.notify_all()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Flag, auto
 
-from wavefit.target.tables import DEFAULT_TABLES
+from wavefit.target.tables import BASE_TABLES
 
 
 class Repair(Flag):
@@ -38,11 +38,11 @@ class Release:
 
 _ALL_REPAIRS = ~Repair(0)
 
-LLVM_22 = Release("LLVM 22", DEFAULT_TABLES, _ALL_REPAIRS)
+LLVM_22 = Release("LLVM 22", BASE_TABLES, _ALL_REPAIRS)
 
 TRITON_3_9 = Release(
     "Triton 3.9",
-    DEFAULT_TABLES,
+    BASE_TABLES,
     # It reads `mmra` and alias scopes, so fences and copies into LDS need no help.
     _ALL_REPAIRS & ~(Repair.MMRA_SYNTAX | Repair.NARROW_FENCES | Repair.DMA_SCOPES | Repair.CALL_CLOBBERS),
     # On resuming, Triton turns both schedulers on or both off, whatever their options say.
