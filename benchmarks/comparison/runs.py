@@ -93,7 +93,12 @@ class Runner:
             command += [f"--dynamic-lds={given.dynamic_lds}", f"--group-size={given.group_size}"]
             command += [f"--llc={self.toolchain.llc}"]
         else:
-            command = [self.toolchain.llc, "-O3", f"-mtriple={source.triple}", *setting_flags(setting)]
+            command = [
+                self.toolchain.llc,
+                "-O3",
+                f"-mtriple={source.triple}",
+                *setting_flags(setting, self.toolchain.release),
+            ]
         with tempfile.TemporaryDirectory() as folder:
             ir, output = Path(folder, "kernel.ll"), Path(folder, "kernel.s")
             ir.write_bytes(encode(text))

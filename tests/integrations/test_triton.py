@@ -152,7 +152,7 @@ def test_an_unsupported_triton_gets_one_warning(monkeypatch, capfd):
     wavefit.triton.enable()
     wavefit.triton.enable()
     (warning,) = capfd.readouterr().err.splitlines()
-    assert "works with Triton 3.9, and this is Triton 3.90.0" in warning
+    assert "works with Triton 3.7 to 3.9, and this is Triton 3.90.0" in warning
     assert knobs.runtime.add_stages_inspection_hook is None
 
 

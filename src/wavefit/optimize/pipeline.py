@@ -24,6 +24,7 @@ from wavefit.options import Options
 from wavefit.scheduler.listing.choice import check_choices, named_strategy
 from wavefit.target.chips import find_chip
 from wavefit.timing.profile import Profile
+from wavefit.target.tables import tables_selected
 from wavefit.toolchain.backend import Backend
 from wavefit.toolchain.workers import Progress, Workers, running_workers
 
@@ -53,7 +54,7 @@ def optimize(
     backend = job.backend
     check_choices(job.ir)
     strategy = None if options.listing.strategy is None else named_strategy(options.listing.strategy)
-    with running_workers(progress) as workers:
+    with tables_selected(backend.release.tables), running_workers(progress) as workers:
         workers.announce("compiling with LLVM")
         if find_chip(backend.chip) is None:
             return left_to_llvm(job, f"wavefit has no tables for {backend.chip}: this is LLVM's own result")
@@ -113,7 +114,7 @@ def open_contest(
 
 def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:
     worth_a_search = _is_worth_a_search(contest)
-    for label, setting in llvm_settings(contest.kernels, contest.options):
+    for label, setting in llvm_settings(contest.kernels, contest.options, contest.backend.release):
         if worth_a_search or setting.waves:  # a free wave still hides latency that the model cannot see
             contest.enter_setting(label, setting)
     try:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from wavefit.toolchain.encodings import Printings
+from wavefit.toolchain.releases import Release
 
 STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc")
 
@@ -32,6 +33,9 @@ class Backend(Protocol):
 
     @property
     def chip(self) -> str: ...
+
+    @property
+    def release(self) -> Release: ...
 
     @property
     def version(self) -> str:

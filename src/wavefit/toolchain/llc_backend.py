@@ -67,14 +67,20 @@ class LlcBackend:
     def direct(self, setting: Setting = DEFAULT_SETTING) -> str:
         if setting == DEFAULT_SETTING:
             return self._default_compile().assembly
-        return self._llc(self._input(setting), [*self._start(), *setting_flags(setting)], self._timeout()).text
+        return self._llc(
+            self._input(setting), [*self._start(), *setting_flags(setting, self.release)], self._timeout()
+        ).text
 
     def split(self, setting: Setting = DEFAULT_SETTING, *, scheduled: bool) -> str:
         self._refuse_unsafe_flags()
         text = self._input(setting)
         if self.source.is_mir and not scheduled:
             return text
-        flags = [*self._start(), *setting_flags(setting), AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER]
+        flags = [
+            *self._start(),
+            *setting_flags(setting, self.release),
+            AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER,
+        ]
         return repaired(self._llc(text, flags, self._timeout()).text, self.release)
 
     def resume(self, mir: str, *, post_ra_scheduler: bool = True, thorough: bool = False) -> str:
@@ -152,9 +158,12 @@ def resume_flags(release: Release, *, post_ra_scheduler: bool, thorough: bool) -
     return [*flags, "-verify-machineinstrs"] if thorough else flags
 
 
-def setting_flags(setting: Setting) -> list[str]:
-    flags = [f"-amdgpu-sched-strategy={setting.strategy}"] if setting.strategy else []
-    flags += ["-amdgpu-use-amdgpu-trackers"] if setting.trackers else []
+def setting_flags(setting: Setting, release: Release) -> list[str]:
+    flags = []
+    for name in filter(None, (setting.strategy, "trackers" * setting.trackers)):
+        if name not in release.strategy_flags:
+            raise ToolFailure(f"{release.name} has no {name}")
+        flags.append(release.strategy_flags[name])
     return flags if setting.post_ra_scheduler else [*flags, _NO_POST_RA_SCHEDULER]
 
 

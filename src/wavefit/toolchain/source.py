@@ -101,12 +101,13 @@ def _for_chip(text: str, name: str, toolchain: Toolchain, chip: str | None, *, i
 
 
 # Every LLVM that we accept knows these, which saves the usual compile a process.
-_WELL_KNOWN = re.compile(r"gfx(90[068a]|942|950|1030|110[02]|1151|1201|1250)")
+_WELL_KNOWN = re.compile(r"gfx(90[068a]|942|1030|110[02]|1151|1201)")
+_KNOWN_TO_22 = ("gfx950", "gfx1250")
 
 
 def _check_chip(chip: str, toolchain: Toolchain) -> None:
     """llc only warns about a chip that it does not know, and then compiles for none."""
-    if _WELL_KNOWN.fullmatch(chip):
+    if _WELL_KNOWN.fullmatch(chip) or (chip in _KNOWN_TO_22 and toolchain.major_version >= 22):
         return
     listing = run_tool([toolchain.llc, f"-mtriple={DEFAULT_TRIPLE}", "-mcpu=help"]).messages
     known = re.findall(r"^ +(\S+) +- Select the ", listing, re.M)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from wavefit.errors import WavefitError
 from wavefit.toolchain.process import ToolFailure, run_tool
-from wavefit.toolchain.releases import LLVM_22, Release
+from wavefit.toolchain.releases import LLVM_RELEASES, Release
 
 LLVM_VERSION = 22
+_NAMES = (f"llc-{LLVM_VERSION}", "llc", *(f"llc-{major}" for major in sorted(LLVM_RELEASES, reverse=True)))
 _ADVICE = f"install LLVM {LLVM_VERSION} (on Debian: llvm-{LLVM_VERSION}), or name its llc with --llc"
 
 
@@ -24,7 +25,13 @@ class Toolchain:
 
     @property
     def release(self) -> Release:
-        return LLVM_22
+        """A newer LLVM gets the newest profile."""
+        return LLVM_RELEASES[min(self.major_version, max(LLVM_RELEASES))]
+
+    @property
+    def is_tested(self) -> bool:
+        """Not for a build between two releases, such as AMD's `22.0.0git`."""
+        return self.release.is_tested and bool(re.fullmatch(r"\d+\.[1-9]\d*\.\d+", self.version))
 
     def tool(self, name: str) -> Path:
         """A sibling of llc, such as llvm-mc. One of that name on the PATH may belong to another LLVM."""
@@ -39,14 +46,19 @@ class Toolchain:
 
 
 def find_toolchain(llc: Path | None = None) -> Toolchain:
-    """The LLVM of the given llc, or else of llc-22 or llc on the PATH."""
+    """The LLVM of the given llc, or else the first that will do on the PATH: llc-22, llc, then the newest llc-N."""
     if llc is not None:
         if not (found := shutil.which(llc) or shutil.which(llc.absolute())):
             problem = "is not a program" if llc.exists() else "does not exist"
             raise WavefitError(f"cannot run llc: {llc} {problem}")
-    elif not (found := shutil.which(f"llc-{LLVM_VERSION}") or shutil.which("llc")):
-        raise WavefitError(f"cannot find llc: {_ADVICE}")
-    return _checked(Path(found).absolute())
+        return _checked(Path(found).absolute())
+    refusals = []
+    for found in dict.fromkeys(filter(None, map(shutil.which, _NAMES))):
+        try:
+            return _checked(Path(found).absolute())
+        except WavefitError as refusal:
+            refusals.append(refusal)
+    raise refusals[0] if refusals else WavefitError(f"cannot find llc: {_ADVICE}")
 
 
 def _checked(llc: Path) -> Toolchain:
@@ -58,7 +70,7 @@ def _checked(llc: Path) -> Toolchain:
     if not version or "Registered Targets" not in banner:
         raise WavefitError(f"{llc} is not llc: {_ADVICE}")
     toolchain = Toolchain(llc, version[1])
-    if toolchain.major_version < LLVM_VERSION:
+    if toolchain.major_version < min(LLVM_RELEASES):
         raise WavefitError(f"{llc} is LLVM {toolchain.version}, which is too old: {_ADVICE}")
     if not re.search(r"^\s*amd(gcn|gpu) ", banner, re.M):
         raise WavefitError(f"{llc} was built without the AMDGPU target: {_ADVICE}")

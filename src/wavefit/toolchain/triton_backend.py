@@ -2,20 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from wavefit.errors import UnsupportedError
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.ir.contraction import with_contraction
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.toolchain.llc_backend import AFTER_SCHEDULER, BEFORE_SCHEDULER, resume_flags, setting_flags
+from wavefit.toolchain.releases import Release, Repair
+from wavefit.toolchain.repairs import narrow_fences
 from wavefit.toolchain.repairs.assembly import with_direct_interface
 from wavefit.toolchain.repairs.mir import repaired
+from wavefit.toolchain.repairs.mir_text import MirText
 from wavefit.toolchain.triton_llvm import TritonLlvm
 
 
 @dataclass(frozen=True)
 class TritonBackend:
-    """A `Backend`. Triton's normal result comes from a second build of LLVM, so it is given, not made again."""
+    """A `Backend`. Triton's normal result is given, not made again: from 3.9 on it comes from a second LLVM."""
 
     llvm: TritonLlvm
     ir: str
@@ -28,6 +32,10 @@ class TritonBackend:
         return self.llvm.chip
 
     @property
+    def release(self) -> Release:
+        return self.llvm.release
+
+    @property
     def version(self) -> str:
         return self.llvm.version
 
@@ -35,17 +43,21 @@ class TritonBackend:
         return self.normal if setting == DEFAULT_SETTING else self._compile(setting)
 
     def split(self, setting: Setting = DEFAULT_SETTING, *, scheduled: bool) -> str:
-        return repaired(self._compile(setting, AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER), self.llvm.release)
+        return repaired(self._compile(setting, AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER), self.release)
 
     def resume(self, mir: str, *, post_ra_scheduler: bool = True, thorough: bool = False) -> str:
         self._refuse_other_inputs(mir)
-        flags = resume_flags(self.llvm.release, post_ra_scheduler=post_ra_scheduler, thorough=thorough)
-        assembly = self.llvm.run(repaired(mir, self.llvm.release), *flags)
+        flags = resume_flags(self.release, post_ra_scheduler=post_ra_scheduler, thorough=thorough)
+        text = MirText.of(repaired(mir, self.release))
+        if Repair.NARROW_FENCES in self.release.repairs:
+            text = narrow_fences.with_narrow_fences(text, partial(_lowered_fences, self.llvm))
+        assembly = self.llvm.run(str(text), *flags)
         return with_direct_interface(assembly, self.normal)
 
     def _refuse_other_inputs(self, mir: str) -> None:
         """The count of user SGPRs is copied from the other build's result, and decides where the group's id arrives."""
-        expected = re.findall(r"workGroupIDX: +\{ reg: '\$sgpr(\d+)'", mir)
+        kernels = [each for each in MirText.of(mir).functions.values() if re.search(r"isEntryFunction: +true", each)]
+        expected = re.findall(r"workGroupIDX: +\{ reg: '\$sgpr(\d+)'", "".join(kernels))
         if expected and expected != re.findall(r"\.amdhsa_user_sgpr_count (\d+)", self.normal):
             raise UnsupportedError("Triton's two builds of LLVM disagree about the kernel's user SGPRs")
 
@@ -53,4 +65,9 @@ class TritonBackend:
         ir = with_contraction(self.ir) if self.llvm.fp_fusion and self.llvm.release.fuses_by_flags else self.ir
         for function, waves in setting.waves:
             ir = with_attributes(ir, function, {"amdgpu-waves-per-eu": waves})
-        return self.llvm.run(ir, *setting_flags(setting), *flags)
+        return self.llvm.run(ir, *setting_flags(setting, self.release), *flags)
+
+
+@lru_cache(maxsize=16)
+def _lowered_fences(llvm: TritonLlvm, probe: str) -> str:
+    return llvm.run(probe, narrow_fences.STOP_FLAG)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wavefit.toolchain import triton_llc
 from wavefit.toolchain.process import ToolFailure, encode, run_tool
-from wavefit.toolchain.releases import TRITON_3_9, Release
+from wavefit.toolchain.releases import Release, triton_release
 
 
 @dataclass(frozen=True)
@@ -15,18 +15,21 @@ class TritonLlvm:
 
     python: str  # the one that the library was built for
     library: str
-    version: str
+    version: str  # `Triton`, its version, and what tells its builds apart
     triple: str
     chip: str
     fp_fusion: bool
     flags: tuple[str, ...]
+    features: str = ""
 
     @property
     def release(self) -> Release:
-        return TRITON_3_9
+        release = triton_release(self.version.split()[1])
+        assert release is not None
+        return release
 
     def run(self, text: str, *flags: str) -> str:
-        target = [self.triple, self.chip, str(int(self.fp_fusion and not self.release.fuses_by_flags))]
+        target = [self.triple, self.chip, self.features, str(int(self.fp_fusion and not self.release.fuses_by_flags))]
         command = [self.python, "-I", "-S", triton_llc.__file__, self.library, *target, *self.flags, *flags]
         try:
             output = run_tool(command, encode(text))

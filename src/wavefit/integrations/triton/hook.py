@@ -14,8 +14,7 @@ from wavefit.errors import describe
 from wavefit.integrations.log import warn_once
 from wavefit.integrations.pick_run import TRIAL_VARIABLE
 from wavefit.integrations.triton.stage import scheduled
-
-SUPPORTED_RELEASE = "3.9"
+from wavefit.toolchain.releases import TRITON_RELEASES, triton_release
 
 
 @dataclass
@@ -79,8 +78,9 @@ def why_unsupported() -> str | None:
     try:
         import triton
 
-        if not f"{triton.__version__}.".startswith(f"{SUPPORTED_RELEASE}."):
-            return f"wavefit works with Triton {SUPPORTED_RELEASE}, and this is Triton {triton.__version__}"
+        if triton_release(triton.__version__) is None:
+            first, *_, last = TRITON_RELEASES
+            return f"wavefit works with Triton {first} to {last}, and this is Triton {triton.__version__}"
         from triton._C import libtriton
         from triton.backends.amd import compiler  # noqa: F401
 

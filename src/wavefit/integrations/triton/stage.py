@@ -25,7 +25,7 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
         result, warnings = run_isolated(partial(built, request), host)
         for warning in warnings:
             warn_once(warning)
-        assembly = _accepted(decode(result.data), options.arch) if result.data else normal
+        assembly = _accepted(decode(result.data), options) if result.data else normal
         if not request.llvm_only:
             metadata["wavefit"] = result.summary
         return assembly
@@ -48,11 +48,12 @@ def _request(name: str, ir: str, normal: str, metadata: dict[str, Any], options:
     return Request(encode(ir), name, ".s", options.arch, llvm, (), ours, choices, normal, wanted is None, profile)
 
 
-def _accepted(assembly: str, chip: str) -> str:
-    """Triton's other build of LLVM assembles it, and must agree."""
+def _accepted(assembly: str, options: Any) -> str:
+    """Triton's assembler must agree. From 3.9 on it belongs to another build of LLVM."""
     from triton.backends.amd import compiler
 
-    compiler.assemble_amdgcn(assembly, chip, "")
+    assemble = getattr(compiler, "assemble_amdgcn", None) or compiler.amd.assemble_amdgcn
+    assemble(assembly, options.arch, _llvm_fields(options)["features"])
     return assembly
 
 
@@ -63,7 +64,7 @@ def _refuse_debugging_modes() -> None:
         "DISABLE_LLVM_OPT": os.environ.get("DISABLE_LLVM_OPT", "").lower() not in ("", "0", "false", "off"),
         "TRITON_SWAP_MIR": knobs.amd.swap_mir,
         "TRITON_ENABLE_ASAN": knobs.compilation.enable_asan,
-        "a code generator of the user's own": knobs.amd.codegen_path,
+        "a code generator of the user's own": getattr(knobs.amd, "codegen_path", None),
     }
     for mode, is_set in modes.items():
         if is_set:
@@ -71,17 +72,26 @@ def _refuse_debugging_modes() -> None:
 
 
 def _llvm_fields(options: Any) -> dict[str, Any]:
+    """What Triton's own `make_amdgcn` tells LLVM."""
     import triton
     from triton._C import libtriton
     from triton.backends.amd import compiler
 
-    library = os.stat(libtriton.__file__)  # noqa: PTH116
+    chip, build = options.arch, str(os.stat(libtriton.__file__).st_size)  # noqa: PTH116
+    if hasattr(compiler, "get_amd_codegen_revision"):  # from 3.9 on
+        build = f"{compiler.get_amd_codegen_revision()} {build}"
+        triple, features, flags = compiler.get_amd_codegen_target_triple(chip), "", compiler.get_llvm_flags(chip)
+    else:
+        triple, features = compiler.amd.TARGET_TRIPLE, "-real-true16" * chip.startswith("gfx11")
+        is_expert = getattr(compiler, "is_expert_scheduling_enabled", None)  # from 3.8 on
+        flags = ["amdgpu-expert-scheduling-mode"] if is_expert and is_expert(chip) else []
     return {
         "python": sys.executable,
         "library": libtriton.__file__,
-        "version": f"Triton {triton.__version__} {compiler.get_amd_codegen_revision()} {library.st_size}",
-        "triple": compiler.get_amd_codegen_target_triple(options.arch),
-        "chip": options.arch,
+        "version": f"Triton {triton.__version__} {build}",
+        "triple": triple,
+        "chip": chip,
         "fp_fusion": bool(options.enable_fp_fusion),
-        "flags": tuple(f"-{flag}" for flag in compiler.get_llvm_flags(options.arch)),
+        "flags": tuple(f"-{flag}" for flag in flags),
+        "features": features,
     }

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder
-from wavefit.efforts import ALLOWANCES
 from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import DIRECT_LABEL, CandidateBuild, Proposal
 from wavefit.optimize.contest import Contest, Entry
+from wavefit.optimize.stages.llvm_settings import llvm_strategies
 from wavefit.scheduler.adopt import adopted_orders
 from wavefit.toolchain.backend import Setting
 
@@ -28,7 +28,7 @@ class LlvmOrders:
 
     def enter_strategies(self) -> None:
         contest = self._contest
-        for strategy in ALLOWANCES[contest.options.effort].llvm_strategies:
+        for strategy in llvm_strategies(contest.options, contest.backend.release):
             label = f"llvm: {strategy}"
             try:
                 self._enter(self._adopt(label, parse_module(contest.backend.split(Setting(strategy), scheduled=True))))

@@ -13,13 +13,18 @@ from wavefit.optimize.candidate import Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.options import Effort, Options
 from wavefit.toolchain.backend import Setting
+from wavefit.toolchain.releases import Release
 
 
-def llvm_settings(kernels: Sequence[Kernel], options: Options) -> Iterator[tuple[str, Setting]]:
+def llvm_strategies(options: Options, release: Release) -> list[str]:
+    return [each for each in ALLOWANCES[options.effort].llvm_strategies if each in release.strategy_flags]
+
+
+def llvm_settings(kernels: Sequence[Kernel], options: Options, release: Release) -> Iterator[tuple[str, Setting]]:
     """Each with its label."""
-    for strategy in ALLOWANCES[options.effort].llvm_strategies:
+    for strategy in llvm_strategies(options, release):
         yield f"llvm: {strategy}", Setting(strategy)
-    if options.effort is not Effort.FAST:
+    if options.effort is not Effort.FAST and "trackers" in release.strategy_flags:
         yield "llvm: trackers", Setting(trackers=True)
     if requests := tuple((kernel.name, request) for kernel in kernels if (request := one_more_wave(kernel))):
         yield "llvm: one more wave", Setting(waves=requests)

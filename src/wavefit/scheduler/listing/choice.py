@@ -19,6 +19,7 @@ _LLVM_NAMES = {
     "iterative-minreg": "min-registers",
     "coexec": "ml",
     "iterative-maxocc": "max-occupancy",
+    "coexec": "ml",  # Triton asks for it on gfx1250
 }
 
 

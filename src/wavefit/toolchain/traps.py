@@ -1,0 +1,81 @@
+"""Running the trap kernels through an LLVM: split and resumed with no change, each must give the direct compile."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from wavefit.assembly.interface import interface_difference
+from wavefit.assembly.layout import function_texts
+from wavefit.errors import WavefitError
+from wavefit.toolchain import trap_kernels as kernels
+from wavefit.toolchain.backend import Backend
+
+_HSA = 'target triple = "amdgcn-amd-amdhsa"\n'
+
+
+class TrapResult(StrEnum):
+    PASSED = "passed"
+    ABSENT = "absent"  # this LLVM lacks the chip or the feature
+    REFUSED = "refused"  # wavefit notices the loss, and such kernels keep LLVM's code
+    SLOWER = "slower"  # the code is right, and would lose against LLVM's
+    WRONG = "wrong"
+
+
+_Check = Callable[[str, str], bool]  # of the direct compile and the resumed one
+
+
+def _same(pattern: str = "") -> _Check:
+    """Each function has the same instructions, of those that match."""
+
+    def instructions(assembly: str) -> dict[str, list[str]]:
+        bodies = {each.name: re.findall(r"^\t[a-z][^;\n]*", each.body, re.M) for each in function_texts(assembly)}
+        return {name: [line for line in lines if re.search(pattern, line)] for name, lines in bodies.items()}
+
+    return lambda direct, resumed: instructions(direct) == instructions(resumed)
+
+
+def _v40_survives(_: str, resumed: str) -> bool:
+    return not re.search(r"global_load.* v\[40:", resumed) or bool(re.search(r"v40.*Folded Spill", resumed))
+
+
+@dataclass(frozen=True)
+class Trap:
+    name: str
+    ir: str
+    chip: str
+    holds: _Check
+    harm: TrapResult = TrapResult.WRONG
+
+
+_CLOBBERS_V40 = kernels.CALLER_FIRST.replace("~{v0}", "~{v40}").replace("16 x", "4 x")
+
+TRAPS = (
+    Trap("whole-wave code", kernels.WHOLE_WAVE, "gfx90a", _same("exec")),
+    Trap("fence scopes", kernels.SCOPES, "gfx942", _same("wbl2")),
+    Trap("user SGPRs", kernels.TWO_KERNELS, "gfx1102", _same()),
+    Trap("launch-time LDS", kernels.TWO_KERNELS, "gfx906", _same()),
+    Trap("named barriers", kernels.NAMED_BARRIER, "gfx1250", _same("barrier")),
+    Trap("stack objects", kernels.FAR_STACK_OBJECTS, "gfx900", _same()),
+    Trap("callee saves", _CLOBBERS_V40, "gfx906", _v40_survives),
+    Trap("branches in wave32", kernels.BRANCH_ON_VCC, "gfx1030", _same("vcc")),
+    Trap("registers across calls", kernels.CALLER_FIRST, "gfx908", _same("global_load"), TrapResult.SLOWER),
+    Trap("copies into LDS", kernels.DOUBLE_BUFFER, "gfx942", _same("vmcnt|ds_read"), TrapResult.SLOWER),
+    Trap("fences on LDS", kernels.LDS_BARRIER, "gfx1201", _same("wait|inv|barrier"), TrapResult.SLOWER),
+)
+
+
+def run_trap(trap: Trap, open_backend: Callable[[str, str], Backend]) -> TrapResult:
+    """`open_backend` takes IR and a chip."""
+    try:
+        backend = open_backend(_HSA + trap.ir, trap.chip)
+        direct = backend.direct()
+    except WavefitError:
+        return TrapResult.ABSENT
+    try:
+        resumed = backend.resume(backend.split(scheduled=True), thorough=True)
+    except WavefitError:
+        return TrapResult.REFUSED
+    if not trap.holds(direct, resumed):
+        return trap.harm
+    return TrapResult.REFUSED if interface_difference(direct, resumed) else TrapResult.PASSED
