@@ -5,6 +5,7 @@ from dataclasses import replace
 from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.driver.result import Result
 from wavefit.driver.summary import summary_json
+from wavefit.driver.vetting import distrust, newness_warning, remembered_traps
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.outcome import Outcome
 from wavefit.optimize.pipeline import CompileJob, left_to_llvm, optimize
@@ -33,13 +34,26 @@ def open_job(request: Request) -> CompileJob:
 
 
 def build(request: Request, progress: Progress | None = None) -> Outcome:
-    job, options = open_job(request), request.options
+    job, toolchain = open_job(request), request.toolchain
     if request.llvm_only:
-        unmet = [f"{options.waves} waves were not sought"] if options.waves else []
-        return replace(left_to_llvm(job), unmet=unmet)
-    if request.choices and options.listing.strategy is None and not job.is_mir:
-        return recalled(job, options, request.choices, progress)
-    return optimize(job, options, progress)
+        return _unscheduled(job, request)
+    if isinstance(toolchain, TritonLlvm) or toolchain.is_tested:
+        return _scheduled(job, request, progress)
+    if reason := distrust(toolchain, remembered_traps(toolchain)):
+        return _unscheduled(job, request, f"{reason}: this is LLVM's own result")
+    outcome, warning = _scheduled(job, request, progress), newness_warning(toolchain)
+    return replace(outcome, warnings=[*outcome.warnings, warning]) if warning else outcome
+
+
+def _unscheduled(job: CompileJob, request: Request, *warnings: str) -> Outcome:
+    waves = request.options.waves
+    return replace(left_to_llvm(job, *warnings), unmet=[f"{waves} waves were not sought"] if waves else [])
+
+
+def _scheduled(job: CompileJob, request: Request, progress: Progress | None) -> Outcome:
+    if request.choices and request.options.listing.strategy is None and not job.is_mir:
+        return recalled(job, request.options, request.choices, progress)
+    return optimize(job, request.options, progress)
 
 
 def result_of(request: Request, outcome: Outcome) -> Result:

@@ -55,7 +55,11 @@ def our_digest() -> str:
 
 def toolchain_digest(toolchain: Toolchain) -> str:
     """By content, so that it is the same on every machine with this build of LLVM."""
-    return f"{toolchain.version} ({_content_digest(_stamps(_tool_files(toolchain)))})"
+    return f"{toolchain.version} ({_content_digest(tool_stamps(toolchain))})"
+
+
+def tool_stamps(toolchain: Toolchain) -> tuple[_Stamp, ...]:
+    return _stamps(_tool_files(toolchain))
 
 
 @cache

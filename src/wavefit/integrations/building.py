@@ -7,10 +7,11 @@ from wavefit.driver.result import Result
 from wavefit.errors import FAULT_WARNING_START
 from wavefit.integrations.log import log, log_summary
 from wavefit.integrations.pick_run import current_run
+from wavefit.toolchain.releases import UNTESTED_WARNING_START
 from wavefit.tuning.saved import WARNING_START
 
 # A build shows these, and only logs the others: its user believes that measured code is running, or that we work.
-_SHOWN = (WARNING_START, BUG_WARNING_START, FAULT_WARNING_START, "the profile in ")
+_SHOWN = (WARNING_START, BUG_WARNING_START, FAULT_WARNING_START, UNTESTED_WARNING_START, "the profile in ")
 
 
 def built(request: Request) -> tuple[Result, list[str]]:

@@ -66,3 +66,13 @@ def function_spans(ir: str) -> dict[str, tuple[int, int]]:
         if end := _BODY_END.search(ir, header.end(), limit):
             spans[name] = (header.start(), end.end())
     return spans
+
+
+def quoted_local_names(ir: str) -> list[str]:
+    """Of the blocks and stack objects whose names need quotes, with those."""
+    return [label or value for label, value in re.findall(r'^ *(?:("[^"\n]*"):|%("[^"\n]*") = alloca )', ir, re.M)]
+
+
+def without_asm_use_orders(ir: str) -> str:
+    """llvm-dis writes the order of the uses of one inline-assembly string, and no parser reads it back."""
+    return re.sub(r"^ *uselistorder ptr asm .*\n", "", ir, flags=re.M) if "uselistorder ptr asm " in ir else ir

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from wavefit.analysis.reservations import reservations
+from wavefit.analysis.whole_wave_registers import whole_wave_value_vgprs
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Function
 from wavefit.target.caps import allocator_caps, special_sgprs
@@ -27,6 +28,8 @@ class WaveTarget:
     def attributes(self, function: Function, agprs: int) -> dict[str, str]:
         """Attributes that make the level's registers a hard limit. They only ever tighten the author's."""
         setup = self.kernel.setup
+        if any(each.opcode == "SI_CALL" for each in function.instructions()) and whole_wave_value_vgprs(function):
+            return {}  # LLVM crashes unless it finds such values a register that no call overwrites
         budget, caps = register_budget(setup.target, self.llvm_waves), allocator_caps(setup)
         total = min(budget.total_vgprs, caps.total_vgprs)
         unified = setup.target.chip.unified_registers

@@ -6,12 +6,15 @@ from enum import Flag, auto
 
 from wavefit.target.tables import BASE_TABLES
 
+UNTESTED_WARNING_START = "wavefit was not tested with"
+
 
 class Repair(Flag):
     """What a release's MIR loses, or cannot read back. docs/internals/round-trip.md describes each."""
 
     # In the MIR itself, so that a plain llc resumes it rightly too.
     FUNCTION_ORDER = auto()
+    QUOTED_NAMES = auto()
     FENCE_SCOPES = auto()
     STACK_BLOCK = auto()
     CALLEE_SAVES = auto()

@@ -1,7 +1,8 @@
-"""How `wavefit run` hands its settings to every Python process of a program."""
+"""How `wavefit run` and `enable` hand their settings to every Python process that a program starts."""
 
 import json
 import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,21 +10,54 @@ from typing import Any
 from wavefit.driver.config import load_config
 from wavefit.driver.isolation import Interpreter
 from wavefit.integrations.log import LOG_VARIABLE, log_path
-from wavefit.integrations.triton import hook
+from wavefit.integrations.triton import hook, inductor
 
 _SETTINGS_VARIABLE = "_WAVEFIT_RUN"
+_STARTUP = str(Path(__file__).with_name("startup"))
+_PATH_VARIABLES = ("PYTHONPATH", "TORCH_CUSTOM_PYTHONPATH")  # Inductor's workers get the second, or else `sys.path`
 
 
 def program_environment(config: Path | None, overrides: dict[str, Any]) -> dict[str, str]:
     """`overrides` are for `Config.overridden`. Bad settings are refused here, before the program starts."""
-    hook.cache_key(load_config(config).overridden(**overrides))
+    return os.environ | _variables(config, overrides) | {LOG_VARIABLE: str(log_path())}
+
+
+def enable_everywhere(config: Path | None, overrides: dict[str, Any]) -> None:
+    """In this process, and in each Python that it starts from now on."""
+    loaded = load_config(config).overridden(**overrides)
+    if not hook.install(loaded, Interpreter()):
+        return
+    if _STARTUP not in sys.path:
+        sys.path.insert(0, _STARTUP)
+    variables = _variables(config, overrides)
+    if not variables.items() <= os.environ.items():
+        os.environ.update(variables)
+        inductor.follow_environment(hook.cache_key(loaded))
+
+
+def disable_everywhere() -> None:
+    hook.uninstall()
+    if os.environ.pop(_SETTINGS_VARIABLE, None) is None:
+        return
+    sys.path[:] = [folder for folder in sys.path if folder != _STARTUP]
+    users = {name: os.pathsep.join(_users_folders(name)) for name in _PATH_VARIABLES}
+    for name, value in (users | {inductor.TAG_VARIABLE: inductor.cache_tag("")}).items():
+        os.environ.pop(name, None)
+        os.environ.update({name: value} if value else {})
+    inductor.follow_environment("")
+
+
+def _variables(config: Path | None, overrides: dict[str, Any]) -> dict[str, str]:
+    key = hook.cache_key(load_config(config).overridden(**overrides))
     settings = {"config": config and str(config), "overrides": overrides, "host": asdict(Interpreter())}
-    folders = [str(Path(__file__).with_name("startup")), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return os.environ | {
-        _SETTINGS_VARIABLE: json.dumps(settings),
-        LOG_VARIABLE: str(log_path()),
-        "PYTHONPATH": os.pathsep.join(folders),
-    }
+    names = [name for name in _PATH_VARIABLES if name == "PYTHONPATH" or name in os.environ]
+    paths = {name: os.pathsep.join([_STARTUP, *_users_folders(name)]) for name in names}
+    return paths | {_SETTINGS_VARIABLE: json.dumps(settings), inductor.TAG_VARIABLE: inductor.cache_tag(key)}
+
+
+def _users_folders(variable: str) -> list[str]:
+    folders = os.environ[variable].split(os.pathsep) if os.environ.get(variable) else []
+    return [folder for folder in folders if folder != _STARTUP]
 
 
 def enable_as_told() -> None:

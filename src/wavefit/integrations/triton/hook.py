@@ -47,15 +47,17 @@ _parse_options: Callable[..., Any] | None = None  # Triton's own, while ours sta
 switched_off = False  # by the program itself
 
 
-def install(config: Config, host: Interpreter) -> None:
+def install(config: Config, host: Interpreter) -> bool:
+    """False, after a warning, if this Triton cannot have the hook."""
     key = cache_key(config)
     if problem := why_unsupported():
         warn_once(f"{problem}, so its kernels are compiled as usual")
-        return
+        return False
     with _lock:
         _retire()
         _put_in_front(_Hook(config, host, key))
         _watch_compiles()
+    return True
 
 
 def uninstall() -> None:

@@ -41,8 +41,10 @@ def _with_dynamic_lds_argument(resumed: str, direct: str) -> str:
 
     def restore(entry: re.Match[str]) -> str:
         original = _ARGUMENTS.search(originals.get(_symbol(entry[0]), ""))
+        if original is None or "hidden_dynamic_lds_size" in entry[0]:  # a pointer argument into LDS keeps it
+            return entry[0]
         # Any other difference in the arguments stays, for the interface check to find.
-        return entry[0].replace(_DYNAMIC_LDS_ARGUMENT.sub("", original[0]), original[0], 1) if original else entry[0]
+        return entry[0].replace(_DYNAMIC_LDS_ARGUMENT.sub("", original[0]), original[0], 1)
 
     if "hidden_dynamic_lds_size" not in direct:
         return resumed

@@ -9,6 +9,7 @@ from wavefit.toolchain.releases import LLVM_22, Release, Repair
 from wavefit.toolchain.repairs.callee_saves import with_callee_saves
 from wavefit.toolchain.repairs.fence_scopes import with_stable_scopes
 from wavefit.toolchain.repairs.mir_text import MirText
+from wavefit.toolchain.repairs.names import with_quoted_names
 from wavefit.toolchain.repairs.stack_block import with_stable_stack
 
 
@@ -70,6 +71,7 @@ def _with_whole_vcc(function: str) -> str:
 
 _REMEDIES: dict[Repair, Callable[[MirText], MirText]] = {
     Repair.FUNCTION_ORDER: _callees_first,
+    Repair.QUOTED_NAMES: with_quoted_names,
     Repair.FENCE_SCOPES: with_stable_scopes,
     Repair.STACK_BLOCK: _in_each_function(with_stable_stack),
     Repair.MMRA_SYNTAX: _in_each_function(_without_mmra),

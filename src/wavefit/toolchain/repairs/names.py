@@ -1,0 +1,22 @@
+"""Quoting the names of blocks and stack objects, which llc prints bare whatever they hold."""
+
+import re
+
+from wavefit.ir.attributes import unquoted
+from wavefit.ir.module import quoted_local_names
+from wavefit.toolchain.repairs.mir_text import MirText
+
+
+def with_quoted_names(mir: MirText) -> MirText:
+    quoted = {unquoted(name): name for name in quoted_local_names(mir.head)}
+    if not quoted:
+        return mir
+    names = "|".join(map(re.escape, sorted(quoted, key=len, reverse=True)))
+    label = re.compile(rf"^( +bb\.\d+)\.({names})(?: \((.*)\))?:$", re.M)
+    stack_object = re.compile(rf"(%stack\.\d+)\.(?:{names})(?=[ ,)\n])")
+
+    def by_reference(block: re.Match[str]) -> str:
+        return f"{block[1]} ({', '.join(filter(None, (f'%ir-block.{quoted[block[2]]}', block[3])))}):"
+
+    functions = {name: stack_object.sub(r"\1", label.sub(by_reference, text)) for name, text in mir.functions.items()}
+    return MirText(mir.head, functions)
