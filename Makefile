@@ -5,17 +5,27 @@ OLD ?= HEAD~
 NEW ?= HEAD
 TIMINGS ?= ../shared/hardware
 BIN := .venv/bin
+TOOLCHAINS := build/toolchains
+OTHER_RELEASES := $(addprefix $(TOOLCHAINS)/,triton-3.7 triton-3.8 llvm-20 llvm-21)
 
-.PHONY: demo test lint bench validate replay soak tables clean
+.PHONY: demo test test-toolchains lint bench validate replay soak tables clean
 
 demo: .venv/run-ready
 	mkdir -p build
 	$(BIN)/wavefit compile examples/tiled_gemm.ll -o build/tiled_gemm.hsaco --dynamic-lds 32768
 
-test: lint
+test: lint $(TOOLCHAINS)/triton-3.8
 	@# Numba compiles the search here, so that the test processes do not each do it.
 	$(BIN)/wavefit compile examples/tiled_gemm.ll -o - --effort fast --no-cache >/dev/null
 	$(BIN)/pytest -n auto --dist worksteal -q
+
+# conda-forge's LLVMs need micromamba on the PATH.
+test-toolchains: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/torch
+	$(BIN)/pytest -q tests/toolchain/test_releases.py tests/integrations/test_triton_releases.py tests/integrations/with_torch.py
+	for llc in llc-19 $(TOOLCHAINS)/llvm-2[01]/bin/llc llc-22; do \
+	  $(BIN)/python benchmarks/releases.py build/releases --llc $$llc || exit; done
+	for triton in $(TOOLCHAINS)/triton-* ""; do \
+	  PYTHONPATH=$$triton $(BIN)/python benchmarks/releases.py build/releases || exit; done
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .
@@ -35,12 +45,29 @@ validate: .venv/dev-ready
 soak: .venv/run-ready
 	$(BIN)/python benchmarks/soak.py --keep build/soak $(SOAK_FLAGS)
 
-tables: .venv/run-ready
-	.ci/install-packages llvm-22-dev clang-22
+tables: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/llvm-23 $(TOOLCHAINS)/triton-3.9
+	.ci/install-packages llvm-22-dev
 	$(BIN)/python tools/generate_tables.py
+	$(BIN)/python tools/release_tables.py llvm-19 /usr/lib/llvm-19/lib/libLLVM.so.1
+	for n in 20 21 23; do \
+	  $(BIN)/python tools/release_tables.py llvm-$$n $(TOOLCHAINS)/llvm-$$n/lib/libLLVM-$$n.so || exit; done
+	for n in 3.7 3.8 3.9; do \
+	  $(BIN)/python tools/release_tables.py triton-$$n $(TOOLCHAINS)/triton-$$n/triton/_C/libtriton.so || exit; done
 
 clean:
 	rm -rf .venv build
+
+$(TOOLCHAINS)/triton-%: | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-deps --target $@ 'triton==$*.*'
+
+$(TOOLCHAINS)/torch: | $(BIN)/pip
+	$(BIN)/pip install --quiet --target $@ torch==2.13.0
+
+$(TOOLCHAINS)/llvm-23:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge libllvm23
+
+$(TOOLCHAINS)/llvm-%:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge llvm-tools=$* llvmdev=$* clang=$* lld=$*
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/install-packages python3 python3-venv

@@ -81,7 +81,9 @@ def main():
     arguments = parser.parse_args()
     os.environ.update(TRITON_CACHE_DIR=str(arguments.folder / "triton"), TRITON_DEFAULT_FP_FUSION="1")
     totals = Counter()
-    for request in clang_requests(arguments.llc, arguments.chips) if arguments.llc else triton_requests(arguments.chips):
+    for request in (
+        clang_requests(arguments.llc, arguments.chips) if arguments.llc else triton_requests(arguments.chips)
+    ):
         totals.update(measure(request, arguments.folder))
     print(f"{request.toolchain.release.name}:", ", ".join(f"{int(count)} {name}" for name, count in totals.items()))
     return 1 if totals["findings"] else 0

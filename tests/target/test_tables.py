@@ -52,7 +52,7 @@ def test_a_mnemonic_costs_what_its_opcode_does():
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_every_chip_has_costs(chip):
-    cost = llvm_cost(chip, find_opcode("GLOBAL_LOAD_DWORD").cost_class)
+    cost = llvm_cost(CHIPS[chip].family, find_opcode("GLOBAL_LOAD_DWORD").cost_class)
     assert cost.latency == (80 if chip.startswith("gfx9") else 320)
 
 

@@ -23,8 +23,8 @@ from wavefit.optimize.stages.strategies import StrategyRun
 from wavefit.options import Options
 from wavefit.scheduler.listing.choice import check_choices, named_strategy
 from wavefit.target.chips import find_chip
-from wavefit.timing.profile import Profile
 from wavefit.target.tables import tables_selected
+from wavefit.timing.profile import Profile
 from wavefit.toolchain.backend import Backend
 from wavefit.toolchain.workers import Progress, Workers, running_workers
 

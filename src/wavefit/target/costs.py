@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache
 
-from wavefit.target.chips import CHIPS
 from wavefit.target.tables import look_up
 
 
@@ -22,8 +21,8 @@ class LlvmCost:
 
 @cache
 def llvm_cost(chip: str, cost_class: int) -> LlvmCost | None:
-    """None for instructions that emit no code, or that the chip does not have."""
-    if (row := look_up("costs", f"{CHIPS[chip].family} {cost_class}")) is None:
+    """`chip` names a family. None for instructions that emit no code, or that the chip does not have."""
+    if (row := look_up("costs", f"{chip} {cost_class}")) is None:
         return None
     uses = (use.split(":") for use in row[1].split())
     return LlvmCost(int(row[0]), tuple(UnitUse(unit, int(cycles), buffer == "0") for unit, cycles, buffer in uses))

@@ -86,17 +86,17 @@ def _memory_cost(machine: Machine, opcode: Opcode, name: str, memory: Memory) ->
 
 
 def _llvm_latency(target: Target, opcode: Opcode) -> int:
-    cost = llvm_cost(target.chip.name, opcode.cost_class)
+    cost = llvm_cost(target.chip.family, opcode.cost_class)
     return 1 if cost is None or opcode.branch or (opcode.side_effects and not opcode.valu) else cost.latency
 
 
 def _on_matrix_unit(target: Target, opcode: Opcode) -> bool:
-    cost = llvm_cost(target.chip.name, opcode.cost_class)
+    cost = llvm_cost(target.chip.family, opcode.cost_class)
     return cost is not None and any(use.unit == "HWXDL" for use in cost.units)
 
 
 def _gfx9_cost(machine: Machine, opcode: Opcode, name: str) -> Cost:
-    chip, busy = machine.target.chip.name, 4 * _llvm_latency(machine.target, opcode)
+    chip, busy = machine.target.chip.family, 4 * _llvm_latency(machine.target, opcode)
     if "mfma" in name:
         return Cost(4, (Unit.MATRIX,), busy, busy, blocks_vector=_beside_mfma(chip, name) or busy)
     if "f64" in name and not _TRANSCENDENTAL.match(name):

@@ -33,11 +33,11 @@ def wait_states(target: Target, producer: Opcode, user: Opcode, scalar: bool, ac
 @cache
 def overwrite_wait_states(target: Target, earlier: Opcode, later: Opcode) -> int:
     """For an instruction that overwrites a VGPR which one that may still run beside it reads."""
-    return _beside(target, earlier, later) if target.chip.name == _CO_EXECUTES and not later.wmma else 0
+    return _beside(target, earlier, later) if target.chip.family == _CO_EXECUTES and not later.wmma else 0
 
 
 def _after_mfma(target: Target, producer: Opcode, user: Opcode, accumulates: bool) -> int:
-    chip = target.chip.name
+    chip = target.chip.family
     passes = instruction_cost(machine_of(target), producer).busy // issue_clocks(target)
     if "F64" in producer.name:
         to_memory = user.vector_memory or user.ds
@@ -57,14 +57,14 @@ def _after_sgpr_write(target: Target, user: Opcode) -> int:
         return 5
     if user.name.startswith(("V_DIV_FMAS", "V_READLANE", "V_WRITELANE")):
         return 4
-    return 2 if user.valu and target.chip.name in _FORWARD_LATE else 0
+    return 2 if user.valu and target.chip.family in _FORWARD_LATE else 0
 
 
 def _after_vgpr_write(target: Target, producer: Opcode, user: Opcode) -> int:
-    forwards_late = target.chip.name in _FORWARD_LATE
+    forwards_late = target.chip.family in _FORWARD_LATE
     if producer.dot and target.chip.unified_registers:
         return int(forwards_late) if user.matrix else 0 if user.name == producer.name else 3
-    if target.chip.name == "gfx908" and producer.name.startswith("V_ACCVGPR_WRITE"):
+    if target.chip.family == "gfx908" and producer.name.startswith("V_ACCVGPR_WRITE"):
         return 1 if user.matrix else 3
     if user.dpp or user.matrix:
         return 2
@@ -75,7 +75,7 @@ def _after_vgpr_write(target: Target, producer: Opcode, user: Opcode) -> int:
 
 
 def _after_rdna_result(target: Target, producer: Opcode, user: Opcode) -> int:
-    if target.chip.name != _CO_EXECUTES:
+    if target.chip.family != _CO_EXECUTES:
         return int(producer.wmma and user.wmma)
     if producer.wmma and user.wmma:
         return 1 + (_wmma_slots(target, producer) if _wmma_slots(target, user) else 0)

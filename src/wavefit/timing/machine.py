@@ -124,7 +124,7 @@ _GFX1250 = {"lds_bytes_per_clock": Figure(256, "an estimate: as on gfx950")}
 
 def chip_figures(target: Target) -> Mapping[str, Figure]:
     """Each figure with its source. What is not known for a chip is that of gfx9."""
-    by_chip = {"gfx950": _GFX950, "gfx1250": _GFX1250}.get(target.chip.name, {})
+    by_chip = {"gfx950": _GFX950, "gfx1250": _GFX1250}.get(target.chip.family, {})
     return _GFX9 | (_RDNA if target.chip.generation > 9 else {}) | by_chip
 
 

@@ -36,7 +36,7 @@ def node_cost(target: Target, instruction: Instruction, written_dwords: int, wri
     if name == "INLINEASM":
         cost = copy_cost(machine_of(target), 1, writes_scalar) if instruction.operands[0].text != '&""' else FREE
         return NodeCost(opcode, cost)
-    waits_for_all = opcode.call or (name == "S_BARRIER" and target.chip.name in ("gfx900", "gfx906", "gfx908"))
+    waits_for_all = opcode.call or (name == "S_BARRIER" and target.chip.family in ("gfx900", "gfx906", "gfx908"))
     return NodeCost(opcode, instruction_cost(machine_of(target), opcode), ALL_REQUESTS if waits_for_all else ())
 
 

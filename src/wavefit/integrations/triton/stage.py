@@ -21,7 +21,7 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
     """Never raises: at worst the result is `normal`. `options` are Triton's."""
     subject = f"Triton kernel {metadata.get('name')}"
     try:
-        request = _request(subject, ir, normal, metadata, options, config)
+        request = triton_request(subject, ir, normal, metadata, options, config)
         result, warnings = run_isolated(partial(built, request), host)
         for warning in warnings:
             warn_once(warning)
@@ -37,7 +37,7 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
     return normal
 
 
-def _request(name: str, ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config) -> Request:
+def triton_request(name: str, ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config) -> Request:
     if (wanted := config.options_for(metadata["name"])) is None:
         log(name, "left to Triton: it is excluded")
     _refuse_debugging_modes()

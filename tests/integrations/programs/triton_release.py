@@ -1,0 +1,52 @@
+"""Prints, as JSON, how the Triton that it finds fares with the trap kernels and with the hook."""
+
+import json
+from types import SimpleNamespace
+
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon._runtime import GluonASTSource
+from triton_kernels import attention, compile_for
+
+import wavefit.triton
+from wavefit.integrations.triton.stage import _llvm_fields
+from wavefit.toolchain.traps import TRAPS, run_trap
+from wavefit.toolchain.triton_backend import TritonBackend
+from wavefit.toolchain.triton_llvm import TritonLlvm
+
+
+@gluon.jit
+def smooth(x_ptr, out_ptr, rounds):
+    layout: gl.constexpr = gl.BlockedLayout([4], [64], [4], [0])
+    places = gl.arange(0, 1024, layout=layout)
+    total = gl.zeros([1024], gl.float32, layout)
+    for step in range(rounds):
+        for tap in gl.static_range(6):
+            total = total * 0.5 + gl.load(x_ptr + (step * 6 + tap) * 1024 + places)
+    gl.store(out_ptr + places, total)
+
+
+def open_backend(ir, chip):
+    llvm = TritonLlvm(**_llvm_fields(SimpleNamespace(arch=chip, enable_fp_fusion=True)))
+    ir = ir.replace("amdgcn-amd-amdhsa", llvm.triple)
+    return TritonBackend(llvm, ir, llvm.run(ir))
+
+
+small = {"ROWS": 64, "KEYS": 16, "HEAD": 32, "CAUSAL": False}
+wavefit.triton.enable(effort="fast")
+newest = compile_for("gfx1250", attention, small)
+source = GluonASTSource(smooth, {"x_ptr": "*fp32", "out_ptr": "*fp32", "rounds": "i32"})
+compiled = {"gfx1250": newest, "gluon": triton.compile(source, GPUTarget("hip", "gfx942", 64))}
+
+backend = open_backend(newest.asm["llir"], "gfx1250")
+unscheduled, scheduled = backend.split(scheduled=False), backend.split(scheduled=True)
+answer = {
+    "version": triton.__version__,
+    "coexec": "coexec" in newest.asm["llir"],
+    "summaries": {name: kernel.metadata.wavefit for name, kernel in compiled.items()},
+    "keeps the order": backend.resume(unscheduled) != backend.resume(scheduled),
+    "traps": {trap.name: run_trap(trap, open_backend) for trap in TRAPS},
+}
+print(json.dumps(answer))
