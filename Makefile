@@ -46,9 +46,9 @@ soak: .venv/run-ready
 	$(BIN)/python benchmarks/soak.py --keep build/soak $(SOAK_FLAGS)
 
 tables: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/llvm-23 $(TOOLCHAINS)/triton-3.9
-	.ci/install-packages llvm-22-dev
+	.ci/install-packages llvm-19-dev llvm-22-dev
 	$(BIN)/python tools/generate_tables.py
-	$(BIN)/python tools/release_tables.py llvm-19 /usr/lib/llvm-19/lib/libLLVM.so.1
+	$(BIN)/python tools/release_tables.py llvm-19 /usr/lib/llvm-19/lib/libLLVM-19.so
 	for n in 20 21 23; do \
 	  $(BIN)/python tools/release_tables.py llvm-$$n $(TOOLCHAINS)/llvm-$$n/lib/libLLVM-$$n.so || exit; done
 	for n in 3.7 3.8 3.9; do \

@@ -1,6 +1,6 @@
 """Schedules 20 kernels from one release's own front end: `releases.py FOLDER [--llc PATH]`, by default with Triton.
 
-It proves each result's finished code, and leaves LLVM's assembly and wavefit's in FOLDER/llvm and FOLDER/wavefit.
+It proves each result's finished code, and leaves LLVM's assembly and wavefit's under FOLDER/RELEASE.
 """
 
 import argparse
@@ -79,12 +79,12 @@ def main():
     parser.add_argument("--llc", type=Path)
     parser.add_argument("--chips", nargs="+", default=CHIPS)
     arguments = parser.parse_args()
-    os.environ.update(TRITON_CACHE_DIR=str(arguments.folder / "triton"), TRITON_DEFAULT_FP_FUSION="1")
+    os.environ.update(TRITON_CACHE_DIR=str(arguments.folder / "triton-cache"), TRITON_DEFAULT_FP_FUSION="1")
     totals = Counter()
     for request in (
         clang_requests(arguments.llc, arguments.chips) if arguments.llc else triton_requests(arguments.chips)
     ):
-        totals.update(measure(request, arguments.folder))
+        totals.update(measure(request, arguments.folder / request.toolchain.release.tables))
     print(f"{request.toolchain.release.name}:", ", ".join(f"{int(count)} {name}" for name, count in totals.items()))
     return 1 if totals["findings"] else 0
 

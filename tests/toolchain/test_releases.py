@@ -1,6 +1,7 @@
 """Each installed LLVM against its profile, and what becomes of one that has none."""
 
 import gzip
+import re
 import subprocess
 import threading
 from dataclasses import replace
@@ -66,7 +67,8 @@ def test_it_schedules_what_the_releases_own_clang_writes(release, tmp_path):
 @pytest.mark.parametrize("release", LLCS)
 def test_the_tables_are_those_of_the_library(release, tmp_path):
     """For LLVM 22 this holds the reader of libraries to the tables that come from its headers."""
-    library = next(find_toolchain(LLCS[release]).llc.resolve().parents[1].glob("lib/libLLVM.so.*"))
+    loaded = subprocess.run(["ldd", find_toolchain(LLCS[release]).llc], capture_output=True, text=True).stdout
+    library = re.search(r"libLLVM\S* => (\S+)", loaded)[1]
     run_with([], ROOT / "tools" / "release_tables.py", release, library, tmp_path)
     name = f"{release}.changes.tsv.gz"
     stored = b"" if release == BASE_TABLES else gzip.decompress((ROOT / "src/wavefit/target/data" / name).read_bytes())

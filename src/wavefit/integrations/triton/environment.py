@@ -52,7 +52,10 @@ def _variables(config: Path | None, overrides: dict[str, Any]) -> dict[str, str]
     settings = {"config": config and str(config), "overrides": overrides, "host": asdict(Interpreter())}
     names = [name for name in _PATH_VARIABLES if name == "PYTHONPATH" or name in os.environ]
     paths = {name: os.pathsep.join([_STARTUP, *_users_folders(name)]) for name in names}
-    return paths | {_SETTINGS_VARIABLE: json.dumps(settings), inductor.TAG_VARIABLE: inductor.cache_tag(key)}
+    return paths | {
+        _SETTINGS_VARIABLE: json.dumps(settings, default=list),
+        inductor.TAG_VARIABLE: inductor.cache_tag(key),
+    }
 
 
 def _users_folders(variable: str) -> list[str]:

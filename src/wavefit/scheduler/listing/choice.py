@@ -19,7 +19,6 @@ _LLVM_NAMES = {
     "iterative-minreg": "min-registers",
     "coexec": "ml",
     "iterative-maxocc": "max-occupancy",
-    "coexec": "ml",  # Triton asks for it on gfx1250
 }
 
 
