@@ -14,9 +14,12 @@ def with_quoted_names(mir: MirText) -> MirText:
     names = "|".join(map(re.escape, sorted(quoted, key=len, reverse=True)))
     label = re.compile(rf"^( +bb\.\d+)\.({names})(?: \((.*)\))?:$", re.M)
     stack_object = re.compile(rf"(%stack\.\d+)\.(?:{names})(?=[ ,)\n])")
+    stack_entry = re.compile(rf"(- \{{ id: \d+, name: )({names})(?=,\s+type: )")
 
     def by_reference(block: re.Match[str]) -> str:
         return f"{block[1]} ({', '.join(filter(None, (f'%ir-block.{quoted[block[2]]}', block[3])))}):"
 
-    functions = {name: stack_object.sub(r"\1", label.sub(by_reference, text)) for name, text in mir.functions.items()}
-    return MirText(mir.head, functions)
+    def mended(function: str) -> str:
+        return stack_entry.sub(r"\1'\2'", stack_object.sub(r"\1", label.sub(by_reference, function)))
+
+    return MirText(mir.head, {name: mended(function) for name, function in mir.functions.items()})
