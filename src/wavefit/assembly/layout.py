@@ -74,3 +74,11 @@ def metadata_span(text: str) -> tuple[int, int]:
     """Where the YAML of the HSA or PAL metadata stands. The span is empty where there is none."""
     found = _METADATA.search(text)
     return found.span(2) if found else (0, 0)
+
+
+def kernel_entries(text: str) -> dict[str, str]:
+    """The text of each kernel's entry in the HSA metadata, by its name."""
+    entries = re.findall(r"^  - .*\n(?:    .*\n)*", text[slice(*metadata_span(text))], re.M)
+    return {
+        name: entry for entry in entries for name in re.findall(r"^    \.symbol: +['\"]?(.*)\.kd['\"]?$", entry, re.M)
+    }

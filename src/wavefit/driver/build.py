@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.driver.result import Result
+from wavefit.driver.set_aside import with_kernels_set_aside
 from wavefit.driver.summary import summary_json
 from wavefit.driver.vetting import distrust, newness_warning, remembered_traps
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.outcome import Outcome
 from wavefit.optimize.pipeline import CompileJob, left_to_llvm, optimize
+from wavefit.options import Options
+from wavefit.toolchain.backend import Backend
 from wavefit.toolchain.clang_backend import ClangBackend
 from wavefit.toolchain.emit import emit
 from wavefit.toolchain.encodings import Printings
@@ -51,9 +54,15 @@ def _unscheduled(job: CompileJob, request: Request, *warnings: str) -> Outcome:
 
 
 def _scheduled(job: CompileJob, request: Request, progress: Progress | None) -> Outcome:
-    if request.choices and request.options.listing.strategy is None and not job.is_mir:
-        return recalled(job, request.options, request.choices, progress)
-    return optimize(job, request.options, progress)
+    def schedule(job: CompileJob, options: Options) -> Outcome:
+        if request.choices and options.listing.strategy is None and not job.is_mir:
+            return recalled(job, options, request.choices, progress)
+        return optimize(job, options, progress)
+
+    def open_backend(ir: str) -> Backend:
+        return open_job(replace(request, data=encode(ir), normal=None)).backend
+
+    return with_kernels_set_aside(job, request.options, schedule, open_backend)
 
 
 def result_of(request: Request, outcome: Outcome) -> Result:

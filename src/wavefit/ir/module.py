@@ -1,6 +1,7 @@
 """What a module says outside its function bodies, in IR text or in the IR that MIR embeds."""
 
 import re
+from collections.abc import Container
 
 from wavefit.ir.attributes import NAME, definitions
 
@@ -10,6 +11,7 @@ _TARGET_CPU = re.compile(r'^[^;\n]*?"target-cpu"\s*=\s*"([^"\n]+)"', re.M)
 _UNDEFINED = re.compile(rf"^declare (?!extern_weak)[^@\n]*@(?!llvm\.)({NAME})", re.M)
 _LOCAL = re.compile(r"\b(?:internal|private)\b")
 _REPLACEABLE = re.compile(r"\b(?:weak|linkonce|available_externally)")
+_BODY_START = re.compile(r"\{ *(?:;.*)?\n")
 _BODY_END = re.compile(r"^ *\} *\n", re.M)
 
 
@@ -76,3 +78,11 @@ def quoted_local_names(ir: str) -> list[str]:
 def without_asm_use_orders(ir: str) -> str:
     """llvm-dis writes the order of the uses of one inline-assembly string, and no parser reads it back."""
     return re.sub(r"^ *uselistorder ptr asm .*\n", "", ir, flags=re.M) if "uselistorder ptr asm " in ir else ir
+
+
+def with_empty_kernels(ir: str, names: Container[str]) -> str:
+    """Their bodies only return. The module's orders of use lists go too, since they count those bodies' uses."""
+    for name, (start, end) in reversed(function_spans(ir).items()):
+        if name in names and (opening := _BODY_START.search(ir, start, end)):
+            ir = f"{ir[: opening.end()]}  ret void\n}}\n{ir[end:]}"
+    return re.sub(r"^uselistorder.*\n", "", ir, flags=re.M)

@@ -9,6 +9,7 @@ from functools import cached_property
 from wavefit.analysis.regions import PIPELINE_HINTS
 from wavefit.assembly.interface import interface_difference
 from wavefit.assembly.reader import Assembly, read_assembly
+from wavefit.assembly.splicing import with_kernels_of
 from wavefit.audit.arithmetic import added_operations, arithmetic_difference
 from wavefit.audit.compiles import Auditor
 from wavefit.checker.check import Checker
@@ -40,9 +41,12 @@ class Contest:
         options: Options,
         workers: Workers,
         auditor: Auditor,
-        post_ra_choices: Sequence[bool] = (False, True),
+        *,
+        gives_mir: bool = False,
     ) -> None:
-        self.post_ra_choices = post_ra_choices  # with and without LLVM's post-RA scheduler, the usual one first
+        # With and without LLVM's post-RA scheduler, the usual one first. MIR cannot say that it is to be off.
+        self.post_ra_choices: Sequence[bool] = (True,) if gives_mir else (False, True)
+        self._gives_mir = gives_mir
         self.backend, self.kernels, self.direct, self.options = backend, kernels, direct, options
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
         self.warnings = list(auditor.warnings)  # from opening it
@@ -81,7 +85,7 @@ class Contest:
             by_name = {proposal.function.name: proposal for proposal in proposals}
             self._by_mir[mir, post_ra_scheduler] = self._enter(
                 CandidateBuild(label, "", {}, by_name, mir, post_ra_scheduler=post_ra_scheduler),
-                lambda: self.backend.resume(mir, post_ra_scheduler=post_ra_scheduler),
+                lambda: self._with_llvms_code(self.backend.resume(mir, post_ra_scheduler=post_ra_scheduler), by_name),
                 {name: added_operations(base.function(name), each.function) for name, each in by_name.items()},
             )
         return self._by_mir[mir, post_ra_scheduler]
@@ -145,6 +149,11 @@ class Contest:
             each for each in self.candidates() if not any(self.objection(kernel, each) for kernel in self.kernels)
         ]
         return min(harmless, key=regret)
+
+    def _with_llvms_code(self, assembly: str, changed: Mapping[str, Proposal]) -> str:
+        """For the other kernels, which a round trip alone may make worse. MIR as the output cannot have it."""
+        others = [kernel.name for kernel in self.kernels if kernel.name not in changed]
+        return assembly if self._gives_mir else with_kernels_of(assembly, self.direct.assembly, others)[0]
 
     def _enter(self, unfinished: CandidateBuild, compile_it: Callable[[], str], clones: Mapping[str, int]) -> Entry:
         def finish() -> CandidateBuild | Dropped:

@@ -106,8 +106,7 @@ def open_contest(
     warnings: list[str] = []
     kernels = with_expectations(kernels, parsed, mir, job.profile, warnings)
     direct = CandidateBuild(DIRECT_LABEL, auditor.direct, measure(parsed, kernels))
-    # MIR cannot say that the post-RA scheduler is to be off.
-    contest = Contest(job.backend, kernels, direct, options, workers, auditor, (True,) if job.is_mir else (False, True))
+    contest = Contest(job.backend, kernels, direct, options, workers, auditor, gives_mir=job.is_mir)
     contest.warnings += warnings
     return contest
 

@@ -5,10 +5,12 @@ constant 1, and rejects some image instructions. So the run that printed the ass
 """
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Callable
+from collections import ChainMap, defaultdict, deque
+from collections.abc import Callable, MutableMapping
+from functools import cache
 from itertools import pairwise
 
+from wavefit.assembly.layout import function_texts
 from wavefit.toolchain.process import Output
 
 Rerun = Callable[[str], Output]
@@ -25,7 +27,7 @@ class Printings:
 
     def __init__(self, compile_by_default: Callable[[], object]) -> None:
         self._compile_by_default = compile_by_default
-        self._reruns: dict[str, Rerun] = {}
+        self._reruns: MutableMapping[str, Rerun] = {}
 
     def add(self, assembly: str, rerun: Rerun) -> None:
         self._reruns.setdefault(assembly, rerun)
@@ -35,12 +37,28 @@ class Printings:
         rerun = self._reruns.get(assembly)
         return rerun("-filetype=obj").data if rerun else None
 
+    def joined(self, other: "Printings") -> "Printings":
+        """The runs of both, later ones too."""
+        both = Printings(self._compile_by_default)
+        both._reruns = ChainMap(self._reruns, other._reruns)
+        return both
+
     def with_encodings(self, edited: str) -> str:
-        """Each instruction that llc printed becomes its bytes. Added ones, and those that name a label, stay text."""
+        """Each instruction that llc printed becomes its bytes. Added ones, and those that name a label, stay text.
+
+        Each function gets them from the run that it resembles most, since a module may join the kernels of several.
+        """
         self._compile_by_default()
-        wanted = _neighbours(edited)
-        original = max(sorted(self._reruns), key=lambda assembly: len(wanted & _neighbours(assembly)))
-        return with_encodings(edited, self._reruns[original]("-show-mc-encoding").text)
+        whole = _neighbours(edited)
+        runs = sorted(self._reruns, key=lambda assembly: (-len(whole & _neighbours(assembly)), assembly))
+        printed = {assembly: _bodies(assembly) for assembly in runs}
+        listing = cache(lambda assembly: _bodies(self._reruns[assembly]("-show-mc-encoding").text))
+        for function in reversed(function_texts(edited)):
+            name, wanted = function.name, _neighbours(function.body)
+            likeness = {run: len(wanted & _neighbours(bodies.get(name, ""))) for run, bodies in printed.items()}
+            body = with_encodings(function.body, listing(max(runs, key=likeness.__getitem__)).get(name, ""))
+            edited = edited[: function.start] + body + edited[function.start + len(function.body) :]
+        return edited
 
 
 def with_encodings(assembly: str, listing: str) -> str:
@@ -54,6 +72,10 @@ def with_encodings(assembly: str, listing: str) -> str:
         return f"\t.byte {encoding} ; {line[1]}" if _NO_FIXUP.fullmatch(encoding) else line[0]
 
     return _CODE.sub(encoded, assembly)
+
+
+def _bodies(assembly: str) -> dict[str, str]:
+    return {function.name: function.body for function in function_texts(assembly)}
 
 
 def _neighbours(assembly: str) -> set[tuple[str, str]]:

@@ -2,14 +2,13 @@
 
 import re
 
-from wavefit.assembly.layout import function_texts, metadata_span
+from wavefit.assembly.layout import function_texts, kernel_entries
 
 _LOST_COUNT = re.compile(
     r"(\.amdhsa_user_sgpr_count |; COMPUTE_PGM_RSRC2:USER_SGPR: |\tuser_sgpr_count = "
     r"|\.amdhsa_named_barrier_count |\.num_named_barrier\"?, |\.max_num_named_barrier, |; NamedBarCnt: )(.+)"
 )
 _DYNAMIC_LDS_ARGUMENT = re.compile(r" +- \.offset: +\d+\n +\.size: +\d+\n +\.value_kind: +hidden_dynamic_lds_size\n")
-_KERNEL_ENTRY = re.compile(r"^  - .*\n(?:    .*\n)*", re.M)
 _ARGUMENTS = re.compile(r"\.args:.*\n(?:      .*\n)*")
 
 
@@ -37,20 +36,13 @@ def _with_counts(function: str, counts: dict[str, str]) -> str:
 
 def _with_dynamic_lds_argument(resumed: str, direct: str) -> str:
     """Only instruction selection notices that a kernel uses launch-time LDS."""
-    originals = {_symbol(entry): entry for entry in _KERNEL_ENTRY.findall(direct[slice(*metadata_span(direct))])}
-
-    def restore(entry: re.Match[str]) -> str:
-        original = _ARGUMENTS.search(originals.get(_symbol(entry[0]), ""))
-        if original is None or "hidden_dynamic_lds_size" in entry[0]:  # a pointer argument into LDS keeps it
-            return entry[0]
-        # Any other difference in the arguments stays, for the interface check to find.
-        return entry[0].replace(_DYNAMIC_LDS_ARGUMENT.sub("", original[0]), original[0], 1)
-
     if "hidden_dynamic_lds_size" not in direct:
         return resumed
-    start, end = metadata_span(resumed)
-    return resumed[:start] + _KERNEL_ENTRY.sub(restore, resumed[start:end]) + resumed[end:]
-
-
-def _symbol(entry: str) -> str:
-    return "".join(re.findall(r"^    \.symbol: +(.*)", entry, re.M))
+    originals = kernel_entries(direct)
+    for name, entry in kernel_entries(resumed).items():
+        original = _ARGUMENTS.search(originals.get(name, ""))
+        if original and "hidden_dynamic_lds_size" not in entry:  # a pointer argument into LDS keeps it
+            # Any other difference in the arguments stays, for the interface check to find.
+            restored = entry.replace(_DYNAMIC_LDS_ARGUMENT.sub("", original[0]), original[0], 1)
+            resumed = resumed.replace(entry, restored)
+    return resumed

@@ -1,0 +1,65 @@
+"""Scheduling the other kernels of a module, where a few have kept every schedule from finishing."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from wavefit.assembly.interface import interface_difference
+from wavefit.assembly.splicing import self_contained_kernels
+from wavefit.errors import WavefitError
+from wavefit.ir.module import with_empty_kernels
+from wavefit.mir.parser import parse_module
+from wavefit.optimize.outcome import Outcome
+from wavefit.optimize.pipeline import CompileJob
+from wavefit.options import KernelOptions, Options
+from wavefit.toolchain.backend import Backend
+from wavefit.toolchain.partial_backend import PartialBackend
+
+
+def with_kernels_set_aside(
+    job: CompileJob,
+    options: Options,
+    schedule: Callable[[CompileJob, Options], Outcome],
+    open_backend: Callable[[str], Backend],
+) -> Outcome:
+    """`open_backend` compiles other IR as the job's backend would."""
+    outcome = schedule(job, options)
+    has_failed = (outcome.split is None or outcome.dropped) and not any(each.proposals for each in outcome.candidates)
+    if not has_failed or len(outcome.kernels) < 2 or job.is_mir or options.listing.strategy:
+        return outcome
+    movable = self_contained_kernels(job.backend.direct())
+
+    def failure(kept: Collection[str]) -> str | None:
+        return _round_trip_failure(open_backend(with_empty_kernels(job.ir, set(movable).difference(kept))))
+
+    reasons = {} if failure(()) else _culprits(movable, failure)
+    if len(reasons) in (0, len(outcome.kernels)):
+        return outcome
+    backend = PartialBackend(job.backend, open_backend(with_empty_kernels(job.ir, reasons)), frozenset(reasons))
+    outcome = schedule(replace(job, backend=backend), _excluding(options, reasons))
+    warnings = (f"{name} keeps LLVM's code: {reason}" for name, reason in reasons.items())
+    return replace(outcome, warnings=[*outcome.warnings, *warnings])
+
+
+def _round_trip_failure(backend: Backend) -> str | None:
+    try:
+        mir = str(parse_module(backend.split(scheduled=True)))
+        return interface_difference(backend.direct(), backend.resume(mir))
+    except WavefitError as error:
+        return str(error)
+
+
+def _culprits(kernels: Sequence[str], failure: Callable[[Collection[str]], str | None]) -> dict[str, str]:
+    if not kernels or (reason := failure(kernels)) is None:
+        return {}
+    if len(kernels) == 1:
+        return {kernels[0]: reason}
+    half = len(kernels) // 2
+    return _culprits(kernels[:half], failure) | _culprits(kernels[half:], failure)
+
+
+def _excluding(options: Options, names: Collection[str]) -> Options:
+    launches = {name: options.for_kernel(name) for name in names}
+    excluded = (
+        KernelOptions(name, own.dynamic_lds, own.group_size, own.effort, True) for name, own in launches.items()
+    )
+    return replace(options, kernels=(*excluded, *(each for each in options.kernels if each.name not in names)))
