@@ -22,9 +22,9 @@ def test_traps_gluon_and_gfx1250(release):
     assert {name for name, result in answer["traps"].items() if result != "passed"} == {"registers across calls"}
     assert answer["traps"]["registers across calls"] == "slower"
     assert answer["keeps the order"] and answer["coexec"] == (release != "triton-3.7")
-    for summary in answer["summaries"].values():
+    for name, summary in answer["summaries"].items():
         assert not summary["dropped"]
-        assert any(each["name"].startswith("wavefit") for each in summary["kernels"][0]["candidates"])
+        assert any(each["name"].startswith("wavefit") for each in summary["kernels"][0]["candidates"]), name
 
 
 def test_enable_reaches_later_children_and_disable_restores_the_environment(monkeypatch):

@@ -110,4 +110,7 @@ def test_modes_that_a_chip_lacks_are_refused():
 
 def test_lds_comes_in_kibibytes_from_gfx1030_on():
     launch = Launch((128, 128), 12 * 1024 + 1)
-    assert [occupancy(default(chip), RegisterDemand(), launch).max_waves for chip in ("gfx1012", "gfx1031")] == [10, 9]
+    assert [occupancy(default(chip), RegisterDemand.of(), launch).max_waves for chip in ("gfx1012", "gfx1031")] == [
+        10,
+        9,
+    ]

@@ -25,14 +25,14 @@ class TrapResult(StrEnum):
 _Check = Callable[[str, str], bool]  # of the direct compile and the resumed one
 
 
-def _same(pattern: str = "") -> _Check:
-    """Each function has the same instructions, of those that match."""
+def _same(pattern: str = r"^\t[a-z].*") -> _Check:
+    """It has the same matches in the code of each function."""
 
-    def instructions(assembly: str) -> dict[str, list[str]]:
-        bodies = {each.name: re.findall(r"^\t[a-z][^;\n]*", each.body, re.M) for each in function_texts(assembly)}
-        return {name: [line for line in lines if re.search(pattern, line)] for name, lines in bodies.items()}
+    def matches(assembly: str) -> dict[str, list[str]]:
+        bodies = {each.name: re.sub(r";.*", "", each.body) for each in function_texts(assembly)}
+        return {name: re.findall(pattern, body, re.M) for name, body in bodies.items()}
 
-    return lambda direct, resumed: instructions(direct) == instructions(resumed)
+    return lambda direct, resumed: matches(direct) == matches(resumed)
 
 
 def _v40_survives(_: str, resumed: str) -> bool:
@@ -51,17 +51,17 @@ class Trap:
 _CLOBBERS_V40 = kernels.CALLER_FIRST.replace("~{v0}", "~{v40}").replace("16 x", "4 x")
 
 TRAPS = (
-    Trap("whole-wave code", kernels.WHOLE_WAVE, "gfx90a", _same("exec")),
-    Trap("fence scopes", kernels.SCOPES, "gfx942", _same("wbl2")),
+    Trap("whole-wave code", kernels.WHOLE_WAVE, "gfx90a", _same(".*exec.*")),
+    Trap("fence scopes", kernels.SCOPES, "gfx942", _same("buffer_wbl2.*|global_store")),
     Trap("user SGPRs", kernels.TWO_KERNELS, "gfx1102", _same()),
     Trap("launch-time LDS", kernels.TWO_KERNELS, "gfx906", _same()),
-    Trap("named barriers", kernels.NAMED_BARRIER, "gfx1250", _same("barrier")),
+    Trap("named barriers", kernels.NAMED_BARRIER, "gfx1250", _same("s_barrier.*")),
     Trap("stack objects", kernels.FAR_STACK_OBJECTS, "gfx900", _same()),
     Trap("callee saves", _CLOBBERS_V40, "gfx906", _v40_survives),
-    Trap("branches in wave32", kernels.BRANCH_ON_VCC, "gfx1030", _same("vcc")),
-    Trap("registers across calls", kernels.CALLER_FIRST, "gfx908", _same("global_load"), TrapResult.SLOWER),
+    Trap("branches in wave32", kernels.BRANCH_ON_VCC, "gfx1030", _same("s_cbranch_vcc.*")),
+    Trap("registers across calls", kernels.CALLER_FIRST, "gfx908", _same("global_load.*"), TrapResult.SLOWER),
     Trap("copies into LDS", kernels.DOUBLE_BUFFER, "gfx942", _same("vmcnt|ds_read"), TrapResult.SLOWER),
-    Trap("fences on LDS", kernels.LDS_BARRIER, "gfx1201", _same("wait|inv|barrier"), TrapResult.SLOWER),
+    Trap("fences on LDS", kernels.LDS_BARRIER, "gfx1201", _same("s_wait.*|_inv.*|s_barrier"), TrapResult.SLOWER),
 )
 
 

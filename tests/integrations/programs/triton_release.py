@@ -18,14 +18,13 @@ from wavefit.toolchain.triton_llvm import TritonLlvm
 
 
 @gluon.jit
-def smooth(x_ptr, out_ptr, rounds):
-    layout: gl.constexpr = gl.BlockedLayout([4], [64], [4], [0])
-    places = gl.arange(0, 1024, layout=layout)
-    total = gl.zeros([1024], gl.float32, layout)
-    for step in range(rounds):
-        for tap in gl.static_range(6):
-            total = total * 0.5 + gl.load(x_ptr + (step * 6 + tap) * 1024 + places)
-    gl.store(out_ptr + places, total)
+def chase(x_ptr, out_ptr, rounds):
+    start = gl.arange(0, 256, layout=gl.BlockedLayout([1], [64], [4], [0]))
+    left, right = start, start + 256
+    for _ in range(rounds):
+        left = gl.load(x_ptr + gl.load(x_ptr + left) * 3)
+        right = gl.load(x_ptr + gl.load(x_ptr + right) * 5)
+    gl.store(out_ptr + start, left + right)
 
 
 def open_backend(ir, chip):
@@ -37,7 +36,7 @@ def open_backend(ir, chip):
 small = {"ROWS": 64, "KEYS": 16, "HEAD": 32, "CAUSAL": False}
 wavefit.triton.enable(effort="fast")
 newest = compile_for("gfx1250", attention, small)
-source = GluonASTSource(smooth, {"x_ptr": "*fp32", "out_ptr": "*fp32", "rounds": "i32"})
+source = GluonASTSource(chase, {"x_ptr": "*i32", "out_ptr": "*i32", "rounds": "i32"})
 compiled = {"gfx1250": newest, "gluon": triton.compile(source, GPUTarget("hip", "gfx942", 64))}
 
 backend = open_backend(newest.asm["llir"], "gfx1250")
