@@ -41,7 +41,8 @@ def asked(monkeypatch):
     calls = []
 
     def answer(task, _):
-        calls.append(task.args[0].options)
+        if not task.args[0].llvm_only:  # an excluded kernel is only proved
+            calls.append(task.args[0].options)
         return Result(b"", {"kernels": [], "dropped": [], "warnings": []}), []
 
     monkeypatch.setattr(stage, "run_isolated", answer)
