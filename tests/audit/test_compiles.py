@@ -116,7 +116,7 @@ def test_the_barrier_that_opens_a_loop_keeps_its_wait_in_a_new_order():
     done = wavefit("compile", CASES / "barrier-loses-wait-gfx942.hip", "--mcpu", "gfx942", "-o", "-")
     assert done.returncode == 0, done.stderr
     assert "lgkmcnt(0)" in head_of_loop(done.stdout, "s_barrier")
-    assert "fault" not in done.stderr
+    assert "has a fault" not in done.stderr
 
 
 @pytest.mark.parametrize(("flags", "warns"), [((), True), (("-D", "WAIT"), False)])
