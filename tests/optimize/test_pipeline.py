@@ -9,7 +9,7 @@ from support.llc import llc, unscheduled_mir
 from wavefit.assembly.interface import interface_difference
 from wavefit.checker.check import check_modules
 from wavefit.mir.parser import parse_module
-from wavefit.scheduler.search import tuner
+from wavefit.scheduler.search import schedule
 from wavefit.target.chips import CHIPS
 from wavefit.toolchain.repairs.mir import repaired
 
@@ -104,8 +104,8 @@ def test_a_wrong_schedule_never_reaches_llc(monkeypatch):
     def backwards(analysis, _):
         return real(analysis, {region: range(len(analysis.instructions(region)))[::-1] for region in analysis.regions})
 
-    real = tuner.reorder
-    monkeypatch.setattr(tuner, "reorder", backwards)
+    real = schedule.reorder
+    monkeypatch.setattr(schedule, "reorder", backwards)
     outcome = outcome_of(gemm_ir(), "gfx942", dynamic_lds=ONE_GROUP)
     assert outcome.dropped and all("the checker cannot prove it" in each.reason for each in outcome.dropped)
     assert all(candidate.mir is None for candidate in outcome.candidates)

@@ -27,7 +27,7 @@ def counted_and_tracked(analysis, seed):
             for index in reversed(analysis.dependences(region).nodes):
                 tracked.append(tracker.pressure)
                 tracker.recede(analysis.liveness.effects_in(region.block)[index])
-            yield np.transpose(unpacked(part.scratch.after[first:end])), np.array(tracked[::-1])
+            yield np.transpose(unpacked(part.after[first:end])), np.array(tracked[::-1])
 
 
 @pytest.mark.parametrize("seed", range(20))

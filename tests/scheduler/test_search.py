@@ -114,7 +114,7 @@ def searched(body, **settings):
 def test_a_load_in_flight_from_the_block_before_is_seen():
     use = "    %use:vgpr_32 = V_NOT_B32_e32 %loaded, implicit $exec\n"
     _, tuned = searched("  bb.0:\n" + ADDRESS + read("%loaded:vgpr_32") + "  bb.1:\n" + use + WORK + KEEP)
-    assert opcodes(tuned.function(), 1).index("V_NOT_B32_e32") >= 17  # the load takes 72 clocks, an addition 4
+    assert opcodes(tuned.function(), 1).index("V_NOT_B32_e32") >= 14  # the load takes 58 clocks, an addition 4
 
 
 def test_a_load_for_the_next_trip_is_seen():
@@ -122,7 +122,7 @@ def test_a_load_for_the_next_trip_is_seen():
     loop = use + WORK + read("%loaded") + "    S_CBRANCH_SCC1 %bb.1, implicit undef $scc\n"
     start, tuned = searched("  bb.0:\n" + ADDRESS + read("%loaded:vgpr_32") + "  bb.1:\n" + loop + "  bb.2:\n" + KEEP)
     before, after = (next(part.alone for part in each.parts if part.trace.loop) for each in (start, tuned))
-    assert (before, after) == (160, 96)  # 23 instructions and a wait, with no stall left
+    assert (before, after) == (154, 120)  # 23 instructions, a wait, a gap and a taken branch, with no stall left
 
 
 def test_clusters_stay_together():

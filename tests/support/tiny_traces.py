@@ -9,6 +9,7 @@ from support.schedules import analyse
 from wavefit.scheduler.problem.arrays import CLUSTER
 from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.chips import CHIPS, Target
+from wavefit.timing.paces import Workload
 
 TARGETS = (Target(CHIPS["gfx942"], 64), Target(CHIPS["gfx1100"], 32), Target(CHIPS["gfx1201"], 32))
 EXEC = "implicit $exec"
@@ -32,7 +33,9 @@ def tiny_body(rng, target, size, loop):
             f"{new}:sreg_32 = S_LOAD_DWORD_IMM %p, {4 * number}, 0 :: (load (s32), addrspace 4)",
             f"%b = DS_READ_B32_gfx9 %a, 0, 0, {EXEC} :: (load (s32), addrspace 3)",
             f"DS_WRITE_B32_gfx9 %a, {x}, 0, 0, {EXEC} :: (store (s32), addrspace 3)",
-            rng.choice(["ATOMIC_FENCE 5, 2", "S_SETPRIO 0"]),
+            rng.choice(["ATOMIC_FENCE 5, 2", "S_SETPRIO 0", "S_BARRIER"]),
+            f"{new}:vreg_128 = DS_READ_B128_gfx9 %a, {16 * number}, 0, {EXEC} :: (load (s128), addrspace 3)",
+            f"{new}:sreg_32 = V_READFIRSTLANE_B32 {x}, {EXEC}",
         ]
         if target.chip.generation == 9:
             choices.append(f"%m = V_MFMA_F32_4X4X1F32_vgprcd_e64 {x}, {y}, %m, 0, 0, 0, {FLOAT}")
@@ -52,7 +55,7 @@ def tiny_body(rng, target, size, loop):
 def tiny_trace(seed, size=7):
     """A tuner, and the first order of a trace: a loop for odd seeds."""
     target, loop = TARGETS[seed // 2 % len(TARGETS)], bool(seed % 2)
-    tuner = Tuner(target)
+    tuner = Tuner(target, Workload(group_mates=2))
     schedule = tuner.survey(analyse(tiny_body(random.Random(seed), target, size, loop)))
     return tuner, next(part for part in schedule.parts if bool(part.trace.loop) == loop)
 

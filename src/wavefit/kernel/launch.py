@@ -14,6 +14,7 @@ from wavefit.target.occupancy import Launch, divide_up, occupancy, waves_by_regi
 from wavefit.target.setup import Setup, function_setup
 from wavefit.timing.expected import Expected
 from wavefit.timing.machine import Machine, machine_of
+from wavefit.timing.paces import Workload
 from wavefit.timing.profile import ProfiledKernel
 from wavefit.timing.sharing import Residency
 
@@ -47,6 +48,10 @@ class Kernel:
         sizes = (self.group_size, self.group_size) if self.group_size else self.setup.group_sizes
         found = occupancy(replace(self.target, chip=chip), RegisterDemand.of(), Launch(sizes, self.lds_bytes))
         return found.mean_waves if self.group_size else float(min(found.max_waves, llvm_waves))
+
+    @property
+    def workload(self) -> Workload:
+        return Workload(self.crowd(self.direct_llvm_waves).group_mates, self.expected)
 
     def crowd(self, llvm_waves: int) -> Residency:
         mates = divide_up(self.group_size, self.target.wave_size) / self.target.simds

@@ -5,8 +5,8 @@ from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.scheduler.distance import Distance, Gap, RegionDistance, Searched, TraceDistance
 from wavefit.scheduler.problem.arrays import unpack
+from wavefit.scheduler.search.schedule import TraceOrder
 from wavefit.scheduler.search.spent import clocks_by_region
-from wavefit.scheduler.search.tuner import TraceOrder
 from wavefit.target.demand import RegisterDemand
 
 

@@ -14,7 +14,7 @@ from wavefit.options import Options
 from wavefit.passes.attempt import Attempt
 from wavefit.passes.fitter import Fitter
 from wavefit.scheduler.distance import Searched
-from wavefit.scheduler.search.tuner import Schedule
+from wavefit.scheduler.search.schedule import Schedule
 
 Feedback = Mapping[Proposal, Sequence[KernelFigures]]
 """What llc made of each proposal, with and without its post-RA scheduler. Empty for one that was dropped."""
@@ -42,7 +42,7 @@ class Planner:
         if not reached:
             return
         # The search sees neither waits nor spills, so its clocks are scaled to those of finished code.
-        scale = self._direct.clocks.expected / max(self._start.clocks(reached[-1].crowd), 1.0)
+        scale = self._direct.score / max(self._start.clocks(reached[-1].crowd), 1.0)
         attempts = self._first_attempts(reached[-1])
         while attempts:
             proposals = {_proposal(attempt): attempt for attempt in attempts}
@@ -138,7 +138,7 @@ class Planner:
             return NoRetry.SPENT
         if attempt.keeps_excess:
             return NoRetry.EXCESS_WANTED
-        result = min(results, key=lambda figures: figures.clocks.expected)
+        result = min(results, key=lambda figures: figures.score)
         budget, peak = attempt.budget.vgprs, attempt.schedule.peak.vgprs
         out_of_reach = attempt.exhausted and attempt.deficit > 0
         promise = Promise(attempt.level.crowd.waves, budget, attempt.promise * scale, out_of_reach)
@@ -149,7 +149,7 @@ class Planner:
         margin = max(budget - peak, 0) + margin_step(budget, result.resources.vgpr_spills, attempt.retries)
         retry = self._fitter.tightened(replace(attempt, margin=margin, retries=attempt.retries + 1))
         # The allocator's luck differs from order to order, so much to gain is worth another throw.
-        much_to_gain = promise.clocks * WORTH_A_WAVE <= min(each.clocks.expected for each in self._allowed)
+        much_to_gain = promise.clocks * WORTH_A_WAVE <= min(each.score for each in self._allowed)
         if retry.schedule.peak.vgprs >= peak and attempt.retries and not much_to_gain:
             return NoRetry.STUCK
         return self._fitter.steered(retry)

@@ -37,7 +37,7 @@ def why_no_retry(
 ) -> NoRetry | None:
     """`allowed` are the results so far to which there is no objection."""
     missed = result.spill_traffic or result.waves < promise.waves
-    added_code = result.resources.vgprs >= promise.vgprs and result.clocks.expected > promise.clocks * _BROKEN_PROMISE
+    added_code = result.resources.vgprs >= promise.vgprs and result.score > promise.clocks * _BROKEN_PROMISE
     most_waves = max(each.waves for each in allowed)
     if not missed and not added_code:
         return NoRetry.MET
@@ -47,8 +47,8 @@ def why_no_retry(
         return NoRetry.OUTDONE
     buys_a_wave = options.wants_more_waves(most_waves) and promise.waves > most_waves
     ends_spilling = result.spill_traffic and all(each.spill_traffic for each in allowed)
-    fastest = min(each.clocks.expected for each in allowed)
-    may_be_fastest = min(promise.clocks, result.clocks.expected) * WORTH_A_COMPILE < fastest
+    fastest = min(each.score for each in allowed)
+    may_be_fastest = min(promise.clocks, result.score) * WORTH_A_COMPILE < fastest
     return None if buys_a_wave or ends_spilling or may_be_fastest else NoRetry.NO_GAIN
 
 

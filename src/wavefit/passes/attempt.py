@@ -8,7 +8,7 @@ from wavefit.kernel.wave_targets import WaveTarget
 from wavefit.mir.module import Function
 from wavefit.passes.protocol import Pass, PassInput, Rewrite
 from wavefit.passes.remat.savings import NO_SAVINGS
-from wavefit.scheduler.search.tuner import Schedule
+from wavefit.scheduler.search.schedule import Schedule
 from wavefit.target.demand import RegisterDemand
 
 _SGPR_MARGIN = 4

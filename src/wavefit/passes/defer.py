@@ -14,6 +14,7 @@ from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.passes.remat.values import ValueFacts
+from wavefit.scheduler.problem.frequency import header_of
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import dwords
 
@@ -27,10 +28,9 @@ class Defer(Pass):
     moments = frozenset({Moment.ALTERNATIVE})
 
     def apply(self, given: PassInput) -> Rewrite | Refusal:
-        room = {
-            part.trace.loop.header if part.trace.loop else None: part.peak.spare_vgprs(given.limits)
-            for part in given.schedule.parts
-        }
+        # Where a loop has a second trace for its cold blocks, the tighter one comes last, and counts.
+        parts = sorted(given.schedule.parts, key=lambda part: -part.peak.spare_vgprs(given.limits))
+        room = {header_of(part.trace.loop): part.peak.spare_vgprs(given.limits) for part in parts}
         function, moved = defer_stores(given.analysis, room)
         if not moved:
             return Refusal.NO_MOVE

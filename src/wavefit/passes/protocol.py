@@ -13,7 +13,7 @@ from typing import Protocol
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.module import Function
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
-from wavefit.scheduler.search.tuner import Schedule
+from wavefit.scheduler.search.schedule import Schedule
 from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
 

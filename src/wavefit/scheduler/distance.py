@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from wavefit.target.demand import RegisterDemand
 
 if TYPE_CHECKING:  # importing the search loads Numba
-    from wavefit.scheduler.search.tuner import Schedule, TraceOrder
+    from wavefit.scheduler.search.schedule import Schedule, TraceOrder
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ class NodeCost(NamedTuple):
     opcode: Opcode
     cost: Cost
     drains: tuple[Counter, ...] = ()  # it waits for all requests of these counters
+    measured_latency: int | None = None  # of a request, from the end of its service
 
 
 INNER_LOOP = NodeCost(_UNKNOWN, FREE, (Counter.LOAD, Counter.LDS, Counter.SCALAR))  # waits for the loads that feed it
@@ -36,8 +37,23 @@ def node_cost(target: Target, instruction: Instruction, written_dwords: int, wri
     if name == "INLINEASM":
         cost = copy_cost(machine_of(target), 1, writes_scalar) if instruction.operands[0].text != '&""' else FREE
         return NodeCost(opcode, cost)
-    waits_for_all = opcode.call or (name == "S_BARRIER" and target.chip.family in ("gfx900", "gfx906", "gfx908"))
+    if name in ("S_WAITCNT", "S_WAITCNT_soft") and (drains := _written_drains(target, instruction)):
+        return NodeCost(opcode, FREE, drains)
+    if name in ("S_BARRIER", "S_BARRIER_WAIT"):
+        waits_for_all = target.chip.family in ("gfx900", "gfx906", "gfx908")
+        return NodeCost(opcode, Cost(machine_of(target).barrier), ALL_REQUESTS if waits_for_all else ())
+    waits_for_all = opcode.call or name == "S_ENDPGM"  # a wave keeps its place until its stores are done
     return NodeCost(opcode, instruction_cost(machine_of(target), opcode), ALL_REQUESTS if waits_for_all else ())
+
+
+def _written_drains(target: Target, wait: Instruction) -> tuple[Counter, ...]:
+    """The counters that a wait in the source lets run empty. One that leaves requests out is taken not to stall."""
+    counts = wait.operands[0].immediate or 0
+    vmcnt, lgkmcnt = (0xFC00, 0x3F0) if target.chip.generation >= 11 else (0xC00F, 0x3F00)
+    if target.chip.generation == 9:
+        lgkmcnt = 0xF00
+    loads = () if counts & vmcnt else (Counter.LOAD,)
+    return loads if counts & lgkmcnt else (*loads, Counter.LDS, Counter.SCALAR)
 
 
 def _fence_drains(target: Target, fence: Instruction) -> tuple[Counter, ...]:

@@ -1,6 +1,6 @@
 """One pass over one region: its pressure, its stalls and its ranking."""
 
-import copy
+import pickle
 import random
 from types import SimpleNamespace
 
@@ -125,7 +125,7 @@ def test_stalls_are_the_larger_of_their_parts_and_asking_changes_nothing():
     clock = Clock(graph, top=True)
     for node in (0, 5, 1):
         clock.issue(node)
-    before = copy.deepcopy(vars(clock))
+    before = pickle.dumps(clock)
     questions = (
         clock.unit_stall,
         clock.hazard_stall,
@@ -140,7 +140,7 @@ def test_stalls_are_the_larger_of_their_parts_and_asking_changes_nothing():
         4: [12, 0, 12, 0, 12],  # packed FP32 cannot issue beside an MFMA
         6: [0, 0, 0, 0, 0],  # a request queues
     }
-    assert vars(clock) == before
+    assert pickle.dumps(clock) == before
 
 
 def test_ml_ranks_in_the_documented_order():

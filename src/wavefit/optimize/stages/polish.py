@@ -49,12 +49,12 @@ def _tries(
     best = best or Proposal("", given.start.function(kernel.name))
     level = [level for level in levels(kernel) if level.llvm_waves <= figures.llvm_waves][-1]
     crowd, analysis = level.crowd, FunctionAnalysis(best.function, given.start.ir)
-    before = Tuner(target).survey(analysis)
+    before = Tuner(target, kernel.workload).survey(analysis)
     budget = before.peak._replace(vgprs=level.free_registers(best.function, before.peak.sgprs, 0).vgprs)
     budget = budget.as_limits(target.chip.unified_registers)
     if isinstance(result := run_pass(chosen, PassInput(before, target, budget, budget)), Refusal):
         return
-    tuner = given.tuner(target, keep_pairs=result.keeps_pairs)
+    tuner = given.tuner(target, kernel.workload, keep_pairs=result.keeps_pairs)
     schedule = tuner.survey(analysis.derive(result.function))
     if (schedule.clocks(crowd) - schedule.room(crowd)) * _WORTH_A_COMPILE > before.clocks(crowd):
         return

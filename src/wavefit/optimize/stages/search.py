@@ -53,7 +53,7 @@ def enter_own_candidates(given: StageInput) -> None:
 
 
 def _planner(given: StageInput, kernel: Kernel) -> Planner:
-    contest, start, tuner = given.contest, given.start, given.tuner(kernel.target)
+    contest, start, tuner = given.contest, given.start, given.tuner(kernel.target, kernel.workload)
     schedule = tuner.survey(FunctionAnalysis(start.function(kernel.name), start.ir))
     contest.starts[kernel.name] = Searched(schedule, schedule.peak)
     most_waves, _ = hungriest_callee(contest, kernel)

@@ -6,6 +6,7 @@ from wavefit.mir.module import Module
 from wavefit.optimize.contest import Contest
 from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.chips import Target
+from wavefit.timing.paces import UNKNOWN_WORKLOAD, Workload
 from wavefit.toolchain.workers import Workers
 
 
@@ -16,6 +17,6 @@ class StageInput:
     start: Module  # what the search sets out from
     workers: Workers
 
-    def tuner(self, target: Target, *, keep_pairs: bool = False) -> Tuner:
+    def tuner(self, target: Target, workload: Workload = UNKNOWN_WORKLOAD, *, keep_pairs: bool = False) -> Tuner:
         keep_clusters = self.contest.options.keep_clusters
-        return Tuner(target, keep_clusters=keep_clusters, keep_pairs=keep_pairs, run_jobs=self.workers.search)
+        return Tuner(target, workload, keep_clusters=keep_clusters, keep_pairs=keep_pairs, run_jobs=self.workers.search)

@@ -2,7 +2,8 @@
 
 Each node has a head, before which it cannot issue, and a tail, which must still pass after it. The wave issues one
 node at a time and each unit works on one at a time, so each is a one-machine problem with heads and tails. That has
-an exact answer once jobs may be interrupted (Jackson's rule). What is in flight on entry is left out: it only delays.
+an exact answer once jobs may be interrupted (Jackson's rule). What is in flight on entry is left out, and so are the
+gaps between nodes that do not depend on each other: both only delay.
 """
 
 from collections.abc import Sequence
@@ -13,13 +14,18 @@ from wavefit.scheduler.problem.arrays import (
     BUSY,
     COUNTER,
     DRAINS,
+    GATE,
+    GATE_BUSY,
     ISSUE,
     LATENCY,
     NO_COUNTER,
-    SECOND_UNIT,
+    QUEUE,
+    TO_REQUEST,
+    TO_SCALAR,
     UNIT,
     Problem,
 )
+from wavefit.timing.estimate import Gate
 
 _NO_TAIL = -(1 << 40)
 
@@ -32,9 +38,12 @@ class ClockBounds:
         """`before` holds each node's predecessors."""
         timing = problem.timing
         self._slot, self._segments, self._before = timing.slot, segments(problem), before
-        self._issue, self._busy, self._counter, self._unit, self._second_unit = timing.nodes.T[
-            [ISSUE, BUSY, COUNTER, UNIT, SECOND_UNIT]
-        ].tolist()
+        self._issue, self._counter = timing.nodes.T[[ISSUE, COUNTER]].tolist()
+        self._holds = timing.nodes[:, [UNIT, BUSY, QUEUE, GATE, GATE_BUSY]].tolist()
+        self._gaps: dict[int, list[int]] = {
+            Gate.AFTER_VECTOR: timing.nodes[:, TO_REQUEST].tolist(),
+            Gate.AFTER_COMPARE: timing.nodes[:, TO_SCALAR].tolist(),
+        }
         self._results = self._find_results(problem)
         self._waits_for_last_trip = bool((timing.inputs[:, 0] >= len(timing.nodes)).any())
 
@@ -81,8 +90,9 @@ class ClockBounds:
         issue = self._issue
         for node in segment:
             head = entered
+            gaps = self._gaps_before(node)
             for earlier in self._before[node]:
-                head = max(head, heads[earlier] + issue[earlier])
+                head = max(head, heads[earlier] + issue[earlier], heads[earlier] + gaps[earlier])
             for producer, delay, _ in self._results[node]:
                 if producer in heads:
                     head = max(head, heads[producer] + delay)
@@ -94,24 +104,33 @@ class ClockBounds:
 
     def _machines(self, segment: range, heads: dict[int, int]) -> list[list[_Job]]:
         """The jobs of the wave, and of each unit those that it holds for longer than the wave does."""
-        issue, busy = self._issue, self._busy
+        issue = self._issue
         after_issue, after_start = dict.fromkeys(segment, 0), dict.fromkeys(segment, _NO_TAIL)
         wave: list[_Job] = []
         units: dict[int, list[_Job]] = {}
         for node in reversed(segment):
             tail = max(issue[node] + after_issue[node], after_start[node])
             wave.append((heads[node], issue[node], tail - issue[node]))
-            # A request may wait for its unit while the wave goes on, so only its result ties its start to the end.
-            from_start = tail if self._counter[node] == NO_COUNTER else after_start[node]
-            if busy[node] > issue[node] and from_start != _NO_TAIL:
-                for unit in {self._unit[node], self._second_unit[node]}:
-                    units.setdefault(unit, []).append((heads[node], busy[node], from_start - busy[node]))
+            unit, busy, queue, gate, gate_busy = self._holds[node]
+            # A request may wait for its unit while the wave goes on, but for no longer than its queue allows.
+            from_start = max(after_start[node], tail - max(queue, 0))
+            if busy > issue[node]:
+                units.setdefault(unit, []).append((heads[node], busy, from_start - busy))
+            if gate_busy > issue[node]:
+                units.setdefault(gate, []).append((heads[node], gate_busy, tail - gate_busy))
+            gaps = self._gaps_before(node)
             for earlier in self._before[node]:
-                after_issue[earlier] = max(after_issue[earlier], tail)
+                after_issue[earlier] = max(after_issue[earlier], tail, tail + gaps[earlier] - issue[earlier])
             for producer, delay, _ in self._results[node]:
                 if producer >= segment.start:
                     after_start[producer] = max(after_start[producer], delay + tail)
         return [wave, *units.values()]
+
+    def _gaps_before(self, node: int) -> Sequence[int]:
+        """By node: the least time from its issue to that of this one, if it comes first."""
+        _, _, _, gate, _ = self._holds[node]
+        gaps: list[int] = self._gaps.get(gate, self._issue)
+        return gaps
 
     def _least_waits(self, nodes: range) -> int:
         """One wait may serve many requests, but not two of which one needs the other's result."""

@@ -3,15 +3,12 @@
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from wavefit.scheduler.bounds.clocks import ClockBounds
 from wavefit.scheduler.bounds.precedence import predecessors
 from wavefit.scheduler.bounds.registers import least_registers
-from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Problem, unpack
+from wavefit.scheduler.problem.arrays import Problem, busiest_unit, unpack
 from wavefit.scheduler.problem.trace import Trace
 from wavefit.target.demand import RegisterDemand
-from wavefit.timing.machine import Unit
 
 
 class TraceBounds:
@@ -22,9 +19,7 @@ class TraceBounds:
     @cached_property
     def throughput(self) -> int:
         """In the long run a trip takes at least the work of its busiest unit, even if the wave never waits for it."""
-        nodes = self._problem.timing.nodes
-        uses = (nodes[:, UNIT, None] == np.arange(len(Unit))) | (nodes[:, SECOND_UNIT, None] == np.arange(len(Unit)))
-        return int((nodes[:, BUSY] @ uses).max()) if self._problem.timing.is_loop else 0
+        return busiest_unit(self._problem.timing) if self._problem.timing.is_loop else 0
 
     @cached_property
     def clocks(self) -> int:

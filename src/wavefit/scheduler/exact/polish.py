@@ -2,7 +2,8 @@
 
 from wavefit.scheduler.exact.solver import solve
 from wavefit.scheduler.problem.arrays import CLUSTER
-from wavefit.scheduler.search.tuner import Schedule, TraceOrder, Tuner
+from wavefit.scheduler.search.schedule import Schedule, TraceOrder
+from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
 from wavefit.timing.sharing import Residency
@@ -26,9 +27,7 @@ class Polisher:
 
     def polished(self) -> Schedule:
         parts, hot = self._schedule.parts, self._schedule.clocks(self._crowd) * _HOT_SHARE
-        chosen = [
-            each for each in parts if len(each.trace) <= _LONGEST_TRACE and each.clocks(self._crowd).expected > hot
-        ]
+        chosen = [each for each in parts if len(each.trace) <= _LONGEST_TRACE and each.clocks(self._crowd) > hot]
         done = {part: self._polished(part) for part in sorted(chosen, key=lambda part: -part.room(self._crowd))}
         return Schedule(self._schedule.analysis, [done.get(part, part) for part in parts])
 
@@ -49,7 +48,7 @@ class Polisher:
             if solution.order is not None:
                 rival = self._tuner.rate(part.trace, solution.order)
                 # The solver sees one wave. Where waves meet at barriers, its order may suit the crowd less.
-                slower = rival.clocks(self._crowd).expected > part.clocks(self._crowd).expected
+                slower = rival.clocks(self._crowd) > part.clocks(self._crowd)
                 if slower or not rival.fits(self._limits):
                     continue
                 part = rival

@@ -9,7 +9,7 @@ from wavefit.scheduler.exact.sequence import OpenRegion
 from wavefit.scheduler.exact.terms import Terms
 from wavefit.scheduler.exact.wave import trip_clocks
 from wavefit.scheduler.problem.arrays import Ints
-from wavefit.scheduler.search.tuner import TraceOrder
+from wavefit.scheduler.search.schedule import TraceOrder
 from wavefit.target.demand import RegisterDemand
 
 

@@ -1,4 +1,4 @@
-"""The search's clock model (search/clocks.py) as constraints, for a trace in which some regions are open.
+"""The search's estimate (timing/estimate.py) as constraints, for a trace in which some regions are open.
 
 No part of the wave's state ever falls. So its value before a node is the largest that any preceding node gave it,
 which needs no positions, only which of two nodes comes first. Every time is pinned from both sides: a solver that
@@ -7,6 +7,7 @@ could delay a loop's first trip would hide the second one's latency in it.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from wavefit.scheduler.exact.sequence import OpenRegion
 from wavefit.scheduler.exact.terms import Term, Terms, known
@@ -14,15 +15,22 @@ from wavefit.scheduler.problem.arrays import (
     BUSY,
     COUNTER,
     DRAINS,
+    GATE,
+    GATE_BUSY,
     ISSUE,
     LATENCY,
     NO_COUNTER,
-    SECOND_UNIT,
+    QUEUE,
+    TO_REQUEST,
+    TO_SCALAR,
     UNIT,
     Timing,
 )
-from wavefit.scheduler.search.clocks import CLOCK, COUNTERS, DONE, FREE, STATE_SIZE, WAITED
+from wavefit.scheduler.search.clocks import AFTER_COMPARE, AFTER_VECTOR, CLOCK, COUNTERS, DONE, STATE_SIZE, WAITED
 from wavefit.timing.machine import Counter
+
+_DELAYS = [ISSUE, BUSY, GATE_BUSY, TO_REQUEST, TO_SCALAR, LATENCY]
+_GAPS = ((AFTER_VECTOR, TO_REQUEST), (AFTER_COMPARE, TO_SCALAR))
 
 _Changes = dict[int, Term]  # by part of the state
 
@@ -43,8 +51,8 @@ class _Wave:
         self._nodes: list[list[int]] = timing.nodes.tolist()
         self._finish: dict[int, Term] = {}
         self.state = [known(0 if part < DONE else -timing.slot) for part in range(STATE_SIZE)]
-        self.longest_trip = int(timing.nodes[:, [ISSUE, BUSY, LATENCY]].sum() + timing.inputs[:, 1].sum())
-        self.longest_trip += timing.slot * len(order)
+        self.longest_trip = int(timing.nodes[:, _DELAYS].sum() + timing.inputs[:, 1].sum())
+        self.longest_trip += timing.slot * len(order) - int(timing.nodes[:, QUEUE].clip(max=0).sum())
 
     def run(self, most: int) -> None:
         position = 0
@@ -54,7 +62,8 @@ class _Wave:
                 position = region.nodes.stop
                 continue
             for part, value in self._step(self._order[position], self.state.__getitem__).items():
-                self.state[part] = self._terms.largest([self.state[part], value]) if part >= WAITED else value
+                may_be_lower = part >= WAITED or part in (AFTER_VECTOR, AFTER_COMPARE)
+                self.state[part] = self._terms.largest([self.state[part], value]) if may_be_lower else value
             position += 1
         self._terms.model.add(self.state[CLOCK].value <= most)
 
@@ -96,14 +105,24 @@ class _Wave:
             for part, time in enumerate(entry)
         ]
         # Implied by the above, but the solver reasons better about whole sets of nodes than about pairs.
-        for part, column in ((CLOCK, ISSUE), *((part, BUSY) for part in range(FREE, DONE))):
-            held = [(own[part].value, self._nodes[node][column]) for node, own in changes.items() if part in own]
-            spans = [terms.model.new_fixed_size_interval_var(end - size, size, "") for end, size in held if size]
-            terms.model.add_no_overlap(spans)
+        spans: dict[int, list[Any]] = {}
+        for node, own in changes.items():
+            for part, size in self._holds(node).items():
+                if size:
+                    span = terms.model.new_fixed_size_interval_var(own[part].value - size, size, "")
+                    spans.setdefault(part, []).append(span)
+        for of_one_part in spans.values():
+            terms.model.add_no_overlap(of_one_part)
+
+    def _holds(self, node: int) -> dict[int, int]:
+        """For how long it has the wave, and each unit that it works on, to itself."""
+        row = self._nodes[node]
+        units = {row[part]: row[clocks] for part, clocks in ((UNIT, BUSY), (GATE, GATE_BUSY)) if row[clocks]}
+        return {CLOCK: row[ISSUE], **units}
 
     def _changed_parts(self, node: int) -> list[int]:
         row = self._nodes[node]
-        parts = [CLOCK, *{FREE + row[UNIT], FREE + row[SECOND_UNIT]}]
+        parts = [*self._holds(node), *(part for part, gap in _GAPS if row[gap])]
         if row[COUNTER] != NO_COUNTER:
             parts.append(DONE + row[COUNTER])
         return parts + [WAITED + counter for counter in self._awaited(node)]
@@ -125,15 +144,17 @@ class _Wave:
         waits = terms.any_of(terms.above(until, state(part)) for part, until in changes.items())
         results = [self._finish[each].plus(delay) for each, delay, kind in self._inputs(node) if kind == NO_COUNTER]
         arrivals = [until.plus(slot) for until in changes.values()]
-        ready = terms.largest([state(CLOCK), *results, *arrivals], [(waits, state(CLOCK).plus(slot))])
-        units = {FREE + row[UNIT], FREE + row[SECOND_UNIT]}
-        start = terms.largest([ready, *map(state, units)])
-        changes |= dict.fromkeys(units, start.plus(row[BUSY]))
-        if row[COUNTER] == NO_COUNTER:
-            self._finish[node] = start
-            return changes | {CLOCK: start.plus(row[ISSUE])}
-        self._finish[node] = changes[DONE + row[COUNTER]] = start.plus(row[LATENCY])
-        return changes | {CLOCK: ready.plus(row[ISSUE])}
+        gates = [state(row[GATE]), state(row[UNIT]).plus(-row[QUEUE])]
+        issued = terms.largest([state(CLOCK), *results, *arrivals, *gates], [(waits, state(CLOCK).plus(slot))])
+        start = terms.largest([issued, state(row[UNIT])]) if row[QUEUE] > 0 else issued
+        for part, clocks in self._holds(node).items():
+            changes[part] = (start if part == row[UNIT] else issued).plus(clocks)
+        changes |= {part: issued.plus(row[gap]) for part, gap in _GAPS if row[gap]}
+        self._finish[node] = start
+        if row[COUNTER] != NO_COUNTER:
+            done = DONE + row[COUNTER]
+            self._finish[node] = changes[done] = terms.largest([start.plus(row[LATENCY]), state(done).plus(1)])
+        return changes
 
     def _waits(self, node: int, state: Callable[[int], Term]) -> _Changes:
         """Up to when the requests of each counter must have been waited for, before the node issues."""

@@ -14,9 +14,11 @@ from wavefit.scheduler.listing.spans import RegionSpans, ValuesByRegister, find_
 from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
 from wavefit.target.registers import Bank, dwords
+from wavefit.timing.estimate import Pace
 from wavefit.timing.hazards import overwrite_wait_states, wait_states
-from wavefit.timing.machine import issue_clocks
+from wavefit.timing.machine import issue_clocks, machine_of
 from wavefit.timing.nodes import NodeCost, node_cost
+from wavefit.timing.paces import pace_of
 
 
 class Edge(NamedTuple):
@@ -81,6 +83,11 @@ class RegionGraph:
         return costs
 
     @cached_property
+    def paces(self) -> list[Pace]:
+        machine = machine_of(self.target)
+        return [pace_of(machine, node) for node in self.costs]
+
+    @cached_property
     def edges_up(self) -> list[list[Edge]]:
         return [
             [self._edge(earlier, node, kind) for earlier, kind in predecessors.items()]
@@ -100,7 +107,7 @@ class RegionGraph:
         """By node. A load whose result leaves the region is taken to be needed at once."""
         return [
             cost.latency if cost.counter is not None and any(name in self.live_out for name, _ in effects.writes) else 0
-            for (_, cost, _), effects in zip(self.costs, self.effects, strict=True)
+            for (_, cost, *_), effects in zip(self.costs, self.effects, strict=True)
         ]
 
     def _is_scalar(self, register: str) -> bool:

@@ -16,8 +16,9 @@ from wavefit.target.demand import RegisterDemand
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 
-# Columns of `Problem.nodes`.
-ISSUE, UNIT, SECOND_UNIT, BUSY, LATENCY, COUNTER, DRAINS, CLUSTER, EARLY_CLOBBER = range(9)
+# Columns of `Timing.nodes`. The first are the fields of `Pace`.
+ISSUE, UNIT, BUSY, QUEUE, GATE, GATE_BUSY, TO_REQUEST, TO_SCALAR, LATENCY, COUNTER = range(10)
+DRAINS, CLUSTER, EARLY_CLOBBER = range(10, 13)
 NO_COUNTER = -1
 
 # The counts of SGPRs, VGPRs and AGPRs share one integer, so that one addition updates them all.
@@ -51,7 +52,8 @@ class ValueArrays(NamedTuple):
 
 
 class Problem(NamedTuple):
-    timing: Timing
+    timing: Timing  # under a typical memory
+    far_timing: Timing  # the same object, where the distance of memory is known or makes no difference
     values: ValueArrays
     regions: Ints  # rows of first position and end
     before_starts: Ints
@@ -78,3 +80,9 @@ def compress(rows: Sequence[Sequence[int]], width: int = 0) -> tuple[Ints, Ints]
     starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
     items = np.fromiter(chain.from_iterable(rows), np.int32)
     return (starts // width, items.reshape(-1, width)) if width else (starts, items)
+
+
+def busiest_unit(timing: Timing) -> int:
+    """The clocks of work that one trip has for it."""
+    gates, clocks = timing.nodes[:, [UNIT, GATE]], timing.nodes[:, [BUSY, GATE_BUSY]]
+    return int(np.bincount(gates.ravel(), clocks.ravel()).max())

@@ -7,11 +7,13 @@ import numpy as np
 
 from wavefit.analysis.effects import Effects, EffectTable
 from wavefit.mir.instruction import Instruction
-from wavefit.scheduler.problem.arrays import NO_COUNTER, Timing, compress
+from wavefit.scheduler.problem.arrays import ISSUE, NO_COUNTER, Timing, compress
 from wavefit.target.chips import Target
 from wavefit.target.registers import Bank, LaneMask
-from wavefit.timing.machine import Counter, issue_clocks
+from wavefit.timing.estimate import Pace
+from wavefit.timing.machine import Counter, Unit, issue_clocks, machine_of
 from wavefit.timing.nodes import NodeCost, result_delay, scalar_wait_counters
+from wavefit.timing.paces import pace_of
 
 
 class TraceNode(NamedTuple):
@@ -21,7 +23,9 @@ class TraceNode(NamedTuple):
     cluster: int  # its first node
 
 
-def build_timing(target: Target, table: EffectTable, nodes: Sequence[TraceNode], is_loop: bool) -> Timing:
+def build_timing(
+    target: Target, table: EffectTable, nodes: Sequence[TraceNode], is_loop: bool, in_step: float
+) -> Timing:
     count = len(nodes)
     inputs: list[list[int]] = [[] for _ in nodes]
     users: list[list[int]] = [[] for _ in nodes]
@@ -60,20 +64,27 @@ def build_timing(target: Target, table: EffectTable, nodes: Sequence[TraceNode],
         for written, producer in writers.get(register, ()):
             if written & lanes and nodes[producer].cost.cost.counter is not None:
                 add_edge(producer, index, False, False, trips=1)
-    table_of_nodes = np.array([_row(node) for node in nodes], np.int32)
+    machine = machine_of(target)
+    table_of_nodes = np.array([_row(node, pace_of(machine, node.cost, in_step)) for node in nodes], np.int32)
+    if is_loop and nodes[-1].cost.opcode.branch:
+        table_of_nodes[-1, ISSUE] = machine.taken_branch
     scalar_wait = _bit_mask(scalar_wait_counters(target))
     return Timing(table_of_nodes, *compress(inputs, 3), *compress(users, 2), issue_clocks(target), scalar_wait, is_loop)
 
 
-def _row(node: TraceNode) -> tuple[int, ...]:
-    cost = node.cost.cost
+def under_far_memory(target: Target, timing: Timing, nodes: Sequence[TraceNode], in_step: float) -> Timing:
+    """The very same timing, if the trace asks nothing of memory."""
+    requests = [index for index, node in enumerate(nodes) if node.cost.cost.units[0] is Unit.MEMORY]
+    machine, rows = machine_of(target), timing.nodes.copy()
+    for index in requests:
+        rows[index] = _row(nodes[index], pace_of(machine, nodes[index].cost, in_step, machine.far))
+    return timing._replace(nodes=rows) if requests else timing
+
+
+def _row(node: TraceNode, pace: Pace) -> tuple[int, ...]:
     return (
-        cost.issue,
-        cost.units[0],
-        cost.units[-1],
-        cost.busy,
-        cost.latency,
-        NO_COUNTER if cost.counter is None else cost.counter,
+        *pace[:-1],
+        NO_COUNTER if pace.counter is None else pace.counter,
         _bit_mask(node.cost.drains),
         node.cluster,
         bool(node.effects.early_clobbers),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,15 +15,15 @@ from wavefit.analysis.regions import Region
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block
 from wavefit.scheduler.dual_issue.pairing import adjacent_pairs
-from wavefit.scheduler.problem.arrays import BUSY, SECOND_UNIT, UNIT, Ints, Longs, Problem, compress
-from wavefit.scheduler.problem.results import TraceNode, build_timing
+from wavefit.scheduler.problem.arrays import Problem, busiest_unit, compress
+from wavefit.scheduler.problem.frequency import Frequencies, header_of
+from wavefit.scheduler.problem.results import TraceNode, build_timing, under_far_memory
 from wavefit.scheduler.problem.values import ValueTable
 from wavefit.target.chips import Target
 from wavefit.target.registers import Bank, dwords
-from wavefit.timing.machine import Unit
-from wavefit.timing.model import loop_weight
+from wavefit.timing.machine import machine_of
 from wavefit.timing.nodes import INNER_LOOP, node_cost
-from wavefit.timing.sharing import Phase
+from wavefit.timing.paces import Workload
 
 
 @dataclass(frozen=True)
@@ -38,58 +39,46 @@ class Trace:
     loop: Loop | None
     regions: Sequence[Region]  # one for each row of `problem.regions`
     problem: Problem
-    barriers: Ints  # nodes
-    inner_loops: Ints  # nodes
+    weight: float  # how often a wave runs it
+    in_step: float  # the waves of a SIMD that its clocks are for
 
     def __len__(self) -> int:
         return len(self.problem.timing.nodes)
 
-    @property
-    def weight(self) -> float:
-        return loop_weight(self.loop.depth if self.loop else 0)
-
-    def stretches(self, order: Ints, starts: Longs, clocks: int) -> list[list[Phase]]:
-        """The phases between barriers, grouped by the inner loops between them. `starts` is by node."""
-        nodes = self.problem.timing.nodes[order]
-        units = np.arange(len(Unit))
-        uses = (nodes[:, UNIT, None] == units) | (nodes[:, SECOND_UNIT, None] == units)
-        busy = uses * nodes[:, BUSY, None]
-        ends_stretch = np.isin(order, self.inner_loops)
-        stretches: list[list[Phase]] = [[]]
-        first = begun = 0
-        for cut in np.flatnonzero(ends_stretch | np.isin(order, self.barriers)).tolist():
-            reached = int(starts[order[cut]])
-            stretches[-1].append(Phase(reached - begun, busy[first:cut].sum(axis=0).tolist()))
-            first, begun = cut, reached
-            if ends_stretch[cut]:
-                stretches.append([])
-        stretches[-1].append(Phase(clocks - begun, busy[first:].sum(axis=0).tolist()))
-        return stretches
+    @cached_property
+    def busy(self) -> int:
+        return busiest_unit(self.problem.timing)
 
 
-def build_traces(analysis: FunctionAnalysis, target: Target, glue: Glue) -> list[Trace]:
+def build_traces(analysis: FunctionAnalysis, target: Target, glue: Glue, workload: Workload) -> list[Trace]:
+    """The blocks that a loop nearly always skips make a trace of their own."""
     regions: dict[int, list[Region]] = {}
     for region in analysis.regions:
         regions.setdefault(region.block, []).append(region)
-    flow = analysis.flow
-    builders: dict[int | None, _TraceBuilder] = {}
+    flow, frequencies = analysis.flow, Frequencies(analysis, machine_of(target), workload.expected)
+    builders: dict[tuple[int | None, bool], _TraceBuilder] = {}
 
-    def builder(loop: Loop | None) -> _TraceBuilder:
-        if (key := loop.header if loop else None) not in builders:
-            builders[key] = _TraceBuilder(analysis, target, glue, loop)
+    def builder(block: int, loop: Loop | None) -> _TraceBuilder:
+        if (key := (header_of(loop), frequencies.is_cold(block, loop))) not in builders:
+            builders[key] = _TraceBuilder(analysis, target, glue, loop, frequencies)
         return builders[key]
 
     for number in flow.reverse_postorder:
         loop = flow.loop_of(number)
         if loop is not None and loop.header == number:
-            builder(loop.parent).add_inner_loop()
-        builder(loop).add_block(analysis.function.block_by_number[number], regions.get(number, []))
-    return [each.finish() for each in builders.values() if each.nodes]
+            builder(number, loop.parent).add_inner_loop()
+        builder(number, loop).add_block(analysis.function.block_by_number[number], regions.get(number, []))
+    has_barriers = any(each.opcode.startswith("S_BARRIER") for each in analysis.function.instructions())
+    in_step = max(workload.group_mates, 1.0) if has_barriers else 1.0
+    return [each.finish(in_step, cold) for (_, cold), each in builders.items() if each.nodes]
 
 
 class _TraceBuilder:
-    def __init__(self, analysis: FunctionAnalysis, target: Target, glue: Glue, loop: Loop | None) -> None:
+    def __init__(
+        self, analysis: FunctionAnalysis, target: Target, glue: Glue, loop: Loop | None, frequencies: Frequencies
+    ) -> None:
         self._analysis, self._target, self._glue, self._loop = analysis, target, glue, loop
+        self._frequencies, self._weight = frequencies, 0.0
         self.nodes: list[TraceNode] = []
         self._before: list[list[int]] = []
         self._regions: list[Region] = []
@@ -101,13 +90,14 @@ class _TraceBuilder:
         self._before.append([])
 
     def add_block(self, block: Block, regions: Sequence[Region]) -> None:
+        self._weight = max(self._weight, self._frequencies.runs[block.number])
         liveness = self._analysis.liveness
         effects = liveness.effects_in(block.number)
         node_at = {}
         for index, instruction in enumerate(block.instructions):
             if not instruction.is_debug:
                 node_at[index] = len(self.nodes)
-                self.nodes.append(self._node(instruction, effects[index]))
+                self.nodes.append(self._node(block.number, instruction, effects[index]))
                 self._before.append([])
         live, index, live_outs = dict(liveness.live_out[block.number]), len(effects), []
         for region in reversed(regions):
@@ -122,20 +112,21 @@ class _TraceBuilder:
             self._values.add_region(members[0], [self.nodes[member].effects for member in members], live_out)
             self._add_order(region, members)
 
-    def finish(self) -> Trace:
-        timing = build_timing(self._target, self._analysis.effects, self.nodes, self._loop is not None)
+    def finish(self, in_step: float, cold: bool) -> Trace:
+        target, nodes = self._target, self.nodes
+        timing = build_timing(target, self._analysis.effects, nodes, self._loop is not None and not cold, in_step)
+        far_timing = timing if self._frequencies.measured else under_far_memory(target, timing, nodes, in_step)
         spans = np.array(self._spans, np.int32).reshape(-1, 2)
-        problem = Problem(timing, self._values.values(len(self.nodes)), spans, *compress(self._before))
-        opcodes = np.array([node.instruction.opcode if node.instruction else "" for node in self.nodes])
-        barriers = np.flatnonzero((opcodes == "S_BARRIER") | (opcodes == "S_BARRIER_WAIT")).astype(np.int32)
-        return Trace(self._loop, self._regions, problem, barriers, np.flatnonzero(opcodes == "").astype(np.int32))
+        problem = Problem(timing, far_timing, self._values.values(len(nodes)), spans, *compress(self._before))
+        return Trace(self._loop, self._regions, problem, self._weight, in_step)
 
-    def _node(self, instruction: Instruction, effects: Effects) -> TraceNode:
+    def _node(self, block: int, instruction: Instruction, effects: Effects) -> TraceNode:
         register, lanes = effects.writes[0] if effects.writes else ("", 0)
         scalar = not register or self._analysis.effects.bank(register) is Bank.SGPR
-        return TraceNode(
-            instruction, effects, node_cost(self._target, instruction, dwords(lanes), scalar), len(self.nodes)
-        )
+        cost = node_cost(self._target, instruction, dwords(lanes), scalar)
+        if cost.cost.moved_bytes:
+            cost = cost._replace(measured_latency=self._frequencies.latency(block, instruction))
+        return TraceNode(instruction, effects, cost, len(self.nodes))
 
     def _issue_with_next(self, index: int) -> None:
         node = self.nodes[index]

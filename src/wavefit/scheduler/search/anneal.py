@@ -5,48 +5,28 @@ from typing import NamedTuple
 import numpy as np
 
 from wavefit.scheduler.problem.arrays import COUNTER, NO_COUNTER, Ints, Longs, Problem
-from wavefit.scheduler.search import clocks, moves, registers
+from wavefit.scheduler.search import moves, registers, windows
+from wavefit.scheduler.search.scratch import Scratch
 from wavefit.target.demand import RegisterDemand
 from wavefit.timing.compiled import entry_point, inner
 
 _SMALLEST_WINDOW = 12
+
+_Costs = tuple[float, float, float]  # of the registers, with the typical clocks too, and in all
+_UNKNOWN = (np.inf, np.inf, np.inf)
 
 
 class Weights(NamedTuple):
     """What the search minimises, and how freely. All are in the same unit."""
 
     clocks: float  # 0 leaves time out, which makes each step cheaper
+    far_clocks: float  # for the clocks under a far memory
     excess: float  # for each position and register above the limits
     worst_excess: float
     area: float  # for each position and live register: of two equal orders, the leaner leaves more room
     temperature: float  # at the start; it falls to nothing
     trials: float
-
-
-class Scratch(NamedTuple):
-    trial: Ints
-    positions: Ints
-    waits: Ints
-    last_uses: Ints
-    seen: Longs
-    marks: Longs
-    after: Longs
-    peaks: Longs
-    finish: Longs
-    node_tails: Longs
-    tails: Longs
-    exits: Longs
-    entry_state: Longs
-    state: Longs
-    stamp: Longs
-
-
-def make_scratch(problem: Problem) -> Scratch:
-    nodes, values = len(problem.timing.nodes), len(problem.values.weights)
-    narrow = (np.zeros(size, np.int32) for size in (nodes, nodes, nodes, values))
-    shapes = (values, (moves.MARKS, nodes), nodes, nodes, 2 * nodes, 2 * nodes, (nodes + 1, clocks.WAITED), (nodes, 2))
-    wide = (np.zeros(shape, np.int64) for shape in (*shapes, clocks.STATE_SIZE, clocks.STATE_SIZE, 1))
-    return Scratch._make([*narrow, *wide])
+    hopeless: float  # a move that is so much worse before all of its cost is known is given up
 
 
 @inner
@@ -63,7 +43,7 @@ def _copy(source: Ints | Longs, target: Ints | Longs, first: int, end: int) -> N
 
 @inner
 def _survey(problem: Problem, order: Ints, limits: RegisterDemand, weights: Weights, scratch: Scratch) -> float:
-    """The exact cost of the whole order. Leaves in `scratch` what a sweep needs to know about it."""
+    """The whole order's exact cost, without its far clocks. Leaves in `scratch` what a sweep needs to know."""
     count = len(order)
     for position in range(count):
         scratch.positions[order[position]] = position
@@ -76,29 +56,36 @@ def _survey(problem: Problem, order: Ints, limits: RegisterDemand, weights: Weig
         total, worst = total + excess, max(worst, excess)
     cost = weights.excess * total + weights.worst_excess * worst
     if weights.clocks:
-        clocks.enter_trace(problem.timing, order, scratch.entry_state, scratch.finish, scratch.waits)
-        _copy(scratch.entry_state, scratch.state, 0, clocks.STATE_SIZE)
-        clocks.run(problem.timing, order, 0, count, scratch.state, scratch.finish, scratch.waits)
-        clocks.find_tails(problem.timing, order, scratch.waits, scratch.tails, scratch.node_tails)
-        cost += weights.clocks * scratch.state[clocks.CLOCK]
+        cost += weights.clocks * windows.survey(problem.timing, order, scratch.typical)
     return cost
 
 
 @inner
+def _far_cost(problem: Problem, order: Ints, weights: Weights, scratch: Scratch) -> float:
+    return weights.far_clocks * windows.survey(problem.far_timing, order, scratch.far) if weights.far_clocks else 0.0
+
+
+@inner
 def _window_cost(
-    problem: Problem, first: int, end: int, exit_count: int, limits: RegisterDemand, weights: Weights, scratch: Scratch
-) -> float:
+    problem: Problem, first: int, end: int, limits: RegisterDemand, weights: Weights, rival: _Costs, scratch: Scratch
+) -> _Costs:
+    """`rival` is what the window costs as it stands."""
     trial, pressure, stamp = scratch.trial, scratch.after[end - 1], _next_stamp(scratch)
     total, worst, area = registers.weigh_window(
         problem, trial, first, end, pressure, limits, scratch.last_uses, scratch.seen, stamp
     )
-    cost = weights.excess * total + weights.worst_excess * worst + weights.area * area
-    if weights.clocks:
-        _copy(scratch.entry_state, scratch.state, 0, clocks.STATE_SIZE)
-        clocks.run(problem.timing, trial, first, end, scratch.state, scratch.finish, scratch.waits)
-        longest = clocks.clocks_through(scratch.state, scratch.tails, end, scratch.finish, scratch.exits, exit_count)
-        cost += weights.clocks * longest
-    return cost
+    of_registers = weights.excess * total + weights.worst_excess * worst + weights.area * area
+    if not weights.clocks:
+        return of_registers, of_registers, of_registers
+    if of_registers > rival[0] + weights.hopeless:
+        return _UNKNOWN
+    typical = of_registers + weights.clocks * windows.longest_path(problem.timing, trial, first, end, scratch.typical)
+    if not weights.far_clocks:
+        return of_registers, typical, typical
+    if typical > rival[1] + weights.hopeless:
+        return _UNKNOWN
+    far = weights.far_clocks * windows.longest_path(problem.far_timing, trial, first, end, scratch.far)
+    return of_registers, typical, typical + far
 
 
 @inner
@@ -107,7 +94,7 @@ def _choose_position(problem: Problem, order: Ints, first: int, end: int, scratc
     position = first
     for _ in range(3):
         position = first + int(np.random.random() * (end - first))
-        if problem.timing.nodes[order[position], COUNTER] != NO_COUNTER or scratch.waits[order[position]]:
+        if problem.timing.nodes[order[position], COUNTER] != NO_COUNTER or scratch.typical.waits[order[position]]:
             break
     return position
 
@@ -124,12 +111,7 @@ def _improve_window(
     scratch: Scratch,
 ) -> int:
     """Return the steps taken, which is the number of positions visited."""
-    exit_count = 0
-    if weights.clocks:
-        exit_count = clocks.find_exits(
-            problem.timing, order, first, end, scratch.positions, scratch.node_tails, scratch.exits
-        )
-    cost = _window_cost(problem, first, end, exit_count, limits, weights, scratch)
+    costs = _window_cost(problem, first, end, limits, weights, _UNKNOWN, scratch)
     trials = int(weights.trials * np.sqrt(end - first))
     for _ in range(trials):
         chosen = _choose_position(problem, order, first, end, scratch)
@@ -138,9 +120,10 @@ def _improve_window(
         )
         if low == high:
             continue
-        trial_cost = _window_cost(problem, first, end, exit_count, limits, weights, scratch)
-        if trial_cost <= cost or trial_cost - cost < -heat * np.log(np.random.random()):
-            cost = trial_cost
+        trial_costs = _window_cost(problem, first, end, limits, weights, costs, scratch)
+        loss = trial_costs[2] - costs[2]
+        if loss <= 0 or loss < -heat * np.log(np.random.random()):
+            costs = trial_costs
             _copy(scratch.trial, order, low, high)
         else:
             _copy(order, scratch.trial, low, high)
@@ -169,8 +152,10 @@ def _sweep(
         while end < region_end:
             end = moves.cluster_end(problem, order, max(min(first + span, region_end), end + 1) - 1, region_end)
             if weights.clocks:
-                clocks.run(problem.timing, order, reached, first, scratch.entry_state, scratch.finish, scratch.waits)
-                reached = first
+                windows.enter(problem.timing, order, reached, first, end, scratch.positions, scratch.typical)
+            if weights.far_clocks:
+                windows.enter(problem.far_timing, order, reached, first, end, scratch.positions, scratch.far)
+            reached = first
             if weights.clocks or _has_excess(scratch, first, end, limits):
                 steps += _improve_window(problem, order, first, end, limits, weights, heat, scratch)
             first, span = moves.cluster_start(problem, order, (first + end) // 2, first), size
@@ -188,24 +173,25 @@ def anneal(
     seed: int,
     scratch: Scratch,
 ) -> float:
-    """Improve `order` in place for so many steps, or until its cost is down to `floor`. Returns that cost.
+    """Improve `order` in place for so many steps, or until its cost without the far clocks is down to `floor`.
 
-    Afterwards `scratch` describes the final order.
+    Returns its whole cost. With no steps, `scratch` describes the order afterwards.
     """
     np.random.seed(seed)
     largest = 0
     for region in range(len(problem.regions)):
         largest = max(largest, problem.regions[region, 1] - problem.regions[region, 0])
     current = order.copy()
-    best = _survey(problem, current, limits, weights, scratch)
-    taken, size = 0, _SMALLEST_WINDOW
-    while taken < steps and best > floor:
-        heat = weights.temperature * max(1 - 1.2 * taken / steps, 0.0) ** 2
-        taken += _sweep(problem, current, size, limits, weights, heat, scratch)
-        cost = _survey(problem, current, limits, weights, scratch)
+    best, taken, size = np.inf, 0, _SMALLEST_WINDOW
+    while True:
+        typical = _survey(problem, current, limits, weights, scratch)
+        cost = typical + _far_cost(problem, current, weights, scratch)
         if cost <= best:
             best = cost
             _copy(current, order, 0, len(order))
+        if taken >= steps or (cost == best and typical <= floor):
+            return best
+        heat = weights.temperature * max(1 - 1.2 * taken / steps, 0.0) ** 2
+        taken += _sweep(problem, current, size, limits, weights, heat, scratch)
         affordable = len(order) * weights.trials * np.sqrt(size) * 32 < steps
         size = size * 3 if size < largest and affordable else _SMALLEST_WINDOW
-    return _survey(problem, order, limits, weights, scratch)

@@ -1,4 +1,4 @@
-"""The clocks that one wave needs for an order.
+"""The clocks that one wave needs for an order: the compiled twin of timing/estimate.py.
 
 An in-order wave is a longest-path problem. A forward pass gives the machine's state before a window of positions,
 and a backward pass gives the distance from each part of the state after it to the end. So a change inside the
@@ -9,29 +9,33 @@ from wavefit.scheduler.problem.arrays import (
     BUSY,
     COUNTER,
     DRAINS,
+    GATE,
+    GATE_BUSY,
     ISSUE,
     LATENCY,
     NO_COUNTER,
-    SECOND_UNIT,
+    QUEUE,
+    TO_REQUEST,
+    TO_SCALAR,
     UNIT,
     Ints,
     Longs,
     Timing,
 )
 from wavefit.timing.compiled import inner
-from wavefit.timing.machine import Counter, Unit
+from wavefit.timing.estimate import Gate
+from wavefit.timing.machine import Counter
 
 COUNTERS = len(Counter)
-# The machine's state: the wave's clock, when each unit is free, and for each counter when its last request returns
+# The machine's state: when each gate opens, the wave's own first, and for each counter when its last request returns
 # and up to when its requests have been waited for.
-CLOCK = 0
-FREE = 1
-DONE = FREE + len(Unit)
+CLOCK, AFTER_VECTOR, AFTER_COMPARE = int(Gate.WAVE), int(Gate.AFTER_VECTOR), int(Gate.AFTER_COMPARE)
+DONE = len(Gate)
 WAITED = DONE + COUNTERS
 STATE_SIZE = WAITED + COUNTERS
 
 NEVER = -(1 << 40)
-_LDS, _SCALAR = int(Counter.LDS), int(Counter.SCALAR)
+_SCALAR = int(Counter.SCALAR)
 _WAITS = 1 << COUNTERS  # beside the drained counters: the node needs a wait instruction
 
 
@@ -64,15 +68,18 @@ def run(timing: Timing, order: Ints, first: int, end: int, state: Longs, finish:
             ready = max(ready, max(clock, arrival) + timing.slot)
             drains |= _WAITS
         waits[node] = drains
-        unit, second, counter = FREE + nodes[node, UNIT], FREE + nodes[node, SECOND_UNIT], nodes[node, COUNTER]
-        start = max(ready, state[unit], state[second])
-        state[unit] = state[second] = start + nodes[node, BUSY]
+        unit, gate, counter = nodes[node, UNIT], nodes[node, GATE], nodes[node, COUNTER]
+        ready = max(ready, state[gate], state[unit] - nodes[node, QUEUE])
+        start = max(ready, state[unit])
+        state[unit] = start + nodes[node, BUSY]
+        state[gate] = ready + nodes[node, GATE_BUSY]
+        state[AFTER_VECTOR] = max(state[AFTER_VECTOR], ready + nodes[node, TO_REQUEST])
+        state[AFTER_COMPARE] = max(state[AFTER_COMPARE], ready + nodes[node, TO_SCALAR])
+        clock = ready + nodes[node, ISSUE]
         if counter == NO_COUNTER:
             finish[node] = start
-            clock = start + nodes[node, ISSUE]
         else:
-            finish[node] = state[DONE + counter] = start + nodes[node, LATENCY]
-            clock = ready + nodes[node, ISSUE]
+            finish[node] = state[DONE + counter] = max(start + nodes[node, LATENCY], state[DONE + counter] + 1)
     state[CLOCK] = clock
 
 
@@ -124,15 +131,22 @@ def _run_backward(timing: Timing, order: Ints, waits: Ints, tails: Longs, node_t
         result = NEVER
         for edge in range(timing.user_starts[node], timing.user_starts[node + 1]):
             result = max(result, timing.users[edge, 1] + node_tails[timing.users[edge, 0]])
-        unit, second, counter = FREE + nodes[node, UNIT], FREE + nodes[node, SECOND_UNIT], nodes[node, COUNTER]
-        through_units = nodes[node, BUSY] + max(tails[position, unit], tails[position, second])
-        through_wave = nodes[node, ISSUE] + tails[position, CLOCK]
-        if counter == NO_COUNTER:
-            from_start = max(through_units, through_wave, result)
-        else:
-            from_start = max(through_units, nodes[node, LATENCY] + max(result, tails[position, DONE + counter]))
-        tails[position, unit] = tails[position, second] = from_start
-        tail = max(from_start, through_wave) + (timing.slot if waits[node] & _WAITS else 0)
+        unit, gate, counter = nodes[node, UNIT], nodes[node, GATE], nodes[node, COUNTER]
+        if counter != NO_COUNTER:
+            result = max(result, tails[position, DONE + counter])
+            tails[position, DONE + counter] = result + 1
+            result += nodes[node, LATENCY]
+        from_start = max(result, nodes[node, BUSY] + tails[position, unit])
+        from_issue = max(
+            from_start,
+            nodes[node, ISSUE] + tails[position, CLOCK],
+            nodes[node, GATE_BUSY] + tails[position, gate],
+            nodes[node, TO_REQUEST] + tails[position, AFTER_VECTOR],
+            nodes[node, TO_SCALAR] + tails[position, AFTER_COMPARE],
+        )
+        tails[position, unit] = max(from_start, from_issue - nodes[node, QUEUE])
+        tails[position, gate] = from_issue
+        tail = from_issue + (timing.slot if waits[node] & _WAITS else 0)
         tails[position, CLOCK] = node_tails[node] = tail
         for counter in range(COUNTERS):
             if waits[node] >> counter & 1:

@@ -1,0 +1,85 @@
+"""Orders of a trace and of a function, with what the search knows of each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.analysis.reorder import reorder
+from wavefit.mir.module import Function
+from wavefit.scheduler.bounds.trace_bounds import TraceBounds, bounds_of
+from wavefit.scheduler.problem.arrays import Ints, Longs, unpack
+from wavefit.scheduler.problem.trace import Trace
+from wavefit.target.demand import NO_REGISTERS, RegisterDemand
+from wavefit.timing.sharing import Residency
+
+
+@dataclass(frozen=True, eq=False)
+class TraceOrder:
+    trace: Trace
+    order: Ints
+    peaks: Longs  # the pressure at each position
+    after: Longs  # and after it
+    peak: RegisterDemand
+    alone: int  # clocks of one trip, with no other waves on the SIMD than those in step
+
+    def clocks(self, crowd: Residency) -> float:
+        return self._shared(self.alone, crowd)
+
+    def fits(self, limits: RegisterDemand) -> bool:
+        return self.peak.fits(limits)
+
+    def excess(self, row: int, limits: RegisterDemand) -> int:
+        """By how many vector registers a region is above the limits."""
+        first, end = self.trace.problem.regions[row]
+        return unpack(self.peaks[first:end]).excess(limits)
+
+    @property
+    def bounds(self) -> TraceBounds:
+        return bounds_of(self.trace)
+
+    @property
+    def floor(self) -> int:
+        """No order takes fewer clocks."""
+        return self.bounds.clocks
+
+    def room(self, crowd: Residency) -> float:
+        """The modelled clocks that it would save at its bound."""
+        return max(self.clocks(crowd) - self._shared(self.floor, crowd), 0.0)
+
+    def _shared(self, alone: int, crowd: Residency) -> float:
+        return crowd.clocks(alone, self.trace.busy, self.trace.in_step) * self.trace.weight
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """An order for each trace of a function."""
+
+    analysis: FunctionAnalysis
+    parts: Sequence[TraceOrder]
+
+    def __len__(self) -> int:
+        return sum(len(part.trace) for part in self.parts)
+
+    @property
+    def peak(self) -> RegisterDemand:
+        return reduce(RegisterDemand.max, (part.peak for part in self.parts), NO_REGISTERS)
+
+    def fits(self, limits: RegisterDemand) -> bool:
+        return all(part.fits(limits) for part in self.parts)
+
+    def clocks(self, crowd: Residency) -> float:
+        return sum(part.clocks(crowd) for part in self.parts)
+
+    def room(self, crowd: Residency) -> float:
+        return sum(part.room(crowd) for part in self.parts)
+
+    def function(self) -> Function:
+        orders = {}
+        for part in self.parts:
+            for region, (first, end) in zip(part.trace.regions, part.trace.problem.regions.tolist(), strict=True):
+                if (order := (part.order[first:end] - first).tolist()) != list(range(end - first)):
+                    orders[region] = order
+        return reorder(self.analysis, orders)
