@@ -6,12 +6,12 @@ CORPUS is a folder of NAME.ll.xz files, with a manifest.tsv whose columns are na
 """
 
 import argparse
-import csv
 import gc
-import lzma
 import statistics
 from functools import cache, reduce
 from pathlib import Path
+
+from comparison.inputs import find_inputs
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.pressure import pressure_profile
@@ -31,13 +31,10 @@ MARGINS = (0, 3, 6, 10, 20)
 
 
 def inputs(folder, every, largest):
-    """Each row of the manifest with a backend for it."""
+    """Each kernel of the folder with a backend for it."""
     toolchain = find_toolchain()
-    with (folder / "manifest.tsv").open() as file:
-        rows = [(row, folder / f"{row['name']}.ll.xz") for row in csv.DictReader(file, delimiter="\t")]
-    for row, path in [(row, path) for row, path in rows if path.stat().st_size <= largest][::every]:
-        source = load_ir(lzma.decompress(path.read_bytes()), row["name"], toolchain, row["arch"])
-        yield row, LlcBackend(toolchain, source)
+    for each in [each for each in find_inputs(folder) if each.path.stat().st_size <= largest][::every]:
+        yield each, LlcBackend(toolchain, load_ir(each.read(), each.name, toolchain, each.chip))
 
 
 def gaps_of(backend):
@@ -65,7 +62,7 @@ def gaps(kernels):
     found = {"VGPRs": [], "SGPRs": []}
     for row, backend in kernels:
         own = list(gaps_of(backend))
-        print(f"{row['name']:72}", *(f"{kind} {gap:+}" for kind, gap in own), flush=True)
+        print(f"{row.name:72}", *(f"{kind} {gap:+}" for kind, gap in own), flush=True)
         for kind, gap in own:
             found[kind].append(gap)
     for kind, counts in found.items():
@@ -79,11 +76,11 @@ def sweep(kernels):
     results = {setting: [] for setting in SETTINGS}
     for row, backend in kernels:
         backend.split, backend.resume = cache(backend.split), cache(backend.resume)  # most settings agree
-        launch = int(row["dynamic_lds"] or 0), int(row["group_size"])
+        launch = row.dynamic_lds, row.group_size
         for setting, outcomes in results.items():
             options = Options(*launch, listing=Listing("max-occupancy", *setting))
             outcomes += optimize(CompileJob(backend, backend.source.text), options).kernels
-        print(f"{row['name']:72}", *(f"{each[-1].chosen.waves:g}/{speedup(each[-1]):.3f}" for each in results.values()))
+        print(f"{row.name:72}", *(f"{each[-1].chosen.waves:g}/{speedup(each[-1]):.3f}" for each in results.values()))
     for setting, outcomes in results.items():
         waves = statistics.geometric_mean(each.chosen.waves / each.llvm.waves for each in outcomes)
         spills = sum(each.chosen.spill_traffic > each.llvm.spill_traffic for each in outcomes)

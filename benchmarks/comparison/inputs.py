@@ -1,6 +1,7 @@
 """A folder of kernels, with the chip and launch that its manifest.tsv gives each."""
 
 import csv
+import difflib
 import lzma
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from wavefit.options import Options
 from wavefit.toolchain.source import as_text
 
 _SUFFIXES = (".ll", ".bc", ".ll.xz")
+_COLUMNS = ("name", "arch", "dynamic_lds", "group_size")
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,34 @@ def find_inputs(folder: Path, chip: str | None = None) -> list[Input]:
     if not paths:
         raise WavefitError(f"{folder} is not a folder with {', '.join(_SUFFIXES)} files")
     rows = _manifest(folder / "manifest.tsv")
+    if rows and (unlisted := sorted(paths.keys() - rows.keys())) and (stray := sorted(rows.keys() - paths.keys())):
+        raise WavefitError(f"manifest.tsv has a row for {stray[0]}, which is no file here, and none for {unlisted[0]}")
     return [_described(name, path, rows.get(name, {}), chip) for name, path in sorted(paths.items())]
 
 
 def _manifest(path: Path) -> dict[str, dict[str, str]]:
     if not path.exists():
         return {}
-    rows = csv.DictReader(as_text(read_input(path), str(path), "a table").splitlines(), delimiter="\t")
-    if "name" not in rows.fieldnames:
-        raise WavefitError(f"{path} needs a first line that names, between tabs: name, arch, dynamic_lds, group_size")
-    return {row["name"]: row for row in rows}
+    lines = filter(str.strip, as_text(read_input(path), str(path), "a table").splitlines())
+    header, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter="\t"))
+    _check_columns(path, columns := [cell.lower() for cell in header])
+    found: dict[str, dict[str, str]] = {}
+    for cells in rows:
+        row = dict(zip(columns, cells, strict=False))
+        if any(cells[len(columns) :]) or not row.get("name") or row["name"] in found:
+            raise WavefitError(f"{path} has a row with too many cells, no name or a repeated one: {' '.join(cells)}")
+        found[row["name"]] = row
+    return found
+
+
+def _check_columns(path: Path, columns: list[str]) -> None:
+    """Further columns, such as credits, are welcome only where they cannot be a launch under another name."""
+    if "name" not in columns or len(set(columns)) < len(columns):
+        raise WavefitError(f"{path} needs a first line that names once each, between tabs: {', '.join(_COLUMNS)}")
+    missing, unknown = [each for each in _COLUMNS if each not in columns], [c for c in columns if c not in _COLUMNS]
+    if missing and any(unknown):
+        column = max(filter(None, unknown), key=lambda each: bool(difflib.get_close_matches(each, missing)))
+        raise WavefitError(f"{path} has the unknown column '{column}', and lacks {', '.join(missing)}")
 
 
 def _described(name: str, path: Path, row: dict[str, str], chip: str | None) -> Input:
@@ -60,4 +80,4 @@ def _described(name: str, path: Path, row: dict[str, str], chip: str | None) -> 
         launch = [int(row.get(column) or 0) for column in ("dynamic_lds", "group_size")]
     except ValueError as error:
         raise WavefitError(f"manifest.tsv gives {name} a size that is no whole number: {error}") from error
-    return Input(name, path, row.get("arch") or chip, *launch)
+    return Input(name, path, row.get("arch", "").lower() or chip, *launch)

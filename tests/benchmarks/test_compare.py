@@ -57,6 +57,37 @@ def test_bad_input_is_named(tmp_path, capsys):
         find_inputs(tmp_path)
 
 
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        "name \t arch\tdynamic_lds \n k \tgfx942 \t 512\n",
+        "NAME\tArch\tDYNAMIC_LDS\t\n\nk\tGFX942\t512\t",
+        "name\tarch\tdynamic_lds\tgroup_size\tlicence\nk\tgfx942\t512\t\tMIT\n",
+    ],
+)
+def test_a_manifest_as_people_type_it_gives_the_launch(manifest, tmp_path):
+    (tmp_path / "k.ll").touch()
+    (tmp_path / "manifest.tsv").write_text(manifest)
+    assert [(each.chip, each.dynamic_lds) for each in find_inputs(tmp_path)] == [("gfx942", 512)]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        ("name\tnote\tdynamic-lds\nk\tx\t512\n", "unknown column 'dynamic-lds', and lacks arch, dynamic_lds"),
+        ("name\tdynamic_lds\nk 512\n", "a row for k 512, which is no file here, and none for k"),
+        ("name\tdynamic_lds\nk\t\t512\n", "too many cells"),
+        ("name\tdynamic_lds\nk\t512\nk\t0\n", "a repeated one"),
+        ("name dynamic_lds\nk 512\n", "between tabs"),
+    ],
+)
+def test_a_manifest_cannot_lose_a_launch_in_silence(manifest, message, tmp_path):
+    (tmp_path / "k.ll").touch()
+    (tmp_path / "manifest.tsv").write_text(manifest)
+    with pytest.raises(WavefitError, match=message):
+        find_inputs(tmp_path)
+
+
 def test_peak_memory_is_the_commands_own_with_its_children():
     hold = "import time; data = b'x' * (60 << 20); time.sleep(0.3)"
     parent = f"import subprocess, sys; data = b'x' * (60 << 20); subprocess.run([sys.executable, '-c', {hold!r}])"
