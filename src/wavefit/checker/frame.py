@@ -10,6 +10,8 @@ _TUNING = re.compile(r'"amdgpu-(?:waves-per-eu|num-vgpr|num-sgpr|agpr-alloc|sche
 _GROUP = re.compile(r"^attributes #(\d+) = \{(.*)\}[ \t]*$", re.M)
 _ATTRIBUTE = re.compile(r'(?:"[^"]*"|\([^)]*\)|[^\s"(])+')
 _GROUP_REFERENCE = re.compile(r'"[^"\n]*"| #(\d+)\b')
+_COMMENT = re.compile(r'("[^"\n]*")|[ \t]*;.*')
+_INTRINSIC_GROUP = re.compile(r"^(declare [^@\n]*@llvm\..*\)) #\d+$", re.M)
 _HEADER = re.compile(r"^define .*", re.M)
 _ALIGNMENT = re.compile(r"^align(stack)?=(\d+)$")
 _ENTITY = re.compile(r"^define .*\{[ \t]*\n(?:.*\n)*?\}|^[^;\s].*", re.M)
@@ -27,7 +29,11 @@ def check_ir(before: str, after: str) -> None:
 
 
 def _entities(ir: str) -> Counter[str]:
-    """The functions, globals and metadata, with attribute groups spelled out and without the tuning attributes."""
+    """The functions, globals and metadata, with attribute groups spelled out and without the tuning attributes.
+
+    Comments go too, and the attributes of an intrinsic's declaration, which LLVM replaces when it reads them.
+    """
+    ir = _INTRINSIC_GROUP.sub(r"\1", _COMMENT.sub(r"\1", ir))
     groups = dict(_GROUP.findall(ir))
 
     def spell_out(match: re.Match[str]) -> str:

@@ -1,18 +1,31 @@
 """Proving that two MIR files compute the same, where the second may carry the round trip's repairs."""
 
+import re
 from contextlib import suppress
 
 from wavefit.checker.check import Mismatch, check_modules
 from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
+from wavefit.toolchain.renumbering import renumbered
 from wavefit.toolchain.repairs.mir import repaired
 from wavefit.toolchain.source import as_text
+
+_OTHER_NUMBERS = re.compile("virtual-reg:|the blocks or their order")
 
 
 def first_mismatch(before: bytes, before_name: str, after: bytes, after_name: str) -> Mismatch | None:
     """None if `after` provably computes what `before` does, as it is or as `wavefit schedule` reads it."""
     original, scheduled = _module(before, before_name), _module(after, after_name)
+    mismatch = _mismatch(original, scheduled)
+    if mismatch is None:
+        return None
+    # Where `wavefit schedule` hands on LLVM's own text, llc has numbered the registers and the blocks anew.
+    second = _mismatch(renumbered(original), scheduled)
+    return second if second is None or _OTHER_NUMBERS.search(mismatch.reason) else mismatch
+
+
+def _mismatch(original: Module, scheduled: Module) -> Mismatch | None:
     mismatch = check_modules(original, scheduled)
     if mismatch and (mended := _repaired(original)) is not None:
         second = check_modules(mended, scheduled)
