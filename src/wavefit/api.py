@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
@@ -73,11 +74,21 @@ def schedule(mir: Input, **settings: Unpack[Settings]) -> Compiled:
 
 def explain(kernel: Input, *, recompile: bool = True, **settings: Unpack[Settings]) -> dict[str, Any]:
     """What `wavefit explain --json` prints. Without `recompile`, advice is not tested by compiling again."""
-    from wavefit.explanation.explain import explain as explain_request
+    from wavefit.explanation.explain import Question
+    from wavefit.integrations.explaining import ExplainCommand
 
     warnings: list[str] = []
-    answer = explain_request(_request(kernel, ".s", settings, warnings, line_tables=True), recompile=recompile).json
-    return answer | {"warnings": [*warnings, *answer["warnings"]]}
+    path, chip, options = _file(kernel), settings.get("chip"), _options(settings)
+    if chip and "," in chip:
+        raise WavefitError(f"give one chip at a time, not {chip!r}")
+    toolchain = cache(lambda: find_toolchain(_program(settings.get("llc"))))
+    question = Question(_IN_MEMORY if path is None else input_name(path), toolchain, (), recompile)
+    flags = _words(settings.get("llc_flags")), _words(settings.get("clang_flags"))
+    command = ExplainCommand(question, [chip.strip()] if chip else [], options, *flags, _path(settings.get("config")))
+    found = command.of_data(_read(kernel)[0]) if path is None else command.of_file(path, warnings.append)
+    if len(found) > 1:
+        raise WavefitError(f"{question.name} holds code for {len(found)} chips: give one")
+    return found[0].json | {"warnings": [*warnings, *found[0].json["warnings"]]}
 
 
 def verify(before: Input, after: Input) -> Proof:
@@ -135,16 +146,13 @@ def _compiled(kernel: Input, suffix: str, settings: Settings) -> Compiled:
     return Compiled(result.data, report["chip"], kernels, (*warnings, *report["warnings"]), result.cached, report)
 
 
-def _request(
-    kernel: Input, suffix: str, settings: Settings, warnings: list[str], *, line_tables: bool = False
-) -> Request:
+def _request(kernel: Input, suffix: str, settings: Settings, warnings: list[str]) -> Request:
     options, toolchain, chip = _options(settings), find_toolchain(_program(settings.get("llc"))), settings.get("chip")
     flags = _words(settings.get("llc_flags")), _words(settings.get("clang_flags"))
     invocation = Invocation(toolchain, options, *flags, _path(settings.get("config")))
     if chip and "," in chip:
         raise WavefitError(f"give one chip at a time, not {chip!r}")
     if (path := _file(kernel)) is not None:
-        invocation = invocation.with_line_tables(path) if line_tables else invocation
         return invocation.requests(path, [chip.strip()] if chip else [], suffix, warnings.append)[0]
     if invocation.clang_flags:
         raise WavefitError("clang_flags are for the path of a .cl or .hip source")

@@ -10,14 +10,14 @@ from wavefit.explanation.charts import chart_json
 
 
 @pytest.mark.parametrize("kernel", corpus(every=24))
-def test_a_real_kernel_is_explained_and_its_values_add_up(kernel):
+def test_a_real_kernel_is_explained_and_each_sentence_is_true(kernel):
     launch = {"dynamic_lds": kernel.dynamic_lds, "group_size": kernel.group_size}
     explanation = explained(kernel.ir(), kernel.chip, **launch)
     assert explanation.studies
     for answers, study in zip(explanation.json["kernels"], explanation.studies, strict=True):
         assert_adds_up(answers, study)
         chart = json.loads(json.dumps(chart_json(study)))
-        assert len(chart["before"]) == len(chart["instructions"]) and chart["timeline"]["rows"]
+        assert len(chart["before"]) == len(chart["instructions"]) and all(side["rows"] for side in chart["timelines"])
     text = screen(json.loads(json.dumps(explanation.json)))
     print(text)
-    assert all(f"\n{title} " in text for title in ("Limit", "Peak", "Live", "Spills", "Stalls", "wavefit", "Advice"))
+    assert all(f"\n{title} " in text for title in ("Fix", "Limit", "Peak", "Live", "Spills", "Stalls", "wavefit"))

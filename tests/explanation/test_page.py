@@ -1,14 +1,15 @@
-"""The page in real Chromium, and users' markup in it and in the terminal."""
+"""The page in real Chromium and Firefox, and users' markup in it and in the terminal."""
 
 import io
 import re
+from pathlib import Path
 
 import pytest
-from browser import DRAWN, chromium
 from PIL import Image
-from playwright.sync_api import expect
 from support.explaining import explained, screen
 from support.kernels import from_opencl
+from support.tabs import chromium_tab, firefox_tab
+from support.tools import eventually
 
 from wavefit.explanation.charts import chart_json
 from wavefit.report.explanation.page import explanation_page
@@ -23,7 +24,8 @@ kernel void marked(global const float *data, global float *out, int length) {{
   out[item] = sum;
 }}
 """
-PATIENCE = 120_000  # milliseconds; only a page that never draws takes that long
+SPILLING, MARKED, WITH_AGPRS = range(3)
+CHART = ".pressure"
 
 
 @pytest.fixture(scope="module")
@@ -35,99 +37,163 @@ def marked(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def tab(tmp_path_factory, planted, marked):
-    path = tmp_path_factory.mktemp("page") / "page.html"
-    explanations = [(each.json, [chart_json(each.studies[0])]) for each in (planted("spill_in_loop")[0], marked)]
-    path.write_text(explanation_page("<u>input</u>", explanations), "utf-8")
-    problems = []
-    with chromium() as browser:
-        tab = browser.new_page(viewport={"width": 1280, "height": 900}, offline=True)
-        tab.set_default_timeout(PATIENCE)
-        tab.on("pageerror", problems.append)
-        tab.on("dialog", lambda dialog: problems.append(dialog.message) or dialog.dismiss())
-        tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        tab.on("request", lambda request: request.url == path.as_uri() or problems.append(request.url))
-        tab.goto(path.as_uri())
+def page(tmp_path_factory, planted, marked):
+    with_agprs = explained(Path(__file__).parent / "planted" / "agpr_copies.cl", "gfx908")
+    explanations = [
+        (each.json, [chart_json(each.studies[0])]) for each in (planted("spill_in_loop")[0], marked, with_agprs)
+    ]
+    (path := tmp_path_factory.mktemp("page") / "page.html").write_text(
+        explanation_page("<u>input</u>", explanations), "utf-8"
+    )
+    return path, [answers["kernels"][0] for answers, _ in explanations], [charts[0] for _, charts in explanations]
+
+
+@pytest.fixture(scope="module", params=[chromium_tab, firefox_tab])
+def tab(request, page):
+    with request.param() as tab:
+        tab.resize(1280, 720)
+        tab.open(page[0].as_uri())
         yield tab
-    assert not problems
+        assert not tab.problems
 
 
 def show(tab, number):
-    tab.select_option("#kernel", index=number)
-    tab.wait_for_selector(DRAWN)
-    return tab.locator(DRAWN)
+    tab.of("#kernel", f"(node.selectedIndex = {number}, node.dispatchEvent(new Event('change')), scrollTo(0, 0))")
+    tab.wait(f"document.querySelectorAll('.kernel')[{number}].matches('.drawn:not([hidden])')")
 
 
-def position(chart):
-    return int(chart.get_attribute("aria-valuenow"))
+def position(tab):
+    return int(tab.of(CHART, "node.getAttribute('aria-valuenow')"))
 
 
-def live_registers(kernel):
-    return sum(map(int, kernel.locator(".live .number").all_inner_texts()))
+def view(tab):
+    return [float(each) for each in tab.of(CHART, "node.dataset.view").split()]
 
 
-def test_the_peak_has_the_values_of_the_json(tab, planted):
-    kernel, (explanation, label) = show(tab, 0), planted("spill_in_loop")
-    kernel.get_by_role("button", name="Peak").click()
-    peak = explanation.json["kernels"][0]["peak"]
-    assert kernel.locator(".position").inner_text().startswith(f"Peak: {peak['registers']} VGPRs live at {label}")
-    assert live_registers(kernel) == peak["registers"]
-    assert "// planted" in kernel.locator(".source .chosen").inner_text()
-    kernel.locator(".live .row", has_text="passing through").first.click()
-    assert "// planted" not in kernel.locator(".source .chosen").inner_text()
+def live_rows(tab):
+    return tab.of(".live", "[...node.children].map((row) => [+row.firstChild.textContent, row.textContent])")
+
+
+def test_the_first_screen_has_the_cause_its_line_and_the_tested_fix(tab):
+    show(tab, SPILLING)
+    assert "Spills in the loop" in tab.text(".cause") and "// planted" in tab.text(".cause code")
+    assert re.search(r"Remove .*amdgpu_waves_per_eu\(8\).*spilled VGPRs \d+ → 0", tab.text(".fix"), re.S)
+    assert tab.of(CHART, "node.getBoundingClientRect().bottom") < 720
+
+
+def test_figures_are_labelled_and_only_wavefits_are_judged(tab, page):
+    show(tab, SPILLING)
+    rows = tab.of(".figures", "[...node.rows].map((row) => [...row.cells].map((c) => [c.innerText, c.className]))")
+    old, new = (page[1][SPILLING][side]["vgpr_spills"] for side in ("llvm", "wavefit"))
+    assert [text for text, _ in rows[0]] == ["", "LLVM alone", "wavefit"] and new < old
+    assert [["Spilled VGPRs", ""], [str(old), "llvm"], [str(new), "own better"]] in rows
+    assert tab.of(".side", "[...node.parentNode.querySelectorAll('h3')].map((h) => h.firstChild.data.trim())") == [
+        "wavefit",
+        "LLVM alone",
+    ]
+    assert "scratch" in tab.text(".waits")
+
+
+@pytest.mark.parametrize("kernel", [SPILLING, WITH_AGPRS])
+def test_the_rows_at_the_peak_add_up_with_agprs_marked(tab, page, kernel):
+    show(tab, kernel)
+    tab.click("[data-key=p]")
+    peak, rows = page[1][kernel]["peak"], live_rows(tab)
+    assert tab.text(".position").startswith(f"Peak: {peak['summary'].partition(', ')[0]}")
+    assert sum(size for size, _ in rows) == peak["registers"] == int(tab.text(".total").split()[0])
+    assert sum(size for size, text in rows if "AGPR" in text) == peak["agprs"]
+    assert kernel == SPILLING or peak["agprs"]
+
+
+def test_it_says_how_many_rows_follow(tab):
+    show(tab, SPILLING)
+    tab.click("[data-key=p]")
+    assert tab.of(".more", "node.hidden")
+    tab.of(".live", "node.style.height = '34px'")
+    assert eventually(lambda: tab.text(".more") == "1 more row ↓" and not tab.of(".more", "node.hidden"))
+    tab.of(".live", "node.style.height = ''")
 
 
 def test_a_click_shows_the_values_and_instructions_there(tab, planted):
-    kernel, program = show(tab, 0), planted("spill_in_loop")[0].studies[0].values.program
-    chart = kernel.locator(".pressure")
-    chart.press("End")
-    chart.click(position={"x": chart.bounding_box()["width"] / 4, "y": 150})
-    expect(chart).not_to_have_attribute("aria-valuenow", str(len(program) - 1), timeout=PATIENCE)
-    assert 0.15 < position(chart) / len(program) < 0.3
-    assert live_registers(kernel) == program.pressure[position(chart)].vgprs
-    assert program.instructions[position(chart)].opcode.lower() in kernel.locator(".instructions .chosen").inner_text()
+    show(tab, SPILLING)
+    program = planted("spill_in_loop")[0].studies[0].values.program
+    tab.click(CHART, 0.25)
+    assert 0.15 < position(tab) / len(program) < 0.3
+    assert sum(size for size, _ in live_rows(tab)) == program.pressure[position(tab)].vgprs
+    assert program.instructions[position(tab)].opcode.lower() in tab.text(".instructions .chosen")
 
 
-def test_the_keyboard_reaches_and_moves_both_charts(tab, planted):
-    kernel = show(tab, 0)
-    chart, spills = kernel.locator(".pressure"), chart_json(planted("spill_in_loop")[0].studies[0])["spills"]
-    tab.focus("#theme")
-    for key in ("Tab", "Home", "ArrowRight", "ArrowRight", "ArrowLeft"):
-        tab.keyboard.press(key)
-    assert position(chart) == 1
-    tab.keyboard.press("s")
-    assert position(chart) == min(place for place, _ in spills if place > 1)
-    whole = chart.screenshot()
-    tab.keyboard.press("+")
-    assert chart.screenshot() != whole
-    tab.keyboard.press("0")
-    for key in ("Home", "s"):
-        kernel.locator(".timeline").press(key)
-    assert re.search(r"Waits \d+ clocks for the ", kernel.locator(".issue").inner_text())
+def test_each_spill_is_a_stop_both_ways_and_keys_outlast_a_button(tab, page):
+    show(tab, SPILLING)
+    spills = page[2][SPILLING]["spills"]
+    tab.click("[data-key=p]")
+    tab.press("Home", "ArrowRight", "ArrowLeft", "s", "s", "s", "b")
+    assert position(tab) == spills[1]["position"]
+    what = r"(spills|reloads) v[\d\[\]:]+ \(\d+ bytes a lane\): the result of \w+ at spill_in_loop.cl:\d+"
+    assert re.fullmatch(rf"2 of {len(spills)}: {what}", tab.text(".stop"))
+    assert all(re.fullmatch(what, each["text"]) for each in spills)
+    tab.click("[data-key=b]")
+    tab.press("b")
+    assert tab.text(".stop").startswith(f"{len(spills)} of")
+    tab.click(".side [data-key='0']")
+    tab.press("Home", "s")
+    assert re.search(r"Stall \d of \d+\..*\nWaits [\d,.]+ clocks? for ", tab.text(".issue"))
+
+
+def test_zoom_keeps_the_view(tab):
+    show(tab, SPILLING)
+    tab.click(CHART)
+    tab.press("Home", "+", "+", "+")
+    for _ in range(2):
+        tab.drag(CHART, 0.8, 0.2)
+    before = view(tab)
+    tab.press("+")
+    assert position(tab) == 0 < before[0] < view(tab)[0] and sum(view(tab)) == pytest.approx(sum(before))
+    tab.press("0")
+
+
+def test_back_keeps_the_selector_and_the_page_together(tab, page):
+    show(tab, SPILLING)
+    show(tab, WITH_AGPRS)
+    tab.open("about:blank")
+    for kernel in (WITH_AGPRS, SPILLING):
+        tab.back()
+        tab.wait(f"document.querySelectorAll('.kernel')[{kernel}]?.matches('.drawn:not([hidden])')")
+        assert (tab.of("#kernel", "node.selectedIndex"), tab.text(".name")) == (kernel, page[1][kernel]["title"])
 
 
 def test_both_themes_reach_the_chart(tab):
-    chart = show(tab, 0).locator(".pressure")
+    show(tab, SPILLING)
 
     def commonest_colours():
-        counts = Image.open(io.BytesIO(chart.screenshot())).convert("RGB").getcolors(1 << 24)
-        return {f"#{bytes(colour).hex()}" for _, colour in sorted(counts)[-2:]}
+        box = tab.box(CHART)
+        chart = Image.open(io.BytesIO(tab.screenshot())).crop([box[key] for key in ("left", "top", "right", "bottom")])
+        return {f"#{bytes(colour).hex()}" for _, colour in sorted(chart.convert("RGB").getcolors(1 << 24))[-2:]}
 
-    assert commonest_colours() == {"#ffffff", "#4472d4"}
-    tab.get_by_role("button", name="Dark theme").click()
-    assert commonest_colours() == {"#181e28", "#4f7fe3"}
-    tab.get_by_role("button", name="Light theme").click()
-    tab.emulate_media(color_scheme="dark")
-    expect(tab.locator("html")).to_have_attribute("data-theme", "dark", timeout=PATIENCE)
-    tab.emulate_media(color_scheme="light")
+    for colours in ({"#181e28", "#4f7fe3"}, {"#ffffff", "#4472d4"}):
+        tab.click("#theme")
+        assert eventually(lambda wanted=colours: commonest_colours() == wanted)
+
+
+def test_a_narrow_window_fits_and_scrolls_by_touch(tab):
+    show(tab, SPILLING)
+    tab.resize(390, 700)
+    tab.wait("innerWidth == 390 && document.documentElement.scrollWidth <= 390")
+    box = tab.box(CHART)
+    x, y = box["x"] + 150, box["y"] + 200
+    assert tab.value(f"getComputedStyle(document.elementFromPoint({x}, {y})).touchAction").startswith("pan-y")
+    if hasattr(tab, "page"):  # only Chromium can be made to scroll by a finger
+        start, session = tab.value("scrollY"), tab.page.context.new_cdp_session(tab.page)
+        for kind, offset in [("touchStart", 0), ("touchMove", 40), ("touchMove", 120), ("touchEnd", 120)]:
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - offset}]})
+        tab.wait(f"scrollY > {start + 40}")
+    tab.resize(1280, 720)
 
 
 def test_markup_stays_text_in_the_page(tab):
-    kernel = show(tab, 1)
-    assert kernel.locator("h1 .name").text_content() == NAME
-    assert LINE in kernel.locator(".source").text_content()
-    assert "<i>$$x$$.cl:4" in kernel.locator(".live").text_content()
-    assert tab.locator("img, i, u, #x").count() == 0 and tab.title().startswith("<u>input</u>")
+    show(tab, MARKED)
+    assert tab.text("h1 .name") == NAME and LINE in tab.text(".source") and "<i>$$x$$.cl:4" in tab.text(".live")
+    assert tab.value("[document.querySelector('img, i, u, #x'), document.title.slice(0, 12)]") == [None, "<u>input</u>"]
 
 
 def test_markup_stays_text_in_the_terminal(marked):

@@ -24,8 +24,9 @@ def test_the_first_screen_names_the_cause_and_its_line(planted, name):
     explanation, label = planted(name)
     lines = screen(explanation.json).splitlines()
     assert lines[1].startswith("Cause") and CAUSES[name] in lines[1] and re.search(rf"{label}\b", lines[1])
+    assert any(line.startswith("Fix") for line in lines[:6])
     assert len(lines) <= 32
-    first = answers_of(planted, name)["advice"][0]
+    first = answers_of(planted, name)["cause"]
     assert (first["cause"], first["place"]["label"]) == (name, label) and "// planted" in first["place"]["source"]
     assert_adds_up(answers_of(planted, name), explanation.studies[0])
 
@@ -71,4 +72,6 @@ def test_spills_weigh_by_depth_and_a_recompile_tests_the_advice(planted):
     assert answers["work"]["stopped_by"]["reason"] == "own_limit"
     test = next(each["test"] for each in answers["advice"] if each["cause"] == "own_limit")
     assert test["helps"] and test["figures"]["vgpr_spills"] == 0 < answers["wavefit"]["vgpr_spills"]
-    assert "Recompiled without amdgpu-waves-per-eu" in " ".join(screen(planted("spill_in_loop")[0].json).split())
+    assert answers["advice"][0]["test"] is test
+    fix = "Fix Remove __attribute__((amdgpu_waves_per_eu(8))). Recompiled without"
+    assert fix in " ".join(" ".join(screen(planted("spill_in_loop")[0].json).splitlines()[:8]).split())

@@ -5,22 +5,29 @@ from itertools import accumulate
 
 from rich.console import Console
 
+from support.claims import assert_every_sentence_is_true
 from wavefit.analysis.pressure import pressure_index, pressure_profile
-from wavefit.driver.inputs import Invocation
-from wavefit.explanation.explain import explain
+from wavefit.explanation.explain import Question
 from wavefit.explanation.occupants import stays
+from wavefit.integrations.explaining import ExplainCommand
 from wavefit.options import Effort, Options
 from wavefit.report.explanation.text import explanation_text
 from wavefit.toolchain.tools import find_toolchain
 
 
-def explained(kernel, chip, *, recompile=False, **options):
-    """`kernel` is IR, or the path of a source."""
-    invocation = Invocation(find_toolchain(), Options(effort=Effort.FAST, **options))
-    if isinstance(kernel, str):
-        return explain(invocation.request(kernel.encode(), "test", chip, ".s"), recompile=recompile)
-    (request,) = invocation.with_line_tables(str(kernel)).requests(str(kernel), [chip], ".s")
-    return explain(request, recompile=recompile)
+def explained(kernel, chip, *, recompile=False, names=(), **options):
+    """`kernel` is IR, or the path of any input."""
+    question = Question("test" if isinstance(kernel, str) else str(kernel), find_toolchain, names, recompile)
+    command = ExplainCommand(question, [chip] if chip else [], Options(effort=Effort.FAST, **options))
+    (found,) = command.of_data(kernel.encode()) if isinstance(kernel, str) else command.of_file(str(kernel), print)
+    return found
+
+
+def checked(explanation):
+    """The answers for its only kernel, once they add up and each sentence is true."""
+    (answers,), (study,) = explanation.json["kernels"], explanation.studies
+    assert_adds_up(answers, study)
+    return answers
 
 
 def screen(answers, width=120, **options):
@@ -49,7 +56,7 @@ def assert_adds_up(answers, study):
     assert sgprs == max(pressure.sgprs for pressure in tracked)
     for each in (peak, scalar_peak, answers["llvm_peak"]):
         assert sum(group["registers"] for group in each["groups"]) == each["registers"]
-    assert sum(held["registers"] for held in answers["work"]["held"]) == peak["registers"]
+    assert study.is_prebuilt or sum(held["registers"] for held in answers["work"]["held"]) == peak["registers"]
     assert sum(site["weighted_bytes"] for site in answers["spills"]["sites"]) == answers["wavefit"]["spill_traffic"]
 
     changes = [[0] * (len(program) + 1) for _ in range(3)]
@@ -57,4 +64,5 @@ def assert_adds_up(answers, study):
         bank = changes[pressure_index(analysis.effects.bank(stay.register))]
         bank[stay.start] += stay.size
         bank[stay.stop] -= stay.size
-    assert list(zip(*map(accumulate, changes), strict=True))[:-1] == program.pressure
+    assert list(zip(*map(accumulate, changes), strict=True))[:-1] == [each[:3] for each in program.pressure]
+    assert_every_sentence_is_true(answers, study)

@@ -9,6 +9,7 @@ from wavefit.cli.console import print_summaries, progress_bar, warn
 from wavefit.driver.cache import open_cache
 from wavefit.driver.entry import compiled
 from wavefit.driver.inputs import Invocation, chip_list
+from wavefit.driver.request import MIR_SUFFIX
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, protect_inputs, write_atomically
 from wavefit.options import Options
@@ -44,6 +45,13 @@ def run_compile(
         raise WavefitError(f"give one input at a time: {stray[0]} is one too many")
     if picking and repro:
         raise WavefitError("--save-repro cannot repeat --keep or --pick-by: use it with the saved --choices")
+    if Path(path).suffix.lower() == ".llir" and suffix != MIR_SUFFIX:
+        from wavefit.cli.triton_files import compile_llir
+
+        if flags or clang_flags or picking or repro or choices or profile:
+            raise WavefitError(f"Triton compiles {path}, so only the options for its launch and the search apply")
+        protect_inputs([path], [output])
+        return compile_llir(Path(path), output, suffix, chip_list(chips), options, as_json=as_json, use_cache=use_cache)
     invocation = Invocation(find_toolchain(llc), options, tuple(flags), tuple(clang_flags), config, choices, profile)
     requests = invocation.requests(path, chip_list(chips), suffix)
     targets = [_for_chip(output, each.chip) for each in requests] if len(requests) > 1 else [output]

@@ -1,6 +1,9 @@
 """`wavefit explain`."""
 
 import json
+import sys
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,17 +12,19 @@ from wavefit.cli import common, sources
 from wavefit.errors import WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, protect_inputs, write_atomically
 from wavefit.options import Effort, Goal, Listing, Options
+from wavefit.printing import printable
 
 if TYPE_CHECKING:
     from wavefit.explanation.explain import Explanation
 
-_INPUT_HELP = "LLVM IR as text or bitcode, or a .cl or .hip source; - is standard input."
+_INPUT_HELP = "A .cl or .hip source, LLVM IR, a .llir of Triton's, a code object or assembly; - is standard input."
 
 
 def explain(
     path: Annotated[str, typer.Argument(metavar="KERNEL", help=_INPUT_HELP)],
     flags: common.LlcFlags = None,
     mcpu: sources.Chips = None,
+    kernels: common.KernelNames = None,
     llc: common.Llc = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole explanation as JSON.")] = False,
     html: Annotated[str | None, typer.Option(metavar="FILE", help="Also write a page with charts.")] = None,
@@ -39,12 +44,14 @@ def explain(
     defines: sources.Defines = None,
     clang_flags: sources.ClangFlags = None,
 ) -> None:
-    """Say what limits a kernel, where its registers go, and what its author could change."""
+    """Say what limits a kernel, and which change gains most when it is compiled again."""
     from rich.console import Console
 
     from wavefit.cli.console import progress_bar, warn
-    from wavefit.driver.inputs import Invocation, chip_list
-    from wavefit.explanation.explain import explain as explain_request
+    from wavefit.driver.config import config_path
+    from wavefit.driver.inputs import chip_list
+    from wavefit.explanation.explain import Question
+    from wavefit.integrations.explaining import ExplainCommand
     from wavefit.report.explanation.text import explanation_text
     from wavefit.toolchain.tools import find_toolchain
 
@@ -54,16 +61,16 @@ def explain(
         raise WavefitError("--json and --html - cannot both go to standard output")
     options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, listing=Listing(strategy))
     name, for_clang = input_name(path), tuple(sources.clang_flags(includes, defines, clang_flags))
-    invocation = Invocation(find_toolchain(llc), options, tuple(flags or ()), for_clang, config, profile=profile)
-    protect_inputs(invocation.files_read(path), [html])
-    requests = invocation.with_line_tables(path).requests(path, chip_list(mcpu), ".s")
+    protect_inputs([path, config_path(config, Path(path).parent, Path.cwd()), options.listing.strategy_file], [html])
     with progress_bar() as progress:
-        found = [explain_request(request, progress, recompile=recompile) for request in requests]
+        question = Question(name, cache(lambda: find_toolchain(llc)), kernels or (), recompile, progress)
+        command = ExplainCommand(question, chip_list(mcpu), options, tuple(flags or ()), for_clang, config, profile)
+        found = command.of_file(path, lambda line: print(printable(line), file=sys.stderr))
     answers = [each.json for each in found]
     for warning in dict.fromkeys(warning for each in answers for warning in each["warnings"]):
         warn(warning)
     if html is not None:
-        _write_page(html, name, found)
+        write_page(html, name, found)
     if html == STANDARD_STREAM:
         return
     if as_json:
@@ -74,7 +81,7 @@ def explain(
             console.print(part)
 
 
-def _write_page(path: str, name: str, explanations: "list[Explanation]") -> None:
+def write_page(path: str, name: str, explanations: "list[Explanation]") -> None:
     from wavefit.explanation.charts import chart_json
     from wavefit.report.explanation.page import explanation_page
 

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,12 +24,15 @@ def run(
     choices: Annotated[Path | None, typer.Option(metavar="FILE", help="Apply saved hardware choices.")] = None,
     profile: Annotated[Path | None, typer.Option(metavar="DIR", help="The output of `rocprofv3 --att`.")] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="By default the nearest wavefit.toml.")] = None,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Afterwards, write the page of `explain` for each kernel here.")
+    ] = None,
 ) -> None:
     """Run a program, and schedule every AMD kernel that Triton compiles in it or in its child processes."""
-    from wavefit.driver.config import config_path
+    from wavefit.driver.config import config_path, load_config
     from wavefit.integrations.triton.environment import program_environment
 
-    overrides = {
+    overrides: dict[str, Any] = {
         "effort": effort,
         "include": include or None,
         "exclude": exclude or None,
@@ -37,6 +40,11 @@ def run(
         "profile": profile and str(profile.absolute()),
     }
     environment = program_environment(config_path(config, Path.cwd()), overrides)
+    if explain is not None:
+        from wavefit.cli.run_explain import run_and_explain
+
+        settings = load_config(config_path(config, Path.cwd())).overridden(**overrides)
+        raise typer.Exit(run_and_explain(command, environment, explain, settings))
     sys.stdout.flush()
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)

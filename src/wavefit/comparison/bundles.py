@@ -2,12 +2,11 @@
 
 import re
 import struct
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from wavefit.comparison.code_objects import is_code_object
 from wavefit.errors import WavefitError
+from wavefit.toolchain.children import scratch_folder
 from wavefit.toolchain.process import run_tool
 from wavefit.toolchain.tools import Toolchain
 
@@ -41,8 +40,8 @@ def _part(data: bytes, start: int, size: int) -> bytes:
 
 
 def _unpacked(bundle: bytes, toolchain: Toolchain) -> Iterator[bytes]:
-    with tempfile.TemporaryDirectory(prefix="wavefit-") as folder:
-        (path := Path(folder, "bundle")).write_bytes(bundle)
+    with scratch_folder() as folder:
+        (path := folder / "bundle").write_bytes(bundle)
         command = [str(toolchain.tool("clang-offload-bundler")), "-type=o", f"-input={path}"]
         for target in run_tool([*command, "-list"]).text.split():
             if "amdgcn" in target:

@@ -4,7 +4,6 @@ import io
 import math
 import re
 import struct
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from wavefit.comparison.kernels import BuiltKernel, built_kernel
 from wavefit.comparison.machine_code import KernelCode, MachineFunction
 from wavefit.errors import WavefitError
 from wavefit.target.chips import find_chip
+from wavefit.toolchain.children import scratch_folder
 from wavefit.toolchain.process import run_tool
 from wavefit.toolchain.tools import Toolchain
 
@@ -52,8 +52,8 @@ def _kernels(data: bytes, toolchain: Toolchain) -> Iterator[BuiltKernel]:
     metadata = _metadata(elf := ELFFile(io.BytesIO(data)))
     if not metadata["amdhsa.kernels"]:
         return
-    with tempfile.TemporaryDirectory(prefix="wavefit-") as folder:
-        (path := Path(folder, "code")).write_bytes(data)
+    with scratch_folder() as folder:
+        (path := folder / "code").write_bytes(data)
         chip, _, modes = _target_id(metadata, path, toolchain).partition(":")
         if elf["e_type"] == "ET_REL":  # linking gives every function and every call an address
             linking = "-shared", "-Bsymbolic", "--noinhibit-exec", "-o", "-"

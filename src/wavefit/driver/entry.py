@@ -56,9 +56,10 @@ def outcome_of(request: Request, progress: "Progress | None" = None) -> "Outcome
 
 def run_here(request: Request, progress: "Progress | None" = None) -> Result:
     from wavefit.driver.build import build, result_of
+    from wavefit.driver.launch_bounds import with_bounds_warnings
 
     before = disturbances()
-    result = result_of(request, build(request, progress))
+    result = result_of(request, with_bounds_warnings(request, build(request, progress)))
     return replace(result, repeatable=disturbances() == before)
 
 

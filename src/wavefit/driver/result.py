@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+BOUNDS_WARNING_START = "launch bounds would save spills"
+
 
 @dataclass(frozen=True)
 class Result:

@@ -5,15 +5,16 @@ from collections import defaultdict
 from itertools import groupby
 
 from wavefit.analysis.pressure import pressure_index
-from wavefit.explanation.debug_info import File
-from wavefit.explanation.finished import Finished
 from wavefit.explanation.occupants import BANK_NAMES, stays
+from wavefit.explanation.peak import counted_banks
 from wavefit.explanation.places import SourcePlace
 from wavefit.explanation.program import FlatProgram
-from wavefit.explanation.spills import is_store, spill_sites
+from wavefit.explanation.spill_stops import spill_stops
 from wavefit.explanation.study import KernelStudy
+from wavefit.explanation.timeline import timelines_json
 from wavefit.explanation.values import Reach, ValueOrigin
 from wavefit.explanation.wording import Json
+from wavefit.ir.debug_info import SourceFile
 from wavefit.mir.instruction import Instruction
 
 _CONTEXT_LINES = 5
@@ -23,9 +24,9 @@ _NOISE = re.compile(r"(?<=\w):\w+|\([sp]\d+\)|\b(?:undef|dead|killed|early-clobb
 
 def chart_json(study: KernelStudy) -> Json:
     program, finished = study.values.program, study.hungriest
-    banks, places, values = _charted_banks(program), dict[SourcePlace, int](), dict[ValueOrigin, int]()
+    banks, places, values = counted_banks(program), dict[SourcePlace, int](), dict[ValueOrigin, int]()
     rows = [
-        (stay.start, stay.stop, stay.register, stay.size, values.setdefault(stay.value, len(values)), bank)
+        (*stay[:2], program.register_name(stay.register), stay.size, values.setdefault(stay.value, len(values)), bank)
         for stay in stays(study.values)
         if (bank := pressure_index(program.analysis.effects.bank(stay.register)))
     ]
@@ -36,28 +37,25 @@ def chart_json(study: KernelStudy) -> Json:
     chart = {
         "peak": program.peak(),
         "banks": banks,
+        "is_prebuilt": study.is_prebuilt,
         "axis": " and ".join(f"{BANK_NAMES[bank].upper()}s" for bank in banks) + " live",
-        "instructions": [_brief(instruction) for instruction in program.instructions],
+        "instructions": [each.text if program.is_finished else _brief(each) for each in program.instructions],
         "instruction_places": [number(place) for place in program.places],
         "before": _aligned(study.llvm_values.program, program, banks),
         "stays": rows,
         "values": [
-            ("passing" if each.reach is Reach.THROUGH else each.kind, each.description, number(each.place))
+            (
+                "passing" if each.reach is Reach.THROUGH else each.kind,
+                (each.description(plural=False), each.description()),
+                number(each.place),
+            )
             for each in values
         ],
         "loops": _loops(program),
-        "spills": sorted({(site.position, is_store(site)) for site in spill_sites(finished)}),
-        "timeline": _timeline(study.functions),
+        "spills": spill_stops(finished),
+        "timelines": timelines_json(study),
     }
     return chart | _source_json(program, list(places))
-
-
-def _charted_banks(program: FlatProgram) -> list[int]:
-    """Where AGPRs have a file of their own, the fuller file decides the waves."""
-    peak = program.pressure[program.peak()]
-    if program.target.chip.unified_registers and any(each.agprs for each in program.pressure):
-        return [1, 2]
-    return [2 if peak.agprs > peak.vgprs else 1]
 
 
 def _brief(instruction: Instruction) -> str:
@@ -91,35 +89,9 @@ def _loops(program: FlatProgram) -> list[Json]:
     return found
 
 
-def _timeline(functions: list[Finished]) -> Json:
-    """One trip through the loop that takes the most modelled time, or through the code of a kernel without loops."""
-    trips = [(finished, trip) for finished in functions for trip in finished.trips if trip.issues]
-    finished, trip = max(trips, key=lambda each: (each[1].loop is not None, each[1].wave_clocks * each[1].weight))
-    program, start = finished.program, trip.issues[0].clock - trip.issues[0].stall
-    positions = [finished.position(instruction) for instruction in trip.instructions]
-    rows = [
-        {
-            "text": f"{instruction.mnemonic} {instruction.operands}".strip(),
-            "place": program.places[position].label,
-            "clock": issue.clock - start,
-            "unit": step.cost.units[0].name.lower(),
-            "from": issue.clock - start,
-            "busy": step.cost.busy,
-            "stall": issue.stall,
-            "waits": issue.cause.phrase if issue.cause else "",
-            "producer": issue.producer,
-        }
-        for instruction, step, issue, position in zip(
-            trip.instructions, trip.steps, trip.issues, positions, strict=True
-        )
-    ]
-    loop = program.loop_json(program.loop(positions[0])) if trip.loop is not None else None
-    return {"loop": loop and loop["place"]["label"], "clocks": trip.wave_clocks, "rows": rows}
-
-
 def _source_json(program: FlatProgram, places: list[SourcePlace]) -> Json:
     """Only the lines around those that the code comes from go into the page."""
-    files: defaultdict[File, dict[int, str]] = defaultdict(dict)
+    files: defaultdict[SourceFile, dict[int, str]] = defaultdict(dict)
     described = []
     for place in places:
         entry = {key: program.place_json(place)[key] for key in ("label", "via", "line")}

@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from wavefit.explanation.finding import Finding
-from wavefit.explanation.trials import Change, Trial
-from wavefit.explanation.values import Reach, ValueKind
-from wavefit.explanation.wording import Json
+from wavefit.explanation.ranking import Advice
+from wavefit.explanation.trials import Edit
+from wavefit.explanation.values import Reach, ValueKind, ValueRole
+from wavefit.explanation.wording import Json, count
+from wavefit.ir.spelling import Language, flag_text
 
 LEAST_SHARE = 0.125  # of the peak, for one kind of value to be a cause
 _WORKING_SHARE = 0.4  # the same for the kinds that every kernel needs
+_DATA = (ValueKind.LOADED, ValueKind.COMPUTED)
+_WITHOUT_FLAGS = (Language.TRITON, Language.MACHINE_CODE)  # their authors have no way to give llc a flag
 
 
 @dataclass(frozen=True)
@@ -19,22 +22,36 @@ class _Suspect:
     what: str
     advice: str
     least_share: float = LEAST_SHARE
-    trial: Trial | None = None
+    flag: str = ""  # of llc, that turns off the pass which may have made them
 
 
-_SUSPECTS = (
+_SUSPECTS = (  # a value belongs to the first that matches
+    _Suspect(
+        "strength_reduction",
+        lambda group: group["role"] in (ValueRole.STEPPED_POINTER, ValueRole.STRIDE),
+        "64-bit pointers that a loop steps, and their strides,",
+        "Index one base with 32-bit offsets, so that LLVM's strength reduction keeps no pointer for each access.",
+        flag="-disable-lsr",
+    ),
+    _Suspect(
+        "held_tables",
+        lambda group: group["role"] == ValueRole.TABLE,
+        "Tables held across barriers",
+        "Load them again after the barrier, through a volatile pointer or a second one, or keep them in LDS.",
+    ),
     _Suspect(
         "hoisted_constants",
         lambda group: group["kind"] == ValueKind.CONSTANT and group["reach"] != Reach.LOCAL,
         "Hoisted constants",
         "Use fewer distinct constants in the loop, or read them from a table in constant memory.",
-        trial=Trial(Change.NO_HOISTING),
+        flag="-disable-machine-licm",
     ),
     _Suspect(
         "held_addresses",
         lambda group: group["kind"] == ValueKind.ADDRESS,
         "Held addresses",
         "Reach the data from one base by constant offsets, or compute each address where it is used.",
+        flag="-disable-lsr",
     ),
     _Suspect(
         "large_tile",
@@ -45,13 +62,13 @@ _SUSPECTS = (
     ),
     _Suspect(
         "passing_through",
-        lambda group: group["reach"] == Reach.THROUGH and group["kind"] in (ValueKind.LOADED, ValueKind.COMPUTED),
+        lambda group: group["reach"] == Reach.THROUGH and group["kind"] in _DATA,
         "Values that only pass through the loop",
         "Load or compute them after the loop.",
     ),
     _Suspect(
         "hoisted_values",
-        lambda group: group["reach"] == Reach.HOISTED and group["kind"] in (ValueKind.LOADED, ValueKind.COMPUTED),
+        lambda group: group["reach"] == Reach.HOISTED and group["kind"] in _DATA,
         "Values made before the loop and read in it",
         "Keep fewer of them, or read them from LDS on each trip.",
     ),
@@ -65,24 +82,63 @@ _SUSPECTS = (
 )
 
 
-def crowders(answers: Json, spills: bool) -> list[Finding]:
-    peak, found = answers["peak"], []
+def crowders(answers: Json, spills: bool) -> list[Advice]:
+    found, peak = [], answers["peak"]
+    for suspect, size, place in _crowding(peak):
+        advice = suspect.advice + _worth_of_half(answers, size, spills)
+        edit = _flag_edit(answers, suspect.flag) if suspect.flag and peak["loop"] else None
+        found.append(Advice(suspect.cause, _sentence(peak, suspect, size, place), advice, place, edit))
+    return found
+
+
+def largest_crowder(peak: Json) -> str:
+    """A sentence, or nothing where no kind stands out."""
+    return next((_sentence(peak, *each) for each in _crowding(peak)), "")
+
+
+def _flag_edit(answers: Json, flag: str) -> Edit | None:
+    language = answers["language"]
+    return None if language in _WITHOUT_FLAGS else Edit(flag, f"with {flag_text(language, flag)}", flag=flag)
+
+
+def _crowding(peak: Json) -> list[tuple[_Suspect, int, Json]]:
+    """The largest first, each with its registers and the place that has most of them."""
+    found, rest = [], _counted(peak)
     for suspect in _SUSPECTS:
-        groups = [group for group in peak["groups"] if suspect.matches(group)]
-        if groups and (size := sum(each["registers"] for each in groups)) >= peak["registers"] * suspect.least_share:
-            place = groups[0]["place"]
-            share = f"{size} of the {peak['registers']} registers at the peak"
-            what = f"{suspect.what} take {share}, most for {place['label']}."
-            advice = suspect.advice + _worth_of_half(answers, size // 2, spills)
-            found.append((size, Finding(suspect.cause, what, advice, place, suspect.trial)))
-    return [finding for _, finding in sorted(found, key=lambda pair: -pair[0])]
+        groups = [group for group in rest if suspect.matches(group)]
+        rest = [group for group in rest if not suspect.matches(group)]
+        if groups and (size := _size(groups)) >= _size(_counted(peak)) * suspect.least_share:
+            found.append((suspect, size, commonest_place(groups)))
+    return sorted(found, key=lambda each: -each[1])
 
 
-def _worth_of_half(answers: Json, freed: int, spills: bool) -> str:
-    limit = answers["limit"]
+def commonest_place(groups: list[Json]) -> Json:
+    def registers_at(place: Json) -> int:
+        return _size([group for group in groups if group["place"]["label"] == place["label"]])
+
+    place: Json = max((group["place"] for group in groups), key=registers_at)
+    return place
+
+
+def _counted(peak: Json) -> list[Json]:
+    return [group for group in peak["groups"] if group["bank"] in peak["counted_banks"]]
+
+
+def _size(groups: list[Json]) -> int:
+    return sum(group["registers"] for group in groups)
+
+
+def _sentence(peak: Json, suspect: _Suspect, size: int, place: Json) -> str:
+    total = _size(_counted(peak))
+    noun = "registers" if total == peak["registers"] else f"{peak['counted_banks'][0].upper()}s"
+    return f"{suspect.what} take {size} of the {total} {noun} at the peak, most for {place['label']}."
+
+
+def _worth_of_half(answers: Json, size: int, spills: bool) -> str:
+    limit, freed, half = answers["limit"], size // 2, f" Freeing half of those {size} registers would"
     if spills:
-        fits = answers["peak"]["registers"] - freed < limit["vgpr_cap"]
-        return " Half as many would fit without spills." if fits else ""
+        fits = 0 < answers["peak"]["needed_vgprs"] - limit["vgpr_cap"] <= freed
+        return f"{half} bring the peak within {limit['vgpr_cap']}." if fits else ""
     saving = limit["next_wave"]
     enough = saving and saving["vgprs"] <= freed and not saving["sgprs"] and not saving["lds_bytes"]
-    return f" Half as many would leave room for {saving['waves']} waves or more." if enough else ""
+    return f"{half} cover the {count(saving['vgprs'], 'VGPR')} to {saving['waves']} waves." if enough else ""

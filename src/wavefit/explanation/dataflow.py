@@ -5,28 +5,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from wavefit.analysis.control_flow import Loop
-from wavefit.explanation.program import FlatProgram
+from wavefit.explanation.program import FlatProgram, opcode_of
 from wavefit.mir.instruction import Instruction
-from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import Bank
 
 _Edges = Mapping[str, Iterable[str]]
 _MOVE = re.compile(r"COPY|(?:V|AV|S)_MOVK?_[BI]\d+.*|V_ACCVGPR_(?:READ|WRITE|MOV).*|V_PK_MOV_B32")
+_BARRIER = re.compile(r"S_BARRIER(?:_WAIT)?")
 _FLOATING_POINT = re.compile(r"_B?F(16|32|64)")
 
 
 def is_move(instruction: Instruction) -> bool:
-    return bool(_MOVE.fullmatch(instruction.opcode)) and "dpp" not in instruction.opcode
+    return bool(_MOVE.fullmatch(instruction.opcode)) and "dpp" not in instruction.opcode.lower()
 
 
 def is_access(instruction: Instruction) -> bool:
-    opcode = find_opcode(instruction.opcode)
+    opcode = opcode_of(instruction)
     is_memory = opcode is not None and (opcode.smem or opcode.ds or opcode.vector_memory)
     return is_memory and not re.search("PERMUTE|SWIZZLE", instruction.opcode)
 
 
 def is_matrix(instruction: Instruction) -> bool:
-    opcode = find_opcode(instruction.opcode)
+    opcode = opcode_of(instruction)
     return opcode is not None and opcode.matrix
 
 
@@ -40,6 +40,7 @@ class Dataflow:
         self._inputs: defaultdict[str, set[str]] = defaultdict(set)  # by result; memory hands nothing on
         self._addressed: set[str] = set()
         self._consumed: set[str] = set()
+        self.barriers = [at for at, each in enumerate(program.instructions) if _BARRIER.fullmatch(each.opcode)]
         for position in range(len(program)):
             self._note(position)
         self.addresses = _reached(self._addressed, self._inputs) - _reached(self._consumed, self._inputs)
@@ -68,10 +69,15 @@ class Dataflow:
                 self._inputs[name].update(reads)
 
     def _data_operands(self, instruction: Instruction) -> list[str]:
-        """Buffer and scratch instructions name their data before the address, and all others after it."""
-        opcode, bank = find_opcode(instruction.opcode), self._program.analysis.effects.bank
-        if opcode is None or not opcode.may_store or re.search("LOAD|READ", opcode.name):
+        """Buffer and scratch instructions name their data before the address, and all others after it.
+
+        Lifted code marks its data as implicit.
+        """
+        opcode, bank = opcode_of(instruction), self._program.analysis.effects.bank
+        if opcode is None or not opcode.may_store or re.search("LOAD|READ", instruction.opcode):
             return []
+        if self._program.is_finished:
+            return [operand.register for operand in instruction.operands if operand.is_implicit]
         inputs = [operand for operand in instruction.operands[instruction.result_count :] if operand.is_virtual]
         vectors = [operand.register for operand in inputs if bank(operand.register) is not Bank.SGPR]
         return vectors[:1] if opcode.buffer or opcode.image or opcode.name.startswith("SCRATCH") else vectors[1:]

@@ -1,29 +1,34 @@
 """From the bytes of an input to the explanation of each of its kernels. docs/reference/explain.md has the JSON."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from wavefit.comparison.builds import prebuilt_kernels
+from wavefit.comparison.kernels import LaunchSizes
+from wavefit.comparison.selection import selected_kernels
+from wavefit.driver.build import open_job
 from wavefit.driver.entry import outcome_of
 from wavefit.driver.request import Request
 from wavefit.driver.summary import summary_json
 from wavefit.errors import UnsupportedError, WavefitError
-from wavefit.explanation.advice import findings
-from wavefit.explanation.finding import advice_json
+from wavefit.explanation.advice import all_advice
 from wavefit.explanation.limits import limit_json
 from wavefit.explanation.peak import peak_json
+from wavefit.explanation.prebuilt import prebuilt_study
+from wavefit.explanation.ranking import ranked_json
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.spills import spills_json
 from wavefit.explanation.stalls import stalls_json
-from wavefit.explanation.study import KernelStudy, Study
+from wavefit.explanation.study import KernelStudy, kernel_studies
 from wavefit.explanation.trials import Recipe, run_trials
 from wavefit.explanation.wording import Json
 from wavefit.explanation.work import work_json
+from wavefit.ir.spelling import Language, language_of
 from wavefit.optimize.outcome import Outcome
+from wavefit.options import Options
 from wavefit.toolchain.demangle import demangled
-from wavefit.toolchain.llc_backend import LlcBackend
 from wavefit.toolchain.process import encode
-from wavefit.toolchain.source import load_ir
 from wavefit.toolchain.tools import Toolchain
 from wavefit.toolchain.workers import Progress
 
@@ -38,56 +43,99 @@ class Explanation:
     studies: Sequence[KernelStudy]  # what the page draws, for each kernel of `json`
 
 
-def explain(request: Request, progress: Progress | None = None, *, recompile: bool = True) -> Explanation:
-    """Without `recompile`, advice is not tested."""
-    name, toolchain, flags = request.name, request.toolchain, request.flags
-    assert isinstance(toolchain, Toolchain)
-    source = load_ir(request.data, name, toolchain, request.chip)
+@dataclass(frozen=True)
+class Question:
+    """What the user asks about an input."""
 
-    def compile_it(recipe: Recipe) -> Outcome:
-        changed = replace(request, data=encode(recipe.ir), chip=source.chip, flags=recipe.flags, options=recipe.options)
-        return outcome_of(changed, progress)
+    name: str
+    toolchain: Callable[[], Toolchain]  # Triton's kernels and assembly need none
+    patterns: Sequence[str] = ()  # of `--kernel`
+    recompile: bool = True  # without it, advice is not tested
+    progress: Progress | None = None
 
-    recipe, sources = Recipe(source.text, flags, request.options), SourceText(Path(name).parent)
-    outcome = compile_it(recipe)
+
+def explain(
+    request: Request,
+    question: Question,
+    request_for: Callable[[Recipe], Request] | None = None,
+    triton_options: Mapping[str, int] | None = None,
+) -> Explanation:
+    """`request_for` is for Triton, which has to compile a changed kernel first. `triton_options` are those it has."""
+    job = open_job(request)
+    recipe, backend = Recipe(job.ir, request.flags, request.options, triton_options or {}), job.backend
+
+    def compile_it(each: Recipe) -> Outcome:
+        edited = replace(request, data=encode(each.ir), chip=backend.chip, flags=each.flags, options=each.options)
+        return outcome_of(request_for(each) if request_for else replace(edited, profile=None), question.progress)
+
+    outcome, sources = outcome_of(request, question.progress), SourceText(Path(question.name).parent)
     if not outcome.kernels:
-        raise WavefitError(f"cannot explain {name}: {outcome.warnings[-1].partition(': this is')[0]}")
+        raise WavefitError(f"cannot explain {question.name}: {outcome.warnings[-1].partition(': this is')[0]}")
+    wanted = selected_kernels((each.kernel.name for each in outcome.kernels), question.patterns, question.toolchain)
     try:
-        study = Study(outcome, LlcBackend(toolchain, source, tuple(flags)), sources)
-        studies = [KernelStudy(study, each) for each in outcome.kernels]
+        studies = kernel_studies(outcome, [k for k in outcome.kernels if k.kernel.name in wanted], backend, sources)
     except UnsupportedError as error:
-        raise WavefitError(f"cannot explain {name}: {error}") from error
-    summary = summary_json(outcome)
-    titles = {symbol: symbol for symbol in study.functions} | demangled(study.functions, toolchain)
-    kernels = [_answers(each, figures, titles) for each, figures in zip(studies, summary["kernels"], strict=True)]
-    found = {
-        answers["name"]: [
-            finding
-            for finding in findings(each.outcome.kernel, answers, each.functions[0].program)
-            if not finding.trial or recipe.is_changed_by(answers["name"], finding.trial)
+        raise WavefitError(f"cannot explain {question.name}: {error}") from error
+    titles, kernels, found = _titles(studies, question), [], {}
+    for study in studies:
+        name = study.outcome.kernel.name
+        kernels.append(answers := _answers(study, titles, language_of(recipe.ir, name)))
+        found[name] = [
+            each
+            for each in all_advice(study, answers, recipe.triton_options)
+            if not each.edit or each.edit.flag or recipe.edited(name, each.edit) != recipe
+            if question.recompile or each.cause != "launch_option"  # only a test gives a reason to try one
         ]
-        for each, answers in zip(studies, kernels, strict=True)
-    }
-    wanted = [(kernel, each.trial) for kernel, own in found.items() for each in own if each.trial and recompile]
-    results = run_trials(recipe, outcome, wanted, compile_it)
-    for answers in kernels:
-        kernel = answers["name"]
-        answers["advice"] = advice_json(found[kernel], results.get(kernel, {}))
-    warnings = [*outcome.warnings, *outcome.unmet, *sources.warnings]
-    return Explanation(
-        {"schema_version": SCHEMA_VERSION, "chip": outcome.chip, "kernels": kernels, "warnings": warnings}, studies
-    )
+    edits = [(name, each.edit) for name, own in found.items() for each in own if each.edit and question.recompile]
+    changing = [(name, edit) for name, edit in edits if edit.flag not in recipe.flags]
+    # A profile is of the code as it is, so both sides of a test do without it.
+    results = run_trials(recipe, compile_it(recipe) if request.profile and changing else outcome, changing, compile_it)
+    kernels = [each | ranked_json(found[each["name"]], results.get(each["name"], {})) for each in kernels]
+    return _explanation(outcome.chip, kernels, [*outcome.warnings, *outcome.unmet, *sources.warnings], studies)
 
 
-def _answers(study: KernelStudy, summary: Json, titles: Mapping[str, str]) -> Json:
+def explain_prebuilt(
+    data: bytes, question: Question, chips: Sequence[str], options_for: Callable[[list[str]], Options]
+) -> list[Explanation]:
+    """One for each chip of a code object, a bundle or assembly. `options_for` gives the launches of its symbols."""
+    built = prebuilt_kernels(data, question.name, question.toolchain, chips)
+    wanted = selected_kernels((each.name for each in built), question.patterns, question.toolchain)
+    options, found = options_for(sorted(wanted)), []
+    for chip in dict.fromkeys(each.chip for each in built if each.name in wanted):
+        sources, studies = SourceText(Path(question.name).parent), []
+        for kernel in built:
+            if kernel.chip == chip and kernel.name in wanted and kernel.code:
+                given, known = options.for_kernel(kernel.name), kernel.launch or LaunchSizes()
+                launch = LaunchSizes(given.group_size or known.group_size, given.dynamic_lds or known.dynamic_lds)
+                studies.append(prebuilt_study(kernel.code, launch, sources, question.toolchain))
+        titles = _titles(studies, question)
+        answered = [(study, _answers(study, titles, Language.MACHINE_CODE)) for study in studies]
+        kernels = [answers | ranked_json(all_advice(study, answers, {}), {}) for study, answers in answered]
+        found.append(_explanation(chip, kernels, sources.warnings, studies))
+    return found
+
+
+def _explanation(chip: str, kernels: list[Json], warnings: list[str], studies: list[KernelStudy]) -> Explanation:
+    json = {"schema_version": SCHEMA_VERSION, "chip": chip, "kernels": kernels, "warnings": warnings}
+    return Explanation(json, studies)
+
+
+def _titles(studies: Sequence[KernelStudy], question: Question) -> Mapping[str, str]:
+    titles = {each.program.name: each.program.name for study in studies for each in study.functions}
+    return titles | demangled(titles, question.toolchain()) if any(each.startswith("_Z") for each in titles) else titles
+
+
+def _answers(study: KernelStudy, titles: Mapping[str, str], language: Language) -> Json:
     outcome = study.outcome
-    limit, peak = limit_json(outcome.kernel, outcome.chosen), peak_json(study.values)
+    (summary,) = summary_json(Outcome("", "", None, [outcome]))["kernels"]
+    limit, peak = limit_json(study, language), peak_json(study.values, with_holds=not study.is_prebuilt)
     llvm_peak = peak_json(study.llvm_values, with_holds=False)
     if peak["function"] != outcome.kernel.name:
         peak["summary"] += f" That is in its callee {titles[peak['function']]}."
     return {
         **{key: summary[key] for key in _FROM_SUMMARY},
         "title": titles[outcome.kernel.name],
+        "language": language,
         "has_lines": study.values.program.has_lines,
         "limit": limit,
         "peak": peak,
@@ -95,5 +143,5 @@ def _answers(study: KernelStudy, summary: Json, titles: Mapping[str, str]) -> Js
         "llvm_peak": llvm_peak,
         "spills": spills_json(study.functions, outcome.chosen),
         "stalls": stalls_json(study.functions),
-        "work": work_json(outcome, limit, llvm_peak, peak),
+        "work": work_json(study, limit, llvm_peak, peak, language),
     }

@@ -27,26 +27,14 @@ class FinishedSite(NamedTuple):
 
 
 class Finished:
-    def __init__(self, function: AsmFunction, program: FlatProgram, trips: Sequence[Trip]) -> None:
+    """`positions` has the place in the program of each instruction, in the order of the blocks."""
+
+    def __init__(
+        self, function: AsmFunction, program: FlatProgram, positions: Sequence[int], trips: Sequence[Trip]
+    ) -> None:
         self.function, self.program, self.trips = function, program, trips
-        scheduled: defaultdict[_Key, list[int]] = defaultdict(list)
-        for position in range(len(program)):
-            for key in _keys(program.loop(position), self._location(position)):
-                scheduled[key].append(position)
-        loops = self._matched_loops()
-        keyed = [
-            (instruction, block.depth, next(key for key in _keys(loops[block.loop], location) if key in scheduled))
-            for block in function.blocks
-            for instruction, location in zip(
-                block.instructions, _locations(block, loops[block.loop], scheduled), strict=True
-            )
-        ]
-        totals, seen = Counter(key for _, _, key in keyed), Counter[_Key]()
-        self.sites: list[FinishedSite] = []
-        for instruction, depth, key in keyed:
-            positions = scheduled[key]
-            self.sites.append(FinishedSite(instruction, depth, positions[seen[key] * len(positions) // totals[key]]))
-            seen[key] += 1
+        code = [(each, block.depth) for block in function.blocks for each in block.instructions]
+        self.sites = [FinishedSite(*each, position) for each, position in zip(code, positions, strict=True)]
         self._by_identity = {id(site.instruction): site.position for site in self.sites}
 
     def position(self, instruction: AsmInstruction) -> int:
@@ -58,30 +46,55 @@ class Finished:
         place, loop = program.place_json(program.places[position]), program.loop_json(program.loop(position))
         return {"function": program.name, "place": place, "loop": loop}
 
-    def _location(self, position: int) -> Location | None:
-        frames = self.program.frames(position)
-        return Location(frames[0].file.path, frames[0].line, frames[0].column) if frames and frames[0].line else None
 
-    def _matched_loops(self) -> dict[int | None, Loop | None]:
-        """By the number of the header in the assembly. Of loops that are alike, each is taken once."""
-        program = self.program
-        ours: defaultdict[Loop, _Traits] = defaultdict(Counter)
-        for position, instruction in enumerate(program.instructions):
-            if (loop := program.loop(position)) is not None:
-                ours[loop].update((_ENCODING.sub("", instruction.opcode.lower()), self._location(position)))
-        theirs: defaultdict[tuple[int, int], _Traits] = defaultdict(Counter)
-        for block in self.function.blocks:
-            if block.loop is not None:
-                kept = [each for each in block.instructions if not each.spill_bytes]
-                traits = (trait for each in kept for trait in (_ENCODING.sub("", each.mnemonic), each.location))
-                theirs[block.loop, block.depth].update(traits)
-        matched: dict[int | None, Loop | None] = {None: None}
-        for (header, depth), wanted in theirs.items():
-            peers = [loop for loop in ours if loop.depth == depth] or list(ours)
-            fresh = [loop for loop in peers if loop not in matched.values()] or peers
-            likeness = {loop: (ours[loop] & wanted).total() / (ours[loop] | wanted).total() for loop in fresh}
-            matched[header] = max(likeness, key=likeness.__getitem__, default=None)
-        return matched
+def matched(function: AsmFunction, program: FlatProgram, trips: Sequence[Trip]) -> Finished:
+    """`program` is the function before allocation."""
+    scheduled: defaultdict[_Key, list[int]] = defaultdict(list)
+    for position in range(len(program)):
+        for key in _keys(program.loop(position), _location(program, position)):
+            scheduled[key].append(position)
+    loops = _matched_loops(function, program)
+    keys = [
+        next(key for key in _keys(loops[block.loop], location) if key in scheduled)
+        for block in function.blocks
+        for location in _locations(block, loops[block.loop], scheduled)
+    ]
+    totals, seen, positions = Counter(keys), Counter[_Key](), []
+    for key in keys:
+        positions.append(scheduled[key][seen[key] * len(scheduled[key]) // totals[key]])
+        seen[key] += 1
+    return Finished(function, program, positions, trips)
+
+
+def _location(program: FlatProgram, position: int) -> Location | None:
+    frames = program.frames(position)
+    return _by_name(Location(frames[0].file.name, *frames[0][1:3])) if frames and frames[0].line else None
+
+
+def _by_name(location: Location | None) -> Location | None:
+    """The assembly may give a folder as relative that the IR gives as absolute."""
+    return location and location._replace(file=location.file.rpartition("/")[2])
+
+
+def _matched_loops(function: AsmFunction, program: FlatProgram) -> dict[int | None, Loop | None]:
+    """By the number of the header in the assembly. Of loops that are alike, each is taken once."""
+    ours: defaultdict[Loop, _Traits] = defaultdict(Counter)
+    for position, instruction in enumerate(program.instructions):
+        if (loop := program.loop(position)) is not None:
+            ours[loop].update((_ENCODING.sub("", instruction.opcode.lower()), _location(program, position)))
+    theirs: defaultdict[tuple[int, int], _Traits] = defaultdict(Counter)
+    for block in function.blocks:
+        if block.loop is not None:
+            kept = [each for each in block.instructions if not each.spill_bytes]
+            traits = (trait for each in kept for trait in (_ENCODING.sub("", each.mnemonic), _by_name(each.location)))
+            theirs[block.loop, block.depth].update(traits)
+    pairs: dict[int | None, Loop | None] = {None: None}
+    for (header, depth), wanted in theirs.items():
+        peers = [loop for loop in ours if loop.depth == depth] or list(ours)
+        fresh = [loop for loop in peers if loop not in pairs.values()] or peers
+        likeness = {loop: (ours[loop] & wanted).total() / (ours[loop] | wanted).total() for loop in fresh}
+        pairs[header] = max(likeness, key=likeness.__getitem__, default=None)
+    return pairs
 
 
 def _keys(loop: Loop | None, location: Location | None) -> list[_Key]:
@@ -92,6 +105,7 @@ def _keys(loop: Loop | None, location: Location | None) -> list[_Key]:
 
 def _locations(block: AsmBlock, loop: Loop | None, known: Container[_Key]) -> Iterator[Location | None]:
     """A spill or a wait often has none of its own, and belongs to the instruction that follows it."""
-    own = [each.location if (loop, each.location) in known else None for each in block.instructions]
+    named = (_by_name(each.location) for each in block.instructions)
+    own = [each if (loop, each) in known else None for each in named]
     following = next(filter(None, reversed(own)), None)
     return reversed([following := location or following for location in reversed(own)])

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from wavefit.explanation.debug_info import Frame
 from wavefit.explanation.places import SourcePlace
 from wavefit.explanation.program import FlatProgram
+from wavefit.ir.debug_info import SourceFrame
 
 _LDS = 3
 _DECLARATION = re.compile(r"^[^/(]*\b(?:__shared__|__local|local)\b[^(=]*\w\s*\[")
@@ -17,7 +17,7 @@ def lds_places(program: FlatProgram) -> tuple[list[SourcePlace], list[SourcePlac
     Line tables say nothing of variables, so declarations are looked for in the text of the functions that use LDS.
     """
     filled: Counter[SourcePlace] = Counter()
-    functions: dict[Frame, int] = {}  # from the first line of each to its last access
+    functions: dict[SourceFrame, int] = {}  # from the first line of each to its last access
     for instruction, place in zip(program.instructions, program.places, strict=True):
         for access in instruction.memory:
             if access.address_space == _LDS:

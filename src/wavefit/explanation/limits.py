@@ -1,34 +1,36 @@
 """What holds a kernel at its waves, and how far the next step is."""
 
 from wavefit.assembly.model import Resources
+from wavefit.explanation.study import KernelStudy
 from wavefit.explanation.wording import Json, count, listed
-from wavefit.kernel.figures import KernelFigures
+from wavefit.ir.spelling import GROUP_SIZES, NUM_VGPR, WAVES_PER_EU, Language, attribute_text
 from wavefit.kernel.launch import Kernel
 from wavefit.report.occupancy import occupancy_json
 from wavefit.target.caps import allocator_caps, waves_per_eu
 from wavefit.target.chips import LARGEST_GROUP
 from wavefit.target.demand import RegisterDemand
-from wavefit.target.occupancy import Launch, Limit, register_budget
+from wavefit.target.occupancy import Launch, Limit, register_budget, round_up
 from wavefit.target.setup import Setup
 
-WAVES_PER_EU, NUM_VGPR, GROUP_SIZES = "amdgpu-waves-per-eu", "amdgpu-num-vgpr", "amdgpu-flat-work-group-size"
 OWN_LIMIT = "own_limit"
 
 _HOLDERS = {
     Limit.WAVE_SLOTS: "The chip's wave slots hold",
     Limit.BARRIERS: "The chip's barrier slots hold",
     Limit.LDS: "LDS holds",
-    OWN_LIMIT: f"Its own {WAVES_PER_EU} holds",
 }
 
 
-def limit_json(kernel: Kernel, figures: KernelFigures) -> Json:
+def limit_json(study: KernelStudy, language: Language) -> Json:
+    kernel, figures = study.outcome.kernel, study.outcome.chosen
     used, target = figures.resources, kernel.target
     sizes = (kernel.group_size, kernel.group_size) if kernel.group_size else kernel.setup.group_sizes
     usage, launch = (
         RegisterDemand.of(vgprs=used.vgprs, agprs=used.agprs, sgprs=used.sgprs),
         Launch(sizes, used.lds_bytes),
     )
+    if study.charged_vgprs > round_up(max(used.total_vgprs, 1), target.vgpr_granule):
+        usage = RegisterDemand.of(vgprs=study.charged_vgprs, sgprs=used.sgprs)
     found = occupancy_json(target, usage, launch, kernel.lds_bytes - used.lds_bytes)
     waves, most = found["max_waves"], waves_per_eu(kernel.setup)[1]
     if kernel.setup.numbers(WAVES_PER_EU)[1:] == (most,) and (waves > most or (waves == most and found["next_wave"])):
@@ -50,7 +52,7 @@ def limit_json(kernel: Kernel, figures: KernelFigures) -> Json:
         "capped_by": _capping_attribute(kernel.setup),
         "steps": [{"waves": step["waves"], "total_vgprs": step["total_vgprs"]} for step in found["steps"]],
     }
-    return {"summary": _summary(limit, used), **limit}
+    return {"summary": _summary(limit, used, kernel, language), **limit}
 
 
 def _capping_attribute(setup: Setup) -> str | None:
@@ -63,27 +65,36 @@ def _capping_attribute(setup: Setup) -> str | None:
     return None
 
 
-def cap_phrase(kernel: Kernel, attribute: str) -> str:
+def cap_phrase(kernel: Kernel, attribute: str, language: Language) -> str:
     """Names an attribute that caps the registers, in the author's terms."""
     if attribute != GROUP_SIZES:
-        return f'its own {attribute}="{kernel.setup.attributes[attribute]}"'
+        return f"its {attribute_text(language, attribute, kernel.setup.attributes[attribute])}"
     most = kernel.setup.group_sizes[1]
-    return f"a group size of up to {most}" + " (the default)" * (most == LARGEST_GROUP and not kernel.group_size)
+    if language is Language.TRITON:
+        return f"its num_warps={most // kernel.target.wave_size}"
+    is_default = most == LARGEST_GROUP and kernel.setup.group_sizes[0] == 1 and language is Language.HIP
+    return f"a group size of up to {most}" + " (the default without launch bounds)" * is_default
 
 
-def _summary(limit: Json, used: Resources) -> str:
+def _summary(limit: Json, used: Resources, kernel: Kernel, language: Language) -> str:
     waves, saving, holder = count(limit["waves"], "wave"), limit["next_wave"], limit["limited_by"][0]
-    registers = count(limit["total_vgprs"], "VGPR") + " with the AGPRs" * bool(used.agprs)
     needs = {"VGPR": "vgprs", "SGPR": "sgprs"}
     gaps = [count(saving[key], noun) for noun, key in needs.items() if saving and saving[key]]
     gaps += [f"{count(saving['lds_bytes'], 'byte')} of LDS"] if saving and saving["lds_bytes"] else []
     distance = f" It is {listed(gaps)} from {count(saving['waves'], 'wave')}." if gaps else ""
-    distance += f" Its own {WAVES_PER_EU} allows no more waves either." * (OWN_LIMIT in limit["limited_by"][1:])
-    if holder in _HOLDERS:
+    own = cap_phrase(kernel, WAVES_PER_EU, language).removeprefix("its ") if OWN_LIMIT in limit["limited_by"] else ""
+    distance += f" Its {own} allows no more waves either." * (OWN_LIMIT in limit["limited_by"][1:])
+    if holder in _HOLDERS or holder == OWN_LIMIT:
         free = limit["free_vgprs"]
         spare = f", so {count(free, 'more VGPR')} {'is' if free == 1 else 'are'} free to use" * bool(free)
-        text = f"{_HOLDERS[holder]} this at {waves} per SIMD{spare}.{distance}"
+        text = f"{_HOLDERS.get(holder, f'Its {own} holds')} this at {waves} per SIMD{spare}.{distance}"
     else:
-        resource = registers if holder == Limit.VGPRS else count(used.sgprs, "SGPR")
+        resource = _registers(limit["total_vgprs"], used, kernel) if holder == Limit.VGPRS else f"{used.sgprs} SGPRs"
         text = f"{resource} hold this at {waves} per SIMD.{distance}"
     return text + " LDS from the launch may leave fewer: give --dynamic-lds." * bool(limit["dynamic_lds_unknown"])
+
+
+def _registers(total: int, used: Resources, kernel: Kernel) -> str:
+    if kernel.target.chip.unified_registers:
+        return f"{total} VGPRs" + " with the AGPRs" * bool(used.agprs)
+    return f"{total} {'AGPRs' if used.agprs > used.vgprs else 'VGPRs'}"

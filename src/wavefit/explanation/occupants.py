@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wavefit.analysis.liveness import LiveSet, step_back
 from wavefit.analysis.pressure import pressure_index
 from wavefit.explanation.program import FlatProgram
-from wavefit.explanation.values import ValueOrigin, Values
+from wavefit.explanation.values import ValueIndex, ValueOrigin
 from wavefit.target.registers import dwords
 
 BANK_NAMES = ("sgpr", "vgpr", "agpr")  # by `pressure_index`
@@ -30,7 +30,7 @@ def occupants(program: FlatProgram, position: int) -> dict[str, int]:
     return {register: size for register, size in sizes.items() if size}
 
 
-def stays(values: Values) -> list[Stay]:
+def stays(values: ValueIndex) -> list[Stay]:
     """`occupants` and their values for all positions at once."""
     program = values.program
     found: list[Stay] = []

@@ -4,35 +4,41 @@ from collections import Counter, defaultdict
 
 from wavefit.analysis.pressure import pressure_index
 from wavefit.explanation.occupants import BANK_NAMES, occupants
-from wavefit.explanation.values import ValueKind, ValueOrigin, Values
+from wavefit.explanation.program import FlatProgram
+from wavefit.explanation.values import ValueIndex, ValueKind, ValueOrigin
 from wavefit.explanation.wording import Json, count, in_loop, listed
 from wavefit.passes.remat.holds import Hold
 from wavefit.passes.remat.reasons import why_held
 
+_BUILT_IN_PARTS = "built-in-parts"
 
-def peak_json(values: Values, *, scalar: bool = False, with_holds: bool = True) -> Json:
+
+def peak_json(values: ValueIndex, *, scalar: bool = False, with_holds: bool = True) -> Json:
     """For the vector registers, or else the scalar ones."""
     program = values.program
     position = program.peak(scalar=scalar)
-    members: defaultdict[ValueOrigin, list[Json]] = defaultdict(list)
+    members: defaultdict[tuple[ValueOrigin, str], list[Json]] = defaultdict(list)
     for register, size in sorted(occupants(program, position).items(), key=lambda item: (-item[1], item[0])):
         bank = BANK_NAMES[pressure_index(program.analysis.effects.bank(register))]
         if (bank == "sgpr") == scalar:
             value = values.value(register, position)
-            member = {"name": register, "ir_name": values.ir_name(register, position), "bank": bank, "registers": size}
-            held = {"held": _hold(values, register, position, value).value} if with_holds else {}
-            members[value].append(member | held)
-    groups = [_group_json(values, value, each) for value, each in members.items()]
+            name, ir_name = program.register_name(register), values.ir_name(register, position)
+            member = {"name": name, "ir_name": ir_name, "bank": bank, "registers": size}
+            held = {"held": _hold(values, register, position, value)} if with_holds else {}
+            members[value, bank].append(member | held)
+    groups = [_group_json(values, *key, each) for key, each in members.items()]
     groups.sort(key=lambda group: (-group["registers"], group["place"]["line"] or 0, group["description"]))
     pressure = program.pressure[position]
     counts = {"sgprs": pressure.sgprs} if scalar else {"vgprs": pressure.vgprs, "agprs": pressure.agprs}
     place, loop = program.place_json(program.places[position]), program.loop_json(program.loop(position))
     amounts = [count(number, bank[:-1].upper()) for bank, number in counts.items() if number] or ["No VGPRs"]
     kinds: Counter[str] = Counter()
-    for group in groups:
-        kinds[group["description"]] += group["registers"]
-    return {
-        "summary": f"{listed(amounts)} live at {place['label']}, {in_loop(loop)}.",
+    for (value, _), each in members.items():
+        kinds[value.description()] += sum(member["registers"] for member in each)
+    address = program.address(position)
+    where = place["label"] if address is None or program.has_lines else f"{address:#x}"
+    found = {
+        "summary": f"{listed(amounts)} live at {where}, {in_loop(loop)}.",
         "function": program.name,
         "position": position,
         "registers": sum(counts.values()),
@@ -42,21 +48,51 @@ def peak_json(values: Values, *, scalar: bool = False, with_holds: bool = True) 
         "kinds": dict(kinds.most_common()),
         "groups": groups,
     }
+    if scalar:
+        return found
+    banks = [BANK_NAMES[bank] for bank in counted_banks(program)]
+    return found | {"counted_banks": banks, "needed_vgprs": sum(counts[f"{bank}s"] for bank in banks)}
 
 
-def _hold(values: Values, register: str, position: int, value: ValueOrigin) -> Hold:
-    """A step of an unrolled sum has a register of its own, so the scheduler sees only that it cannot be made again."""
+def counted_banks(program: FlatProgram) -> list[int]:
+    """Those that decide the waves, by `pressure_index`. Where AGPRs have a file of their own, the fuller does."""
+    peak = program.pressure[program.peak()]
+    if program.target.chip.unified_registers and any(each.agprs for each in program.pressure):
+        return [1, 2]
+    return [2 if peak.agprs > peak.vgprs else 1]
+
+
+def hold_phrase(reason: str) -> str:
+    """Completes "each ..."."""
+    if reason == _BUILT_IN_PARTS:
+        return "is made by several instructions, as a 64-bit address is, and wavefit does not make it again"
+    return Hold(reason).explanation
+
+
+def _hold(values: ValueIndex, register: str, position: int, value: ValueOrigin) -> str:
+    """The passes see only whether a register has one def.
+
+    A step of an unrolled sum has just one. A wide value that is built in parts has several, and never changes.
+    """
     if value.kind is ValueKind.ACCUMULATOR:
-        return Hold.CHANGING
-    return why_held(values.program.analysis, register, *values.program.origins[position])
+        return Hold.CHANGING.value
+    hold = why_held(values.program.analysis, register, *values.program.origins[position])
+    if hold is not Hold.CHANGING or register in values.flow.accumulators:
+        return hold.value
+    if value.kind in (ValueKind.LOAD_IN_FLIGHT, ValueKind.LOADED):
+        return Hold.LOADED.value
+    return _BUILT_IN_PARTS if len(values.flow.writers[register]) > 1 else Hold.INPUTS_CHANGE.value
 
 
-def _group_json(values: Values, value: ValueOrigin, members: list[Json]) -> Json:
+def _group_json(values: ValueIndex, value: ValueOrigin, bank: str, members: list[Json]) -> Json:
+    registers = sum(member["registers"] for member in members)
     return {
-        "registers": sum(member["registers"] for member in members),
+        "registers": registers,
+        "bank": bank,
         "kind": value.kind.value,
         "reach": value.reach.value,
-        "description": value.description,
+        "role": value.role and value.role.value,
+        "description": value.description(plural=registers != 1),
         "place": values.program.place_json(value.place),
         "values": members,
     }

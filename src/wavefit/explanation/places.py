@@ -3,17 +3,19 @@
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from wavefit.explanation.debug_info import Frame
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.wording import Json
+from wavefit.ir.debug_info import SourceFrame
 
 
 @dataclass(frozen=True)
 class SourcePlace:
     """A line of the kernel's own file with the calls that led there, or else a block."""
 
-    frames: tuple[Frame, ...] = ()
-    inlined: Frame | None = field(default=None, compare=False)  # the line of another file that the code comes from
+    frames: tuple[SourceFrame, ...] = ()
+    inlined: SourceFrame | None = field(
+        default=None, compare=False
+    )  # the line of another file that the code comes from
     block: str = ""
 
     @property
@@ -40,7 +42,7 @@ class SourcePlace:
         }
 
 
-def place_of(frames: tuple[Frame, ...]) -> SourcePlace | None:
+def place_of(frames: tuple[SourceFrame, ...]) -> SourcePlace | None:
     """None for code that belongs to no line. The outermost frame is the function's, so its file is the author's."""
     lined = [frame._replace(column=0) for frame in frames if frame.line]
     if not lined:
@@ -49,9 +51,9 @@ def place_of(frames: tuple[Frame, ...]) -> SourcePlace | None:
     return SourcePlace(tuple(lined[own:]), lined[0] if own else None)
 
 
-def _short(frame: Frame) -> str:
+def _short(frame: SourceFrame) -> str:
     return f"{PurePosixPath(frame.file.name).name}:{frame.line}"
 
 
-def _frame_json(frame: Frame) -> Json:
+def _frame_json(frame: SourceFrame) -> Json:
     return {"file": frame.file.path, "line": frame.line, "function": frame.function}

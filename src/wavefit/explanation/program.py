@@ -2,31 +2,46 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from wavefit.analysis.control_flow import Loop
 from wavefit.analysis.effects import Effects
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.pressure import pressure_profile
-from wavefit.explanation.debug_info import DebugInfo, Frame
 from wavefit.explanation.places import SourcePlace, place_of
 from wavefit.explanation.source_text import SourceText
 from wavefit.explanation.wording import Json
 from wavefit.ir.attributes import unquoted
+from wavefit.ir.debug_info import SourceFrame
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block, Function
 from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
-from wavefit.target.opcodes import find_opcode
+from wavefit.target.opcodes import Opcode, find_mnemonic, find_opcode
 
 _IR_BLOCK = re.compile(r'bb\.\d+(?:\.([-\w$.]+)| \(%ir-block\.("[^"]*"|[-\w$.]+))')
+
+_LONGEST_BLOCK_NAME = 40  # inlined C++ leaves mangled names of thousands of letters
 
 
 class FlatProgram:
     """A *position* counts instructions in the order of control flow, without those that only hold debug information."""
 
-    def __init__(self, function: Function, ir: str, debug: DebugInfo, sources: SourceText, target: Target) -> None:
-        self.name, self.sources, self.target, self._debug = function.name, sources, target, debug
+    def __init__(
+        self,
+        function: Function,
+        ir: str,
+        frames: Callable[[str], tuple[SourceFrame, ...]],
+        sources: SourceText,
+        target: Target,
+        *,
+        is_finished: bool = False,
+        addresses: Mapping[int, Sequence[int]] | None = None,
+    ) -> None:
+        """`frames` reads a debug location. Finished code is lifted, and a binary's has `addresses` by block."""
+        self.name, self.sources, self.target, self.is_finished = function.name, sources, target, is_finished
+        self._frames, self._addresses = frames, addresses
         self.analysis = analysis = FunctionAnalysis(function, ir)
         self.instructions: list[Instruction] = []
         self.effects: list[Effects] = []
@@ -47,8 +62,8 @@ class FlatProgram:
     def __len__(self) -> int:
         return len(self.instructions)
 
-    def frames(self, position: int) -> tuple[Frame, ...]:
-        return self._debug.frames(self.instructions[position].debug_location)
+    def frames(self, position: int) -> tuple[SourceFrame, ...]:
+        return self._frames(self.instructions[position].debug_location)
 
     def loop(self, position: int) -> Loop | None:
         return self.analysis.flow.loop_of(self.origins[position][0])
@@ -69,7 +84,7 @@ class FlatProgram:
     def own_places(self) -> list[SourcePlace | None]:
         """None for an instruction without a line, as most are that LLVM has hoisted or made up."""
         locations = [instruction.debug_location for instruction in self.instructions]
-        places = {location: place_of(self._debug.frames(location)) for location in set(locations)}
+        places = {location: place_of(self._frames(location)) for location in set(locations)}
         return [places[location] for location in locations]
 
     @cached_property
@@ -82,7 +97,7 @@ class FlatProgram:
         found: list[SourcePlace] = []
         for number, positions in self.blocks.items():
             own, block = [self.own_places[each] for each in positions], self.analysis.function.block_by_number[number]
-            latest = next(filter(None, own), None) or SourcePlace(block=_block_label(block))
+            latest = next(filter(None, own), None) or SourcePlace(block=self._block_label(block))
             found += [latest := place or latest for place in own]
         return found
 
@@ -96,9 +111,17 @@ class FlatProgram:
             self._loop_places[loop] = self._find_loop_place(loop)
         return {"depth": loop.depth, "place": self.place_json(self._loop_places[loop])}
 
+    def address(self, position: int) -> int | None:
+        block, index = self.origins[position]
+        return self._addresses[block][index] if self._addresses and block in self._addresses else None
+
+    def register_name(self, register: str) -> str:
+        """For finished code, that of the real register."""
+        return register[1:].partition("-")[0] if self.is_finished else register
+
     def is_branch(self, position: int) -> bool:
-        opcode = find_opcode(self.instructions[position].opcode)
-        return opcode is not None and opcode.terminator
+        opcode = opcode_of(self.instructions[position])
+        return opcode is not None and (opcode.terminator or "branch" in opcode.name)
 
     def _find_loop_place(self, loop: Loop) -> SourcePlace:
         """Front ends give the branch back the line of the `for`."""
@@ -113,8 +136,25 @@ class FlatProgram:
         header = self.blocks[loop.header]
         function = self.analysis.function
         return (
-            self.places[header[0]] if header else SourcePlace(block=_block_label(function.block_by_number[loop.header]))
+            self.places[header[0]]
+            if header
+            else SourcePlace(block=self._block_label(function.block_by_number[loop.header]))
         )
+
+    def _block_label(self, block: Block) -> str:
+        """By its name in the IR. The number that LLVM gives an unnamed block is not the one in the user's file."""
+        if self.is_finished:
+            number = block.number if block.number >= 0 else block.successors[0]
+            return f"block {number:#x}" if self._addresses else f"block bb.{number}"
+        match = _IR_BLOCK.search(block.header)
+        name = unquoted(match[1] or match[2]) if match else ""
+        is_readable = 0 < len(name) <= _LONGEST_BLOCK_NAME and not name.isdecimal()
+        return f"block %{name}" if is_readable else f"block bb.{block.number}"
+
+
+def opcode_of(instruction: Instruction) -> Opcode | None:
+    """Lifted machine code has mnemonics for opcodes."""
+    return find_opcode(instruction.opcode) or find_mnemonic(instruction.opcode.lower())
 
 
 def _in_flow_order(analysis: FunctionAnalysis) -> list[Block]:
@@ -129,10 +169,3 @@ def _in_flow_order(analysis: FunctionAnalysis) -> list[Block]:
         return path
 
     return sorted(analysis.function.blocks, key=key)
-
-
-def _block_label(block: Block) -> str:
-    """By its name in the IR. The number that LLVM gives an unnamed block is not the one in the user's file."""
-    match = _IR_BLOCK.search(block.header)
-    name = unquoted(match[1] or match[2]) if match else ""
-    return f"block %{name}" if name and not name.isdecimal() else f"block bb.{block.number}"

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from wavefit.explanation.debug_info import File
+from wavefit.ir.debug_info import SourceFile
 from wavefit.toolchain.process import encode
 
 
@@ -12,21 +12,21 @@ class SourceText:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._lines: dict[File, list[str]] = {}
+        self._lines: dict[SourceFile, list[str]] = {}
         self.warnings: list[str] = []
 
-    def line(self, file: File, number: int) -> str | None:
+    def line(self, file: SourceFile, number: int) -> str | None:
         lines = self.lines(file)
         return lines[number - 1].strip() if 0 < number <= len(lines) else None
 
-    def lines(self, file: File) -> list[str]:
+    def lines(self, file: SourceFile) -> list[str]:
         """None at all if the file is gone, or is no longer the one that was compiled."""
         if file not in self._lines:
             data = encode(file.text) if file.text else self._read(file)
             self._lines[file] = [line.decode("utf-8-sig", "replace").expandtabs(4) for line in data.splitlines()]
         return self._lines[file]
 
-    def _read(self, file: File) -> bytes:
+    def _read(self, file: SourceFile) -> bytes:
         changed = False
         for path in (Path(file.path), self._folder / file.path, self._folder / Path(file.name).name):
             try:

@@ -1,47 +1,33 @@
 """Tests advice by compiling again with the change made. One compile serves all kernels that try the same kind."""
 
-import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 
+from wavefit.assembly.reader import read_assembly
 from wavefit.driver.summary import figures_json
 from wavefit.errors import WavefitError
 from wavefit.explanation.wording import Json, changes
-from wavefit.ir.attribute_edits import with_attributes
-from wavefit.ir.attributes import attribute_span, definitions
-from wavefit.kernel.figures import KernelFigures
-from wavefit.optimize.outcome import Outcome
+from wavefit.ir.attribute_edits import with_attributes, with_noalias
+from wavefit.kernel.figures import measure
+from wavefit.optimize.outcome import KernelOutcome, Outcome
 from wavefit.options import Goal, KernelOptions, Options
 
-_NO_HOISTING_FLAG = "-disable-machine-licm"
-_GLOBAL_POINTER = re.compile(r"(?<=[(,])(\s*ptr(?: addrspace\(1\))?)(?= (?!addrspace))(?![^,]*\b(?:noalias|byref)\b)")
-_WORTH_TELLING = 1.02  # in modelled time
-
-
-class Change(StrEnum):
-    ATTRIBUTE = "attribute"
-    LDS = "lds"
-    NO_HOISTING = "no_hoisting"
-    OCCUPANCY = "occupancy"
-    RESTRICT = "restrict"
+_WORTH_TELLING = 1.02  # as a speedup in modelled time
 
 
 @dataclass(frozen=True)
-class Trial:
-    change: Change
-    attribute: str = ""  # with less LDS, one that has to go too
-    value: str | None = None  # None takes the attribute away
+class Edit:
+    """One change to what a kernel is compiled from."""
 
-    @property
-    def description(self) -> str:
-        return {
-            Change.ATTRIBUTE: f'with {self.attribute}="{self.value}"' if self.value else f"without {self.attribute}",
-            Change.LDS: f"with --dynamic-lds {self.value}" + f" and without {self.attribute}" * bool(self.attribute),
-            Change.NO_HOISTING: f"with llc's {_NO_HOISTING_FLAG}",
-            Change.OCCUPANCY: "with --goal occupancy",
-            Change.RESTRICT: "with noalias on its pointer arguments",
-        }[self.change]
+    kind: str  # edits of one kind, to different kernels, share a compile
+    phrase: str  # completes "Recompiled ...", in the author's language
+    attribute: tuple[str, str | None] | None = None  # a value of None takes it away
+    flag: str = ""
+    dynamic_lds: int | None = None
+    restrict: bool = False
+    most_waves: bool = False
+    triton_option: tuple[str, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -51,61 +37,90 @@ class Recipe:
     ir: str
     flags: tuple[str, ...]
     options: Options
+    triton_options: Mapping[str, int] = field(default_factory=dict)  # where Triton can compile it again
 
-    def changed(self, kernel: str, trial: Trial) -> "Recipe":
-        match trial.change:
-            case Change.ATTRIBUTE:
-                return replace(self, ir=with_attributes(self.ir, kernel, {trial.attribute: trial.value}))
-            case Change.RESTRICT:
-                return replace(self, ir=_with_restrict(self.ir, kernel))
-            case Change.NO_HOISTING:
-                return replace(self, flags=self.flags + (_NO_HOISTING_FLAG,) * (_NO_HOISTING_FLAG not in self.flags))
-            case Change.OCCUPANCY:
-                return replace(self, options=replace(self.options, goal=Goal.OCCUPANCY))
-            case Change.LDS:
-                old = self.options.for_kernel(kernel)
-                own = KernelOptions(kernel, int(trial.value or 0), old.group_size, old.effort, old.excludes(kernel))
-                ir = with_attributes(self.ir, kernel, {trial.attribute: None}) if trial.attribute else self.ir
-                return replace(self, ir=ir, options=replace(self.options, kernels=(own, *self.options.kernels)))
-
-    def is_changed_by(self, kernel: str, trial: Trial) -> bool:
-        return self.changed(kernel, trial) != self
+    def edited(self, kernel: str, edit: Edit) -> "Recipe":
+        ir, options = self.ir, self.options
+        if edit.attribute:
+            ir = with_attributes(ir, kernel, dict([edit.attribute]))
+        if edit.restrict:
+            ir = with_noalias(ir, kernel)
+        if edit.most_waves:
+            options = replace(options, goal=Goal.OCCUPANCY)
+        if edit.dynamic_lds is not None:
+            old = options.for_kernel(kernel)
+            own = KernelOptions(kernel, edit.dynamic_lds, old.group_size, old.effort, old.excludes(kernel))
+            options = replace(options, kernels=(own, *options.kernels))
+        flags = self.flags + (edit.flag,) * (edit.flag not in ("", *self.flags))
+        return Recipe(ir, flags, options, {**self.triton_options, **dict(filter(None, [edit.triton_option]))})
 
 
 def run_trials(
-    recipe: Recipe, first: Outcome, wanted: Sequence[tuple[str, Trial]], compile_it: Callable[[Recipe], Outcome]
-) -> Mapping[str, Mapping[Trial, Json]]:
+    recipe: Recipe, first: Outcome, wanted: Sequence[tuple[str, Edit]], compile_it: Callable[[Recipe], Outcome]
+) -> Mapping[str, Mapping[Edit, Json]]:
     """The results, by kernel. `first` is what the recipe gave."""
-    before = {each.kernel.name: each.chosen for each in first.kernels}
-    results: dict[str, dict[Trial, Json]] = {}
-    for change in Change:
-        if not (batch := [(name, trial) for name, trial in wanted if trial.change is change]):
-            continue
-        changed = recipe
-        for name, trial in batch:
-            changed = changed.changed(name, trial)
+    batches = defaultdict(list)
+    for name, edit in dict.fromkeys(wanted):
+        batches[edit.kind].append((name, edit))
+    results: defaultdict[str, dict[Edit, Json]] = defaultdict(dict)
+    for batch in batches.values():
+        edited = recipe
+        for name, edit in batch:
+            edited = edited.edited(name, edit)
         try:
-            after, problem = {each.kernel.name: each.chosen for each in compile_it(changed).kernels}, "no figures"
+            second = compile_it(edited)
+            results_of_batch = [_result(name, edit, first, second) for name, edit in batch]
         except WavefitError as error:
-            after, problem = {}, str(error)
-        for name, trial in batch:
-            results.setdefault(name, {})[trial] = _result(trial, before[name], after.get(name), problem)
+            results_of_batch = [_failure(edit, str(error)) for _, edit in batch]
+        for (name, edit), result in zip(batch, results_of_batch, strict=True):
+            results[name][edit] = result
     return results
 
 
-def _result(trial: Trial, old: KernelFigures, new: KernelFigures | None, problem: str) -> Json:
-    if new is None:
-        return {"summary": f"A recompile {trial.description} failed: {problem}", "helps": False, "figures": None}
-    faster = new.clocks.expected * _WORTH_TELLING < old.clocks.expected
+def judged(opening: str, old: Json, new: Json, speedup: float | None = None, time: str = "modelled time") -> Json:
+    """A test, from two results of `figures_json`. More waves or fewer spills help only if they cost no time."""
+    if speedup is None:
+        speedup = old["modelled_clocks"] / new["modelled_clocks"] if new["modelled_clocks"] else 1.0
+    roomier = new["waves"] > old["waves"] or new["spill_traffic"] < old["spill_traffic"]
     return {
-        "summary": f"Recompiled {trial.description}: {changes(figures_json(old), figures_json(new))}.",
-        "helps": faster or new.waves > old.waves or new.spill_traffic < old.spill_traffic,
-        "figures": figures_json(new),
+        "summary": f"{opening}: {changes(old, new, speedup, time)}.",
+        "helps": speedup >= _WORTH_TELLING or (roomier and round(1 / speedup, 2) <= 1),
+        "modelled_speedup": round(speedup, 4),
+        "figures": new,
     }
 
 
-def _with_restrict(ir: str, kernel: str) -> str:
-    start = next((header.end() - 1 for name, header in definitions(ir) if name == kernel), None)
-    if start is None or (span := attribute_span(ir, kernel)) is None:
-        return ir
-    return ir[:start] + _GLOBAL_POINTER.sub(r"\1 noalias", ir[start : span[0]]) + ir[span[0] :]
+def _result(name: str, edit: Edit, first: Outcome, second: Outcome) -> Json:
+    old, new = _kernel(first, name), _kernel(second, name)
+    if not new.chosen.waves:
+        raise WavefitError("a workgroup does not fit the chip")
+    sides = f"Recompiled {edit.phrase}", figures_json(old.chosen), figures_json(new.chosen)
+    option = edit.triton_option[0] if edit.triton_option else ""
+    if option == "num_stages":  # each stage moves one trip out of the loop, whose trips the model does not know
+        return judged(*sides, _loop_clocks(first, old) / _loop_clocks(second, new), "modelled time in loops")
+    if option == "num_warps":  # the same work is shared among other waves
+        before, after = (each.chosen.clocks.expected * each.kernel.group_size for each in (old, new))
+        return judged(*sides, before / after, "modelled time for a group")
+    return judged(*sides)
+
+
+def _failure(edit: Edit, problem: str) -> Json:
+    summary = f"A recompile {edit.phrase} failed: {problem.strip().splitlines()[0]}"
+    return {"summary": summary, "helps": False, "modelled_speedup": None, "figures": None}
+
+
+def _kernel(outcome: Outcome, name: str) -> KernelOutcome:
+    if (found := next((each for each in outcome.kernels if each.kernel.name == name), None)) is None:
+        raise WavefitError("it gave no figures")
+    return found
+
+
+def _loop_clocks(outcome: Outcome, own: KernelOutcome) -> float:
+    module, functions = read_assembly(outcome.assembly), []
+    for function in module.functions:
+        blocks = (block if block.depth else replace(block, instructions=()) for block in function.blocks)
+        functions.append(replace(function, blocks=tuple(blocks)))
+    figures = measure(replace(module, functions=tuple(functions)), [own.kernel])
+    if not (clocks := figures[own.kernel.name].clocks.expected):
+        raise WavefitError("no loop is left to compare")
+    return clocks

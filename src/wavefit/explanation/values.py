@@ -8,8 +8,9 @@ from typing import NamedTuple
 from wavefit.analysis.control_flow import Loop
 from wavefit.explanation.dataflow import Dataflow, is_access, is_matrix, is_move
 from wavefit.explanation.places import SourcePlace
-from wavefit.explanation.program import FlatProgram
+from wavefit.explanation.program import FlatProgram, opcode_of
 from wavefit.ir.attributes import unquoted
+from wavefit.target.registers import dwords
 
 _NAMED = re.compile(r"%ir\.(?!sunkaddr|scevgep|lsr\.|uglygep)(\D.*)")  # not those that llc makes up
 _MOST_STEPS = 8  # along a chain of copies, or of users without a line
@@ -32,13 +33,24 @@ class Reach(StrEnum):
     THROUGH = "passes_through"  # the loop does not touch it
 
 
+class ValueRole(StrEnum):
+    """What some addresses and loaded values are kept for."""
+
+    STEPPED_POINTER = "stepped_pointer"  # 64 bits wide, and a loop advances it
+    STRIDE = "stride"  # a loop adds it to such a pointer
+    TABLE = "table"  # loaded from memory, and read both before a barrier and after it
+
+
 _NOUNS = {
-    ValueKind.ACCUMULATOR: "accumulators",
-    ValueKind.ADDRESS: "addresses",
-    ValueKind.CONSTANT: "constants",
-    ValueKind.LOAD_IN_FLIGHT: "loads in flight",
-    ValueKind.LOADED: "loaded values",
-    ValueKind.COMPUTED: "computed values",
+    ValueKind.ACCUMULATOR: ("accumulator", "accumulators"),
+    ValueKind.ADDRESS: ("address", "addresses"),
+    ValueKind.CONSTANT: ("constant", "constants"),
+    ValueKind.LOAD_IN_FLIGHT: ("load in flight", "loads in flight"),
+    ValueKind.LOADED: ("loaded value", "loaded values"),
+    ValueKind.COMPUTED: ("computed value", "computed values"),
+    ValueRole.STEPPED_POINTER: ("stepped pointer", "stepped pointers"),
+    ValueRole.STRIDE: ("stride", "strides"),
+    ValueRole.TABLE: ("table value", "table values"),
 }
 _PHRASES = {Reach.LOCAL: "{}", Reach.HOISTED: "hoisted {}", Reach.THROUGH: "{} passing through"}
 
@@ -47,27 +59,27 @@ class ValueOrigin(NamedTuple):
     kind: ValueKind
     reach: Reach
     place: SourcePlace
+    role: ValueRole | None = None
 
-    @property
-    def description(self) -> str:
-        return _PHRASES[self.reach].format(_NOUNS[self.kind])
+    def description(self, *, plural: bool = True) -> str:
+        return _PHRASES[self.reach].format(_NOUNS[self.role or self.kind][plural])
 
 
-class Values:
+class ValueIndex:
     def __init__(self, program: FlatProgram) -> None:
         self.program, self.flow = program, Dataflow(program)
-        self._known: dict[tuple[str, int], tuple[ValueKind, SourcePlace]] = {}
+        self._known: dict[tuple[str, int], tuple[ValueKind, SourcePlace, ValueRole | None]] = {}
 
     def value(self, register: str, position: int) -> ValueOrigin:
         """Of a register that is live at the position, or that the instruction there writes."""
         loop, maker = self.program.loop(position), self.maker(register, position)
         if (register, maker) not in self._known:
             self._known[register, maker] = self._describe(register, maker)
-        kind, place = self._known[register, maker]
+        kind, place, role = self._known[register, maker]
         reach = self._reach(register, loop)
         if kind is ValueKind.LOAD_IN_FLIGHT and (reach is not Reach.LOCAL or self._was_read(register, maker, position)):
             kind = ValueKind.LOADED
-        return ValueOrigin(kind, reach, place)
+        return ValueOrigin(kind, reach, place, role)
 
     def maker(self, register: str, position: int) -> int:
         """The last def on the way here. At the top of a loop that is the loop's own last one."""
@@ -98,7 +110,7 @@ class Values:
         after, before = bisect_right(readers, maker), bisect_left(readers, position)
         return after < before if maker <= position else before > 0
 
-    def _describe(self, register: str, maker: int) -> tuple[ValueKind, SourcePlace]:
+    def _describe(self, register: str, maker: int) -> tuple[ValueKind, SourcePlace, ValueRole | None]:
         program, origin = self.program, self._origin(maker)
         kind = self._kind(register, origin)
         own = program.own_places[origin] or program.own_places[maker]
@@ -109,7 +121,26 @@ class Values:
             or (kind is ValueKind.ADDRESS and self._has_line_of_branch(origin))
         ):
             own = self._place_of_user(register, maker) or own
-        return kind, own or program.places[origin]
+        return kind, own or program.places[origin], self._role(register, kind, origin)
+
+    def _role(self, register: str, kind: ValueKind, origin: int) -> ValueRole | None:
+        program, readers = self.program, self.flow.readers[register]
+        if kind is ValueKind.LOAD_IN_FLIGHT and readers:
+            opcode, barriers = opcode_of(program.instructions[origin]), self.flow.barriers
+            crosses = bisect_left(barriers, readers[0]) < bisect_left(barriers, readers[-1])
+            is_table = crosses and opcode and opcode.vector_memory and origin < readers[0]
+            return ValueRole.TABLE if is_table and register not in self.flow.accumulators else None
+        if kind is not ValueKind.ADDRESS:
+            return None
+        if self._is_stepped_pointer(register):
+            return ValueRole.STEPPED_POINTER
+        steps = (each for each in readers if self._reach(register, program.loop(each)) is Reach.HOISTED)
+        results = (name for each in steps for name, _ in program.effects[each].writes)
+        return ValueRole.STRIDE if any(map(self._is_stepped_pointer, results)) else None
+
+    def _is_stepped_pointer(self, register: str) -> bool:
+        is_stepped = register in self.flow.addresses and register in self.flow.accumulators
+        return is_stepped and dwords(self.program.analysis.effects.register_class(register).lanes) == 2
 
     def _kind(self, register: str, origin: int) -> ValueKind:
         instruction = self.program.instructions[origin]
@@ -121,11 +152,8 @@ class Values:
         if register in self.flow.accumulators or is_matrix(instruction):
             return ValueKind.ACCUMULATOR
         inputs = (each for each in instruction.operands[instruction.result_count :] if not each.is_implicit)
-        return (
-            ValueKind.CONSTANT
-            if is_move(instruction) and not any(each.register for each in inputs)
-            else ValueKind.COMPUTED
-        )
+        is_constant = is_move(instruction) and not any(each.register for each in inputs)
+        return ValueKind.CONSTANT if is_constant else ValueKind.COMPUTED
 
     def _origin(self, position: int) -> int:
         """The instruction whose result a copy hands on."""

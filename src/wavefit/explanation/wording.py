@@ -21,11 +21,12 @@ def in_loop(loop: Json | None) -> str:
     return f"in the loop at {loop['place']['label']}{depth}"
 
 
-_CHANGES = {"waves": "waves", "vgprs": "VGPRs", "agprs": "AGPRs", "vgpr_spills": "spilled VGPRs"}
+_CHANGES = {"vgpr_spills": "spilled VGPRs", "waves": "waves", "vgprs": "VGPRs", "agprs": "AGPRs"}
 
 
-def changes(old: Json, new: Json) -> str:
-    """How two results differ. Each is what `figures_json` gives."""
+def changes(old: Json, new: Json, speedup: float | None = None, time: str = "modelled time") -> str:
+    """How two results differ. Each is what `figures_json` gives, whose clocks count unless a speedup is given."""
     parts = [f"{name} {old[key]:g} → {new[key]:g}" for key, name in _CHANGES.items() if old[key] != new[key]]
-    percent = round(100 * (new["modelled_clocks"] / old["modelled_clocks"] - 1)) if old["modelled_clocks"] else 0
-    return ", ".join([*parts, f"modelled time {percent:+}%" if percent else "the same modelled time"])
+    ratio = 1 / speedup if speedup else new["modelled_clocks"] / old["modelled_clocks"] if old["modelled_clocks"] else 1
+    percent = round(100 * (ratio - 1))
+    return ", ".join([*parts, f"{time} {percent:+}%" if percent else f"the same {time}"])

@@ -1,19 +1,36 @@
 """What wavefit did for a kernel, and why it freed no more."""
 
 from collections import Counter
+from itertools import accumulate
 
+from wavefit.analysis.pressure import pressure_index
 from wavefit.driver.summary import figures_json
-from wavefit.explanation.limits import OWN_LIMIT, WAVES_PER_EU, cap_phrase
+from wavefit.explanation.crowders import commonest_place
+from wavefit.explanation.limits import OWN_LIMIT, cap_phrase
+from wavefit.explanation.occupants import BANK_NAMES, stays
+from wavefit.explanation.peak import hold_phrase
+from wavefit.explanation.study import KernelStudy
+from wavefit.explanation.values import ValueKind
 from wavefit.explanation.wording import Json, changes, count, listed
+from wavefit.ir.spelling import WAVES_PER_EU, Language
 from wavefit.optimize.outcome import KernelOutcome
-from wavefit.passes.remat.holds import Hold
 from wavefit.target.occupancy import Limit
 
 _LEAST_FREED = 4  # fewer registers of one kind come and go with any reordering
+_FAMILIES = {  # a load becomes a loaded value by a mere change of order, and an accumulator cannot go
+    "addresses": (ValueKind.ADDRESS,),
+    "constants": (ValueKind.CONSTANT,),
+    "loaded values": (ValueKind.LOAD_IN_FLIGHT, ValueKind.LOADED),
+    "computed values": (ValueKind.COMPUTED,),
+}
 
 
-def work_json(outcome: KernelOutcome, limit: Json, llvm_peak: Json, peak: Json) -> Json:
+def work_json(study: KernelStudy, limit: Json, llvm_peak: Json, peak: Json, language: Language) -> Json:
+    outcome = study.outcome
     old, new = figures_json(outcome.llvm), figures_json(outcome.chosen)
+    if study.is_prebuilt:
+        summary = "This code is finished, so wavefit has not scheduled it."
+        return {"summary": summary, "notes": [], "freed": [], "stopped_by": None, "held": []}
     if outcome.chosen == outcome.llvm:
         summary = "Nothing beat LLVM's own schedule, so it stays."
     else:
@@ -22,43 +39,81 @@ def work_json(outcome: KernelOutcome, limit: Json, llvm_peak: Json, peak: Json) 
     return {
         "summary": summary,
         "notes": list(outcome.notes),
-        "freed": _freed(llvm_peak, peak),
-        "stopped_by": _stopped_by(outcome, limit),
+        "freed": _freed(study, llvm_peak) if llvm_peak["needed_vgprs"] > peak["needed_vgprs"] else [],
+        "stopped_by": _stopped_by(outcome, limit, language),
         "held": _held(peak),
     }
 
 
-def _freed(before: Json, after: Json) -> list[Json]:
-    """The kinds of value that LLVM's peak has more of, if it is the higher one."""
-    found = []
-    for description, old in before["kinds"].items() if before["registers"] > after["registers"] else ():
-        if (freed := old - after["kinds"].get(description, 0)) >= _LEAST_FREED:
-            group = next(each for each in before["groups"] if each["description"] == description)
-            summary = f"LLVM's peak held {count(old, 'register')} of {description}, most for {group['place']['label']}"
+def _freed(study: KernelStudy, before: Json) -> list[Json]:
+    """What LLVM's peak holds, less the most that the winner holds anywhere in the same loop or block.
+
+    The winner's own peak may lie elsewhere, where other values are live whatever the schedule.
+    """
+    most = _most_held(study, before)
+    groups = [group for group in before["groups"] if group["bank"] in before["counted_banks"]]
+    left, found = sum(group["registers"] for group in groups) - most["all"], []
+    members = {noun: [group for group in groups if group["kind"] in kinds] for noun, kinds in _FAMILIES.items()}
+    held = {noun: sum(group["registers"] for group in own) for noun, own in members.items()}
+    for noun in sorted(held, key=lambda each: most[each] - held[each]):
+        if (freed := min(held[noun] - most[noun], left)) >= _LEAST_FREED:
+            left, place = left - freed, commonest_place(members[noun])
+            summary = f"LLVM's peak held {count(held[noun], 'register')} of {noun}, most for {place['label']}"
             found.append(
-                {"summary": f"{summary}; wavefit freed {'them all' if freed == old else freed}.", "registers": freed}
-                | {key: group[key] for key in ("kind", "reach", "place")}
+                {"summary": f"{summary}; wavefit freed {'them all' if freed == held[noun] else freed}."}
+                | {"registers": freed, "place": place}
+                | {key: members[noun][0][key] for key in ("kind", "reach")}
             )
-    return sorted(found, key=lambda each: -each["registers"])
+    return found
 
 
-def _stopped_by(outcome: KernelOutcome, limit: Json) -> Json | None:
+def _most_held(study: KernelStudy, before: Json) -> dict[str, int]:
+    """By the winner, around the place of LLVM's peak: of each family, and of all."""
+    old, new = study.llvm_values.program, study.values.program
+    block, loop = old.origins[before["position"]][0], old.loop(before["position"])
+    blocks = new.blocks if old.blocks.keys() != new.blocks.keys() else loop.blocks if loop else [block]
+    steps = {noun: [0] * (len(new) + 1) for noun in ("all", *_FAMILIES)}
+    for stay in stays(study.values):
+        if BANK_NAMES[pressure_index(new.analysis.effects.bank(stay.register))] in before["counted_banks"]:
+            for noun in ("all", *(noun for noun, kinds in _FAMILIES.items() if stay.value.kind in kinds)):
+                steps[noun][stay.start] += stay.size
+                steps[noun][stay.stop] -= stay.size
+    positions = [position for each in blocks for position in new.blocks[each]]
+    heights = {noun: list(accumulate(own)) for noun, own in steps.items()}
+    return {noun: max((own[each] for each in positions), default=0) for noun, own in heights.items()}
+
+
+def _stopped_by(outcome: KernelOutcome, limit: Json, language: Language) -> Json | None:
     """Why it does not have more waves or fewer spills, where the values are not the reason."""
     kernel, chosen, holder = outcome.kernel, outcome.chosen, limit["limited_by"][0]
     if chosen.resources.vgpr_spills:
         if not limit["capped_by"]:
             return None
-        phrase = cap_phrase(kernel, limit["capped_by"])
+        phrase = cap_phrase(kernel, limit["capped_by"], language)
         return {"reason": OWN_LIMIT, "summary": f"It keeps to the {limit['vgpr_cap']} VGPRs that {phrase} allows."}
     if holder == OWN_LIMIT:
-        return {"reason": holder, "summary": f"It keeps to the most waves that the kernel's {WAVES_PER_EU} allows."}
+        phrase = cap_phrase(kernel, WAVES_PER_EU, language)
+        return {"reason": holder, "summary": f"It keeps to the most waves that {phrase} allows."}
     if holder not in (Limit.VGPRS, Limit.SGPRS):
-        return {"reason": holder, "summary": "Fewer registers would buy no wave, so there is no reason to free more."}
-    if fuller := [each for each in outcome.verdicts if each.figures.waves > chosen.waves]:
-        best = min(fuller, key=lambda each: (each.figures.spill_traffic, each.figures.clocks.expected))
-        effect = changes(figures_json(chosen), figures_json(best.figures))
-        return {"reason": "worse", "summary": f"A schedule with more waves was no better: {effect}."}
-    return None
+        return {"reason": holder, "summary": "Fewer registers alone would buy no wave."}
+    return _fuller_schedule(outcome)
+
+
+def _fuller_schedule(outcome: KernelOutcome) -> Json | None:
+    chosen = outcome.chosen
+    if not (fuller := [each for each in outcome.verdicts if each.figures.waves > chosen.waves]):
+        return None
+    best = min(fuller, key=lambda each: each.figures.clocks.expected)
+    effect = changes(figures_json(chosen), figures_json(best.figures))
+    if round(100 * (best.figures.clocks.expected / chosen.clocks.expected - 1)) >= 0:
+        return {"reason": "worse", "summary": f"A schedule with more waves was no faster: {effect}."}
+    if best.objection:
+        why = f"against LLVM's {best.objection}"
+    elif best.figures.score >= chosen.score:
+        why = "the trips and branches that the code states make it slower"
+    else:
+        why = "its gain is not clear under every memory, or the file's other kernels decided"
+    return {"reason": "refused", "summary": f"A schedule with more waves is faster: {effect}. It lost, since {why}."}
 
 
 def _held(peak: Json) -> list[Json]:
@@ -66,12 +121,11 @@ def _held(peak: Json) -> list[Json]:
     for group in peak["groups"]:
         for value in group["values"]:
             by_reason.setdefault(value["held"], Counter())[group["place"]["label"]] += value["registers"]
-    found = [
+    return [
         {
-            "summary": f"{Hold(reason).explanation} ({listed([label for label, _ in places.most_common(2)])})",
+            "summary": f"{hold_phrase(reason)} ({listed([label for label, _ in places.most_common(2)])})",
             "reason": reason,
             "registers": places.total(),
         }
-        for reason, places in by_reason.items()
+        for reason, places in sorted(by_reason.items(), key=lambda each: -each[1].total())
     ]
-    return sorted(found, key=lambda each: -by_reason[str(each["reason"])].total())

@@ -3,15 +3,23 @@
 from wavefit.driver.cache import open_cache
 from wavefit.driver.entry import BUG_WARNING_START, compiled
 from wavefit.driver.request import Request
-from wavefit.driver.result import Result
+from wavefit.driver.result import BOUNDS_WARNING_START, Result
 from wavefit.errors import FAULT_WARNING_START
 from wavefit.integrations.log import log, log_summary
 from wavefit.integrations.pick_run import current_run
 from wavefit.toolchain.releases import UNTESTED_WARNING_START
 from wavefit.tuning.saved import WARNING_START
 
-# A build shows these, and only logs the others: its user believes that measured code is running, or that we work.
-_SHOWN = (WARNING_START, BUG_WARNING_START, FAULT_WARNING_START, UNTESTED_WARNING_START, "the profile in ")
+# A build shows these, and only logs the others: its user believes that measured code is running, that we work, or
+# that the spills cannot be helped.
+_SHOWN = (
+    WARNING_START,
+    BUG_WARNING_START,
+    FAULT_WARNING_START,
+    UNTESTED_WARNING_START,
+    BOUNDS_WARNING_START,
+    "the profile in ",
+)
 
 
 def built(request: Request) -> tuple[Result, list[str]]:

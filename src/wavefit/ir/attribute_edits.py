@@ -8,11 +8,14 @@ from wavefit.ir.attributes import (
     STRING_ATTRIBUTE,
     attribute_span,
     calling_convention,
+    definitions,
     function_attributes,
     spelled_out,
 )
 
 __all__ = ["calling_convention", "function_attributes", "with_attributes"]
+
+_GLOBAL_POINTER = re.compile(r"(?<=[(,])(\s*ptr(?: addrspace\(1\))?)(?= (?!addrspace))(?![^,]*\b(?:noalias|byref)\b)")
 
 
 def with_attributes(text: str, function_name: str, changes: Mapping[str, str | None]) -> str:
@@ -38,3 +41,11 @@ def _in_header_syntax(attributes: str) -> str:
         return f"align {token[2]}" if token[1] == "align" else f"alignstack({token[2]})"
 
     return re.sub(r'"[^"\n]*"|\b(align|alignstack)=(\d+)', respell, attributes)
+
+
+def with_noalias(ir: str, kernel: str) -> str:
+    """On each of the kernel's arguments that points to global memory."""
+    start = next((header.end() - 1 for name, header in definitions(ir) if name == kernel), None)
+    if start is None or (span := attribute_span(ir, kernel)) is None:
+        return ir
+    return ir[:start] + _GLOBAL_POINTER.sub(r"\1 noalias", ir[start : span[0]]) + ir[span[0] :]

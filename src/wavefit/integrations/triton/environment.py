@@ -11,6 +11,7 @@ from wavefit.driver.config import load_config
 from wavefit.driver.isolation import Interpreter
 from wavefit.integrations.log import LOG_VARIABLE, log_path
 from wavefit.integrations.triton import hook, inductor
+from wavefit.integrations.triton.witness import note_kernels
 
 _SETTINGS_VARIABLE = "_WAVEFIT_RUN"
 _STARTUP = str(Path(__file__).with_name("startup"))
@@ -68,3 +69,4 @@ def enable_as_told() -> None:
         settings = json.loads(os.environ[_SETTINGS_VARIABLE])
         config = load_config(settings["config"] and Path(settings["config"]))
         hook.install(config.overridden(**settings["overrides"]), Interpreter(**settings["host"]))
+        note_kernels()

@@ -10,15 +10,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wavefit.printing import printable
-from wavefit.report.explanation.text import NO_ADVICE, NO_LINES, main_cause
+from wavefit.report.explanation.text import NO_ADVICE, best_advice, lines_note, other_advice, vain_tests
 from wavefit.version import VERSION
 
 _LIBRARY = ("bokeh.min.js", "bokeh-api.min.js")
 
-_Document = Mapping[str, Any]
+_PageData = Mapping[str, Any]
 
 
-def explanation_page(name: str, explanations: Iterable[tuple[_Document, Sequence[_Document]]]) -> str:
+def explanation_page(name: str, explanations: Iterable[tuple[_PageData, Sequence[_PageData]]]) -> str:
     """Each explanation is for one chip, and comes with the chart of each of its kernels."""
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -31,9 +31,12 @@ def explanation_page(name: str, explanations: Iterable[tuple[_Document, Sequence
     sections = [
         {
             "chip": explanation["chip"],
-            "warnings": explanation["warnings"],
+            "notes": [*explanation["warnings"], *filter(None, [lines_note(kernel)])],
             "kernel": kernel,
-            "cause": main_cause(kernel),
+            "best": best_advice(kernel),
+            "others": other_advice(kernel),
+            "vain": vain_tests(kernel),
+            "sides": [each["side"] for each in chart["timelines"]],
             "data": _packed({**chart, "limit": kernel["limit"]}),
         }
         for explanation, charts in explanations
@@ -41,10 +44,10 @@ def explanation_page(name: str, explanations: Iterable[tuple[_Document, Sequence
     ]
     library = [(files("bokeh") / "server" / "static" / "js" / each).read_text("utf-8") for each in _LIBRARY]
     return environment.get_template("page.html").render(
-        name=name, sections=sections, library=library, version=VERSION, no_lines=NO_LINES, no_advice=NO_ADVICE
+        name=name, sections=sections, library=library, version=VERSION, no_advice=NO_ADVICE
     )
 
 
-def _packed(data: _Document) -> str:
+def _packed(data: _PageData) -> str:
     """A large kernel's instructions shrink to a tenth, and no text of the user's can end the element."""
     return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()

@@ -1,4 +1,4 @@
-"""An explanation for the terminal: six answers for each kernel, on one screen."""
+"""An explanation for the terminal: for each kernel the cause and the fix, and then the figures behind them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -9,25 +9,41 @@ from rich.text import Text
 
 from wavefit.printing import printable
 
-NO_LINES = (
-    "There is no line information, so places are blocks. For lines, give clang -gline-tables-only, "
-    "leave TRITON_DISABLE_LINE_INFO unset, or explain the .cl or .hip file itself."
-)
 NO_ADVICE = "The figures point to nothing that a change of the kernel would gain."
 
-_Json = Mapping[str, Any]
+_FOR_LINES = {
+    "triton": "leave TRITON_DISABLE_LINE_INFO unset",
+    "machine_code": "build it with -gline-tables-only, or assemble it with -g",
+}
+_Answers = Mapping[str, Any]
 
 
-def explanation_text(explanation: _Json, *, everything: bool = False) -> Iterator[RenderableType]:
+def explanation_text(explanation: _Answers, *, everything: bool = False) -> Iterator[RenderableType]:
     """Without the warnings. Unless `everything` is asked for, each list shows only its largest entries."""
     for kernel in explanation["kernels"]:
         yield from _Screen(kernel, everything).parts(explanation["chip"])
 
 
-def main_cause(kernel: _Json) -> str | None:
-    """What costs most now, or else what wavefit took away."""
-    causes = [each for each in kernel["advice"] if each["is_cause"]] or kernel["work"]["freed"]
-    return causes[0]["summary"] if causes else None
+def lines_note(kernel: _Answers) -> str:
+    how = _FOR_LINES.get(kernel["language"], "give clang -gline-tables-only, or explain the .cl or .hip file itself")
+    return "" if kernel["has_lines"] else f"There is no line information, so places are blocks. For lines, {how}."
+
+
+def best_advice(kernel: _Answers) -> _Answers | None:
+    """The tested change that gains most, or else the advice on the main cause."""
+    standing = [each for each in kernel["advice"] if not each["test"] or each["test"]["helps"]]
+    return next(iter(standing), None)
+
+
+def vain_tests(kernel: _Answers) -> list[_Answers]:
+    return [test for test in kernel["tests"] if not test["helps"]]
+
+
+def other_advice(kernel: _Answers) -> list[tuple[str, _Answers]]:
+    """Each with its own cause, unless the headline has given that."""
+    cause, best = kernel["cause"] and kernel["cause"]["summary"], best_advice(kernel)
+    rest = (each for each in kernel["advice"] if each is not best and (not each["test"] or each["test"]["helps"]))
+    return [("" if cause and each["summary"] in cause else each["summary"], each) for each in rest]
 
 
 def _text(text: str, style: str = "", *, one_line: bool = False) -> Text:
@@ -35,7 +51,7 @@ def _text(text: str, style: str = "", *, one_line: bool = False) -> Text:
 
 
 class _Screen:
-    def __init__(self, kernel: _Json, everything: bool) -> None:
+    def __init__(self, kernel: _Answers, everything: bool) -> None:
         self._kernel, self._everything = kernel, everything
 
     def parts(self, chip: str) -> Iterator[RenderableType]:
@@ -44,36 +60,48 @@ class _Screen:
         table = Table.grid(padding=(0, 2))
         table.add_column(style="bold cyan", no_wrap=True)
         table.add_column()
-        if cause := main_cause(kernel):
-            table.add_row("Cause", _text(cause, "bold"))
+        if cause := kernel["cause"]:
+            table.add_row("Cause", Group(_text(cause["summary"], "bold"), *_quoted(cause["place"])))
+        table.add_row("Fix", self._fix())
         table.add_row("Limit", _text(kernel["limit"]["summary"]))
-        self._add_peak(table, kernel["peak"], "Peak", "Live", 6)
+        self._add_peak(table, kernel["peak"], "Peak", "Live", 5)
         if self._everything or kernel["limit"]["limited_by"][0] == "sgprs":
             self._add_peak(table, kernel["scalar_peak"], "SGPRs", "", 3)
         table.add_row("Spills", self._spills())
         table.add_row("Stalls", self._stalls())
-        table.add_row("wavefit", self._work())
-        table.add_row("Advice", self._advice())
+        if kernel["language"] != "machine_code":
+            table.add_row("wavefit", self._work())
+        if other_advice(kernel):
+            table.add_row("Advice", self._advice())
+        if tests := self._first(vain_tests(kernel), 3):
+            table.add_row("No gain", Group(*(_text(test["summary"], "dim") for test in tests)))
         yield table
-        if not kernel["has_lines"]:
-            yield _text(NO_LINES, "dim")
+        if note := lines_note(kernel):
+            yield _text(note, "dim")
         yield Text()
 
     def _first(self, entries: Sequence[Any], most: int) -> Sequence[Any]:
         return entries if self._everything else entries[:most]
 
-    def _add_peak(self, table: Table, peak: _Json, title: str, live_title: str, most: int) -> None:
-        source = [_text(line, "dim", one_line=True) for line in [_detail(peak["place"])] if line]
-        table.add_row(title, Group(_text(peak["summary"]), *source))
+    def _fix(self) -> RenderableType:
+        if (best := best_advice(self._kernel)) is None:
+            return _text(NO_ADVICE)
+        proof = _text(best["test"]["summary"], "green") if best["test"] else _text("Not tested by a recompile.", "dim")
+        return Group(_text(best["advice"], "bold"), proof)
+
+    def _add_peak(self, table: Table, peak: _Answers, title: str, live_title: str, most: int) -> None:
+        is_quoted = self._kernel["cause"] and self._kernel["cause"]["place"] == peak["place"]
+        table.add_row(title, Group(_text(peak["summary"]), *_quoted(None if is_quoted else peak["place"])))
         rows, shown = _numbered(), self._first(peak["groups"], most)
-        for group in shown:
+        kinds = [group["description"] + " in AGPRs" * (group["bank"] == "agpr") for group in shown]
+        for group, kind in zip(shown, kinds, strict=True):
             names = dict.fromkeys(value["ir_name"] for value in group["values"] if value["ir_name"])
-            line = _text(f"{group['description']:<{max(len(each['description']) for each in shown)}}  ", one_line=True)
+            line = _text(f"{kind:<{max(map(len, kinds))}}  ", one_line=True)
             line.append(printable(group["place"]["label"]), "green")
             line.append(printable(f"  {_detail(group['place']) or ' '.join(names)}"), "dim")
             rows.add_row(str(group["registers"]), line)
         if rest := peak["groups"][len(shown) :]:
-            others = f"from {len(rest)} other place{'s' * (len(rest) > 1)} (--all lists them)"
+            others = f"in {len(rest)} more row{'s' * (len(rest) > 1)}, which --all lists"
             rows.add_row(str(sum(group["registers"] for group in rest)), _text(others, "dim"))
         table.add_row(live_title, rows)
 
@@ -97,17 +125,18 @@ class _Screen:
         lines += self._first(work["notes"], 0)
         lines += [work["stopped_by"]["summary"]] if work["stopped_by"] else []
         for held in self._first(work["held"], 2):
-            rows.add_row(str(held["registers"]), _text(f"stay: each {held['summary']}"))
+            verb = "stays: it" if held["registers"] == 1 else "stay: each"
+            rows.add_row(str(held["registers"]), _text(f"{verb} {held['summary']}"))
         return Group(*map(_text, lines), *[rows] * bool(rows.rows))
 
     def _advice(self) -> RenderableType:
-        rows, cause = _numbered(), main_cause(self._kernel)
-        for number, each in enumerate(self._first(self._kernel["advice"], 3), 1):
-            line = _text(each["advice"] if each["summary"] == cause else f"{each['summary']} {each['advice']}")
+        rows = _numbered()
+        for number, (cause, each) in enumerate(self._first(other_advice(self._kernel), 2), 2):
+            line = _text(f"{cause} {each['advice']}".strip())
             if test := each["test"]:
-                line.append(printable(f" {test['summary']}"), "green" if test["helps"] else "yellow")
+                line.append(printable(f" {test['summary']}"), "green")
             rows.add_row(f"{number}.", line)
-        return rows if rows.rows else _text(NO_ADVICE)
+        return rows
 
 
 def _numbered() -> Table:
@@ -117,5 +146,9 @@ def _numbered() -> Table:
     return rows
 
 
-def _detail(place: _Json) -> str:
+def _quoted(place: _Answers | None) -> list[Text]:
+    return [_text(line, "dim", one_line=True) for line in [place and _detail(place)] if isinstance(line, str) and line]
+
+
+def _detail(place: _Answers) -> str:
     return "  ".join(filter(None, [place["via"] and f"({place['via']})", place["source"]]))

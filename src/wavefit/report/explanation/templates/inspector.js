@@ -16,18 +16,41 @@ function showSource(article, data, place) {
   pane.replaceChildren(...(rows.length ? rows : [element("p", "", missing)]));
 }
 
+// A scroll bar may be hidden until it is used, so the page says that more rows follow.
+function countHiddenRows(article) {
+  const pane = article.querySelector(".live"), more = article.querySelector(".more");
+  const bottom = pane.getBoundingClientRect().bottom;
+  const hidden = [...pane.children].filter((row) => row.getBoundingClientRect().bottom > bottom + 1).length;
+  more.hidden = !hidden;
+  more.textContent = `${counted(hidden, "more row")} ↓`;
+}
+
+function followLiveRows(article) {
+  const pane = article.querySelector(".live");
+  pane.addEventListener("scroll", () => countHiddenRows(article));
+  new ResizeObserver(() => countHiddenRows(article)).observe(pane);
+  article.querySelector(".more").addEventListener("click", () => {
+    article.querySelector(".pressure").focus({ preventScroll: true, focusVisible: false }); // the button may go
+    pane.scrollBy(0, pane.clientHeight * 0.8);
+  });
+}
+
+// Gives the registers of each bank, in words.
 function showLiveValues(article, data, position) {
-  const groups = new Map();
-  for (const [start, stop, register, size, value] of data.stays) {
+  const groups = new Map(), totals = { VGPR: 0, AGPR: 0 };
+  for (const [start, stop, register, size, value, bank] of data.stays) {
     if (start > position) break;
     if (stop <= position) continue;
-    if (!groups.has(value)) groups.set(value, { size: 0, registers: [] });
-    groups.get(value).size += size;
-    groups.get(value).registers.push(register);
+    const key = `${value} ${bank}`;
+    if (!groups.has(key)) groups.set(key, { value, isAgpr: bank === 2, size: 0, registers: [] });
+    groups.get(key).size += size;
+    groups.get(key).registers.push(register);
+    totals[bank === 2 ? "AGPR" : "VGPR"] += size;
   }
-  const rows = [...groups].sort((a, b) => b[1].size - a[1].size).map(([value, { size, registers }]) => {
-    const [layer, description, placeNumber] = data.values[value], place = data.places[placeNumber];
-    const cells = [["number", String(size)], ["", swatch(layer), description], ["place", element("bdi", "", place.label)]];
+  const rows = [...groups.values()].sort((a, b) => b.size - a.size).map(({ value, isAgpr, size, registers }) => {
+    const [layer, nouns, placeNumber] = data.values[value], place = data.places[placeNumber];
+    const description = nouns[size === 1 ? 0 : 1], tag = isAgpr ? [element("span", "bank", "AGPR")] : [];
+    const cells = [["number", String(size)], ["", swatch(layer), ...tag, description], ["place", element("bdi", "", place.label)]];
     const row = element("button", "row", ...cells.map((cell) => element("span", ...cell)));
     row.title = [description, place.label, place.via, registers.join(" ")].filter(Boolean).join("\n");
     row.addEventListener("click", () => {
@@ -36,21 +59,28 @@ function showLiveValues(article, data, position) {
     });
     return row;
   });
-  article.querySelector(".live").replaceChildren(...rows);
+  const pane = article.querySelector(".live");
+  if (pane.contains(document.activeElement)) article.querySelector(".pressure").focus({ preventScroll: true });
+  pane.replaceChildren(...rows);
+  article.querySelector(".total").textContent = `${counted(totals.VGPR + totals.AGPR, "register")} in ${counted(rows.length, "row")}`;
+  countHiddenRows(article);
+  return [counted(totals.VGPR, "VGPR"), ...(totals.AGPR ? [counted(totals.AGPR, "AGPR")] : [])].join(" and ");
 }
 
-function inspect(article, data, position, heights) {
+function inspect(article, data, position, stop) {
   const place = data.places[data.instruction_places[position]];
   const first = Math.max(position - LINES_AROUND, 0);
   const nearby = data.instructions.slice(first, position + LINES_AROUND + 1);
   article.querySelector(".instructions").replaceChildren(
     ...nearby.map((text, index) => codeLine(first + index, text, first + index === position)),
   );
-  showLiveValues(article, data, position);
+  const live = showLiveValues(article, data, position);
   showSource(article, data, place);
   const loop = data.loops.find((each) => each.start <= position && position < each.stop);
   const where = `${place.label}, ${loop ? `in the loop at ${loop.label}` : "outside any loop"}`;
-  const text = `${position === data.peak ? "Peak: " : ""}${heights[position]} ${data.axis} at ${where}`;
+  const text = `${position === data.peak ? "Peak: " : ""}${live} live at ${where}`;
   article.querySelector(".position").textContent = text;
-  return text;
+  const spill = stop === null ? "" : `${stop + 1} of ${data.spills.length}: ${data.spills[stop].text}`;
+  article.querySelector(".stop").textContent = spill;
+  return `${text}. ${spill}`;
 }

@@ -20,13 +20,21 @@ async function showKernel(number) {
   if (!packed) return;
   delete article.dataset.chart;
   const data = await unpacked(packed);
-  await Promise.all([showPressure(article, data), showTimeline(article, data.timeline)]);
+  await Promise.all([showPressure(article, data), showTimelines(article, data.timelines)]);
   requestAnimationFrame(() => article.classList.add("drawn"));
 }
 
 setTheme(prefersDark.matches);
 prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
 themeButton.addEventListener("click", () => setTheme(document.documentElement.dataset.theme !== "dark"));
+
+// The address holds the choice, so that Back, Forward and a reload cannot part the selector from the page.
 const choice = document.getElementById("kernel");
-choice.addEventListener("change", () => showKernel(choice.selectedIndex));
-showKernel(choice.selectedIndex);
+function followAddress() {
+  choice.selectedIndex = clamp(Number(location.hash.match(/^#kernel-(\d+)$/)?.[1] ?? 1), 1, articles.length) - 1;
+  showKernel(choice.selectedIndex);
+}
+choice.addEventListener("change", () => (location.hash = `kernel-${choice.selectedIndex + 1}`));
+addEventListener("hashchange", followAddress);
+addEventListener("pageshow", followAddress);
+followAddress();

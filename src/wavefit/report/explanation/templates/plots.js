@@ -30,19 +30,21 @@ function addGlyph(plot, type, source, fields, constants, colours) {
 
 const columnSource = (data) => new Bokeh.ColumnDataSource({ data });
 
-function newPlot(length, yRange, xLabel, options = {}) {
+function newPlot(length, yRange, xLabel, yLabel) {
   const plot = Bokeh.Plotting.figure({
     x_range: new Bokeh.Range1d({ start: 0, end: length, bounds: [0, length] }),
     y_range: yRange,
     x_axis_label: xLabel,
-    tools: "xpan",
+    y_axis_label: yLabel,
+    tools: [],
     toolbar_location: null,
     sizing_mode: "stretch_both",
     background_fill_color: null,
     border_fill_color: null,
     outline_line_color: null,
-    ...options,
   });
+  plot.xaxis.formatter = new Bokeh.NumeralTickFormatter({ format: "0,0" });
+  if (innerWidth < 600) plot.xaxis.ticker = new Bokeh.BasicTicker({ desired_num_ticks: 3, min_interval: 1 });
   plot.xgrid.visible = false;
   plot.ygrid.visible = false;
   for (const axis of plot.axes) {
@@ -50,6 +52,8 @@ function newPlot(length, yRange, xLabel, options = {}) {
       minor_tick_line_color: null,
       axis_label_text_font_style: "normal",
       axis_label_text_font_size: "12px",
+      major_label_text_font_size: "12px",
+      axis_label_standoff: 4,
       axis_label_text_font: "system-ui",
       major_label_text_font: "system-ui",
     });
@@ -63,51 +67,10 @@ function newPlot(length, yRange, xLabel, options = {}) {
   return plot;
 }
 
-// Mouse, keys and buttons all move one cursor over `count` items. `jumps` has further keys, each giving an item.
-async function showWithCursor(node, plot, { count, first, xOf, itemAt, jumps, onMove }) {
-  const range = plot.x_range, length = range.end;
-  const cursor = themed(new Bokeh.Span({ dimension: "height", line_width: 2, line_alpha: 0.6 }), { line_color: "text" });
-  plot.add_layout(cursor);
-  let item = first;
-
-  function view(width) {
-    width = clamp(width, Math.min(16, length), length);
-    const start = clamp(xOf(item) - width / 2, 0, length - width);
-    range.setv({ start, end: start + width });
-  }
-
-  function move(to) {
-    item = clamp(to, 0, count - 1);
-    cursor.location = xOf(item);
-    if (cursor.location < range.start || cursor.location > range.end) view(range.end - range.start);
-    node.setAttribute("aria-valuenow", item);
-    node.setAttribute("aria-valuetext", onMove(item));
-  }
-
-  function press(key) {
-    const page = Math.ceil(count / 25), width = range.end - range.start;
-    const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -page, PageDown: page, Home: -count, End: count };
-    const widths = { "+": width / 2, "=": width / 2, "-": width * 2, 0: length };
-    if (key in steps) move(item + steps[key]);
-    else if (key in widths) view(widths[key]);
-    else if (key.toLowerCase() in jumps) move(jumps[key.toLowerCase()](item) ?? item);
-    else return false;
-    return true;
-  }
-
-  node.setAttribute("aria-valuemax", count - 1);
-  node.addEventListener("keydown", (event) => {
-    if (!event.ctrlKey && !event.metaKey && !event.altKey && press(event.key)) event.preventDefault();
-  });
-  for (const button of node.parentElement.querySelectorAll("[data-key]")) {
-    button.addEventListener("click", () => press(button.dataset.key));
-  }
-  plot.on_event("tap", (event) => {
-    node.focus({ preventScroll: true, focusVisible: false });
-    move(itemAt(event.x));
-  });
-  move(first);
-  await Bokeh.Plotting.show(plot, node);
+function swatch(colour, shape = "") {
+  const node = element("span", `swatch ${shape}`);
+  node.style.background = `var(--${colour})`;
+  return node;
 }
 
-const nextAfter = (items, present) => items.find((each) => each > present) ?? items[0];
+const counted = (number, noun) => `${number.toLocaleString("en", { maximumFractionDigits: 1 })} ${noun}${number === 1 ? "" : "s"}`;

@@ -11,12 +11,6 @@ const LAYERS = {
 };
 const MOST_COLUMNS = 1200;
 
-function swatch(colour, shape = "") {
-  const node = element("span", `swatch ${shape}`);
-  node.style.background = `var(--${colour})`;
-  return node;
-}
-
 // For each layer, the height of its top at each position.
 function stackedTops(data) {
   const length = data.instructions.length, names = Object.keys(LAYERS);
@@ -50,20 +44,23 @@ function visibleColumns(tops, before, range) {
   return columns;
 }
 
-function addWaveSteps(plot, limit, ceiling) {
-  const steps = limit.steps.map((step) => [step.total_vgprs, `${step.waves} wave${step.waves > 1 ? "s" : ""} ≤ ${step.total_vgprs}`]);
-  const labels = new Map([[limit.vgpr_cap, `spills > ${limit.vgpr_cap}`], ...steps.filter(([height]) => height < limit.vgpr_cap)]);
+function addWaveSteps(plot, limit, ceiling, { canSpill, isNarrow }) {
+  const label = (text, sign, height) => [height, isNarrow ? text : `${text} ${sign} ${height}`];
+  const steps = limit.steps.map((step) => label(counted(step.waves, "wave"), "≤", step.total_vgprs));
+  const cap = canSpill ? limit.vgpr_cap : Infinity;
+  const labels = new Map([...(canSpill ? [label("spills", ">", cap)] : []), ...steps.filter(([height]) => height < cap)]);
   // Steps lie close together at many waves. All get a line, and a label only where there is room.
   const heights = [...labels.keys()].filter((height) => height <= ceiling).sort((a, b) => b - a), labelled = [];
   for (const location of heights) {
     const line = new Bokeh.Span({ location, dimension: "width", line_dash: [3, 4], line_alpha: 0.6 });
-    plot.add_layout(themed(line, { line_color: location === limit.vgpr_cap ? "worse" : "muted" }));
-    if (!labelled.length || labelled.at(-1) - location > ceiling / 18) labelled.push(location);
+    plot.add_layout(themed(line, { line_color: location === cap ? "worse" : "muted" }));
+    if (!labelled.length || labelled.at(-1) - location > ceiling / 13) labelled.push(location);
   }
   const axis = new Bokeh.LinearAxis({
     ticker: new Bokeh.FixedTicker({ ticks: labelled }),
     major_label_overrides: labels,
     major_label_text_font: "system-ui",
+    major_label_text_font_size: "12px",
     axis_line_color: null,
     major_tick_line_color: null,
   });
@@ -81,8 +78,8 @@ function addLoopsAndSpills(plot, data, ceiling) {
   const font = { y: ceiling * 1.04, text_align: "center", text_baseline: "middle", text_font_size: "11px", text_font: "system-ui" };
   addGlyph(plot, "Text", names, { x: "x", text: "text" }, font, { text_color: "text" });
   const spills = columnSource({
-    x: data.spills.map(([position]) => position + 0.5),
-    marker: data.spills.map(([, isStore]) => (isStore ? "inverted_triangle" : "triangle")),
+    x: data.spills.map((spill) => spill.position + 0.5),
+    marker: data.spills.map((spill) => (spill.is_store ? "inverted_triangle" : "triangle")),
   });
   addGlyph(plot, "Scatter", spills, { x: "x", marker: "marker" }, { y: -ceiling * 0.03, size: 8, line_color: null }, { fill_color: "worse" });
   return (range, pixels) => {
@@ -93,36 +90,46 @@ function addLoopsAndSpills(plot, data, ceiling) {
   };
 }
 
+function addPeakMarker(plot, position, height, ceiling) {
+  const peak = columnSource({ x: [position + 0.5], y: [height + ceiling * 0.03] });
+  addGlyph(plot, "Scatter", peak, { x: "x", y: "y" }, { marker: "diamond", size: 15, line_width: 1.5 }, { fill_color: "text", line_color: "card" });
+}
+
 async function showPressure(article, data) {
   const node = article.querySelector(".pressure"), length = data.instructions.length, tops = stackedTops(data);
   const highest = [...tops.at(-1), ...data.before].reduce((a, b) => Math.max(a, b), 8), budget = data.limit.vgpr_budget;
-  const ceiling = Math.max(highest, budget < highest * 1.6 ? budget : 0) * 1.05;
+  const ceiling = Math.max(highest, budget < highest * 1.6 ? budget : 0) * 1.08;
   const heights = new Bokeh.Range1d({ start: data.spills.length ? -ceiling * 0.06 : 0, end: ceiling * 1.08 });
-  const plot = newPlot(length, heights, null, { y_axis_label: data.axis });
+  const plot = newPlot(length, heights, "Instructions, in the order of control flow", data.axis);
   const source = columnSource(visibleColumns(tops, data.before, plot.x_range)), legend = article.querySelector(".legend");
   Object.entries(LAYERS).forEach(([kind, title], layer) => {
     if (!data.values.some(([each]) => each === kind)) return;
     addGlyph(plot, "VArea", source, { x: "x", y1: `top${layer}`, y2: `top${layer + 1}` }, {}, { fill_color: kind });
     legend.append(element("li", "", swatch(kind), title));
   });
-  addGlyph(plot, "Line", source, { x: "x", y: "before" }, { line_width: 1.25 }, { line_color: "text" });
-  legend.append(element("li", "", swatch("text", "line"), "LLVM’s schedule"));
+  if (!data.is_prebuilt) {
+    addGlyph(plot, "Line", source, { x: "x", y: "before" }, { line_width: 1.25 }, { line_color: "text" });
+    legend.append(element("li", "", swatch("text", "line"), "LLVM alone"));
+  }
+  addPeakMarker(plot, data.peak, tops.at(-1)[data.peak], ceiling);
+  legend.append(element("li", "", element("span", "peak", "◆ "), "peak"));
   legend.append(element("li", "", element("span", "swatch dashed"), "waves by VGPRs alone"));
   if (data.spills.length) legend.append(element("li", "", element("span", "worse", "▼▲ "), "spills, reloads"));
-  addWaveSteps(plot, data.limit, ceiling);
+  addWaveSteps(plot, data.limit, ceiling, { canSpill: !data.is_prebuilt, isNarrow: node.clientWidth < 600 });
   const nameLoops = addLoopsAndSpills(plot, data, ceiling);
   nameLoops(plot.x_range, node.clientWidth - 140);
   plot.x_range.change.connect(() => {
     source.data = visibleColumns(tops, data.before, plot.x_range);
     nameLoops(plot.x_range, node.clientWidth - 140);
   });
-  const spills = data.spills.map(([position]) => position);
+  followLiveRows(article);
   await showWithCursor(node, plot, {
     count: length,
     first: data.peak,
     xOf: (position) => position + 0.5,
     itemAt: Math.floor,
-    jumps: { p: () => data.peak, s: (position) => nextAfter(spills, position) },
-    onMove: (position) => inspect(article, data, position, tops.at(-1)),
+    stops: data.spills.map((spill) => spill.position),
+    jumps: { p: data.peak },
+    onMove: (position, stop) => inspect(article, data, position, stop),
   });
 }

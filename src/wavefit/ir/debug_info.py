@@ -1,4 +1,4 @@
-"""Source positions, from the metadata of the IR that MIR embeds."""
+"""Source positions, from the debug metadata."""
 
 import re
 from typing import NamedTuple
@@ -9,7 +9,7 @@ _NODE = re.compile(r"^(!\d+) = (?:distinct )?(!DI\w+\(.*\))", re.M)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
 
 
-class File(NamedTuple):
+class SourceFile(NamedTuple):
     name: str
     folder: str = ""
     md5: str = ""
@@ -21,8 +21,8 @@ class File(NamedTuple):
         return self.name if whole else f"{self.folder.rstrip('/')}/{self.name}"
 
 
-class Frame(NamedTuple):
-    file: File
+class SourceFrame(NamedTuple):
+    file: SourceFile
     line: int  # 0 for code that belongs to no line
     column: int
     function: str
@@ -32,15 +32,15 @@ class Frame(NamedTuple):
 class DebugInfo:
     def __init__(self, ir: str) -> None:
         self._nodes = dict(_NODE.findall(ir))
-        self._frames: dict[str, tuple[Frame, ...]] = {"": ()}
-        self._scopes: dict[str, tuple[File, str, int]] = {}
+        self._frames: dict[str, tuple[SourceFrame, ...]] = {"": ()}
+        self._scopes: dict[str, tuple[SourceFile, str, int]] = {}
 
-    def frames(self, location: str) -> tuple[Frame, ...]:
+    def frames(self, location: str) -> tuple[SourceFrame, ...]:
         """An instruction's line, and then each call that it was inlined at. `location` is `!12`, or spelled out."""
         if location not in self._frames:
             fields = self._fields(location)
             file, function, start = self._scope(fields.get("scope", ""))
-            frame = Frame(file, int(fields.get("line", 0)), int(fields.get("column", 0)), function, start)
+            frame = SourceFrame(file, int(fields.get("line", 0)), int(fields.get("column", 0)), function, start)
             callers = self.frames(fields.get("inlinedAt", ""))
             if callers and self._is_wrapper(location, fields["inlinedAt"]):
                 callers = callers[1:]
@@ -52,11 +52,11 @@ class DebugInfo:
         one, other = (self._subprogram(self._fields(each).get("scope", "")) for each in (inner, outer))
         return one != other and self._scope(one) == self._scope(other)
 
-    def _scope(self, node: str) -> tuple[File, str, int]:
+    def _scope(self, node: str) -> tuple[SourceFile, str, int]:
         if node not in self._scopes:
             file, function = self._fields(self._fields(node).get("file", "")), self._fields(self._subprogram(node))
             parts = (unquoted(file.get(key, "")) for key in ("filename", "directory", "checksum", "source"))
-            found = File(*parts)
+            found = SourceFile(*parts)
             if file.get("checksumkind") != "CSK_MD5":
                 found = found._replace(md5="")
             self._scopes[node] = found, unquoted(function.get("name", "")), int(function.get("line", 0))

@@ -1,0 +1,73 @@
+"""`wavefit run --explain`: the program runs as ever, and its kernels are explained once it has ended."""
+
+import json
+import signal
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from wavefit.cli.console import progress_bar, warn
+from wavefit.cli.explain import write_page
+from wavefit.driver.config import Config
+from wavefit.errors import WavefitError
+from wavefit.explanation.explain import Question
+from wavefit.files import make_folder, write_atomically
+from wavefit.integrations.explaining import explain_stored
+from wavefit.integrations.triton.stored import stored_kernel
+from wavefit.integrations.triton.witness import WITNESS_VARIABLE, noted_kernels
+from wavefit.printing import printable
+from wavefit.report.explanation.text import NO_ADVICE, best_advice
+from wavefit.toolchain.children import scratch_folder
+from wavefit.toolchain.tools import find_toolchain
+
+
+def run_and_explain(command: Sequence[str], environment: Mapping[str, str], folder: Path, config: Config) -> int:
+    """The program's exit code, as a shell gives it."""
+    make_folder(folder)
+    with scratch_folder() as scratch:
+        (notes := scratch / "kernels").touch()
+        try:
+            program = subprocess.Popen(command, env={**environment, WITNESS_VARIABLE: str(notes)})
+        except (OSError, ValueError) as error:
+            raise WavefitError(f"cannot run '{command[0]}': {getattr(error, 'strerror', error)}") from error
+        # Ctrl-C reaches the program by itself, and is how a server's run ends.
+        interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        terminate = signal.signal(signal.SIGTERM, lambda *_: program.terminate())
+        status = program.wait()
+        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGTERM, terminate)
+        if status != -signal.SIGTERM:
+            _explain_noted(notes, folder, config)
+    return status if status >= 0 else 128 - status
+
+
+def _explain_noted(notes: Path, folder: Path, config: Config) -> None:
+    """Writes a page and the JSON for each kernel. One that fails does not cost the others."""
+    noted = [each for each in noted_kernels(notes) if config.options_for(each[0]) is not None]
+    if not noted:
+        warn("the program got no AMD kernel from Triton, so there is nothing to explain")
+    namesakes = Counter(name for name, _, _ in noted)
+    for name, llir, python in noted:
+        try:
+            if llir is None:
+                raise WavefitError("Triton stored no .llir: leave TRITON_STORE_BINARY_ONLY unset")
+            stored, options = replace(stored_kernel(llir), python=python), config.options_for(name)
+            assert options is not None
+            with progress_bar() as progress:
+                # An autotuner has tried the other options already.
+                question = Question(str(llir), cache(find_toolchain), (), namesakes[name] == 1, progress)
+                found = explain_stored(stored, question, replace(options, dynamic_lds=0))
+        except WavefitError as error:
+            warn(f"cannot explain {name}: {error}")
+            continue
+        launch = " ".join(f"{key}={stored.metadata[key]}" for key in ("num_warps", "num_stages", "waves_per_eu"))
+        stem = folder / f"{llir.stem}.{llir.parent.name[:8]}"
+        write_page(f"{stem}.html", f"{name} {launch}", [found])
+        write_atomically(f"{stem}.json", f"{json.dumps(found.json, indent=2)}\n".encode())
+        best = best_advice(found.json["kernels"][0])
+        fix = " ".join([best["advice"], *([best["test"]["summary"]] if best["test"] else [])]) if best else NO_ADVICE
+        print(printable(f"{stem}.html"), printable(f"  {fix}"), sep="\n", file=sys.stderr)

@@ -1,0 +1,52 @@
+"""The warning that a kernel spills only because it allows larger groups than it runs in."""
+
+from dataclasses import replace
+
+from wavefit.assembly.reader import read_assembly
+from wavefit.driver.build import open_job
+from wavefit.driver.request import MIR_SUFFIX, Request
+from wavefit.driver.result import BOUNDS_WARNING_START
+from wavefit.errors import WavefitError
+from wavefit.ir.attribute_edits import with_attributes
+from wavefit.ir.spelling import GROUP_SIZES, attribute_text, language_of
+from wavefit.kernel.launch import Kernel
+from wavefit.optimize.outcome import Outcome
+from wavefit.target.caps import allocator_caps
+from wavefit.toolchain.process import encode
+from wavefit.toolchain.tools import Toolchain
+
+_USUAL_GROUP = 256
+
+
+def tighter_bounds(kernel: Kernel) -> str | None:
+    """Group sizes, as the IR spells them, that allow more registers. They end at its own size, or else a usual one."""
+    (least, most), size = kernel.setup.group_sizes, kernel.group_size or _USUAL_GROUP
+    tighter = kernel.setup.with_attributes({GROUP_SIZES: (sizes := f"{least},{size}")})
+    gains = least <= size < most and allocator_caps(tighter).total_vgprs > allocator_caps(kernel.setup).total_vgprs
+    return sizes if gains else None
+
+
+def with_bounds_warnings(request: Request, outcome: Outcome) -> Outcome:
+    """One more compile by LLVM alone tests it, for all such kernels at once. Triton always states its bounds."""
+    spilling = [each for each in outcome.kernels if each.chosen.resources.vgpr_spills]
+    bounded = [(each, sizes) for each in spilling if (sizes := tighter_bounds(each.kernel))]
+    if not bounded or request.suffix == MIR_SUFFIX or not isinstance(request.toolchain, Toolchain):
+        return outcome
+    ir = open_job(request).ir
+    try:
+        for each, sizes in bounded:
+            ir = with_attributes(ir, each.kernel.name, {GROUP_SIZES: sizes})
+        code = read_assembly(open_job(replace(request, data=encode(ir), normal=None)).backend.direct())
+    except WavefitError:
+        return outcome
+    left, warnings = {each.name: each.resources.vgpr_spills for each in code.kernels}, []
+    for each, sizes in bounded:
+        kernel, now = each.kernel, each.chosen.resources.vgpr_spills
+        if 2 * left[kernel.name] <= now:
+            bounds = attribute_text(language_of(ir, kernel.name), GROUP_SIZES, sizes)
+            condition = "" if kernel.group_size else f", if it runs in groups of at most {_USUAL_GROUP}"
+            warnings.append(
+                f"{BOUNDS_WARNING_START}: {kernel.name} spills {now} VGPR{'s' * (now > 1)} because it allows groups "
+                f"of {kernel.setup.group_sizes[1]}, and {left[kernel.name] or 'none'} with {bounds}{condition}"
+            )
+    return replace(outcome, warnings=[*outcome.warnings, *warnings])

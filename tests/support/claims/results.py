@@ -1,0 +1,169 @@
+"""Sentences on the finished code, on recompiles, and the advice."""
+
+import re
+from collections import Counter
+
+from support.claims.facts import helps, is_change, is_loop, rule
+
+
+@rule(
+    r"(?:No spills|Only callees spill|"
+    r"It spills (?:N VGPRs? to (scratch memory|AGPRs))?(?: and )?(?:N SGPRs? to VGPR lanes)?)"
+)
+def _spills(facts, entry, vgprs, place, sgprs):
+    in_scratch = any(each.spill_bytes for block in facts.code for each in block.instructions)
+    if (vgprs or 0, sgprs or 0) != (facts.used.vgpr_spills, facts.used.sgpr_spills):
+        return False
+    if place == "AGPRs":
+        return facts.used.agprs and not in_scratch
+    return in_scratch == (entry["summary"] != "No spills.") or (sgprs and not vgprs)
+
+
+@rule(r"(?:N spills?)?(?: and )?(?:N reloads?)? at TEXT, LOOP")
+def _spill_site(facts, site, spills, reloads, label, loop):
+    lines = [each for block in facts.code for each in block.instructions if each.spill_bytes]
+    sites, stores = facts.answers["spills"]["sites"], sum("store" in each.mnemonic for each in lines)
+    totals = [sum(each[key] for each in sites) for key in ("spills", "reloads")]
+    said = (spills or 0, reloads or 0, label) == (site["spills"], site["reloads"], site["place"]["label"])
+    return said and totals == [stores, len(lines) - stores] and is_loop(loop, site["loop"])
+
+
+@rule(r"Spills LOOP, most at TEXT")
+def _most_spills(facts, _, loop, label):
+    top = max(facts.answers["spills"]["sites"], key=lambda site: site["weighted_bytes"])
+    in_a_loop = any(each.spill_bytes and block.depth for block in facts.code for each in block.instructions)
+    return label == top["place"]["label"] and is_loop(loop, top["loop"]) and (in_a_loop or not top["loop"])
+
+
+@rule(r"LLVM alone spills N VGPRs?")
+def _llvm_spills(facts, _, spills):
+    return spills == facts.study.llvm_functions[0].function.resources.vgpr_spills
+
+
+@rule(r"N copies of AGPRs stand beside N matrix instructions? in the loop at .+")
+def _copies(facts, _, copies, matrix):
+    counts = Counter(
+        (function.function.name, block.loop, "copy" if "accvgpr" in each.mnemonic else "matrix")
+        for function in facts.study.functions
+        for block in function.function.blocks
+        for each in block.instructions
+        if block.depth and re.match("v_(accvgpr|s?mfma)", each.mnemonic)
+    )
+    return any(
+        (counts[name, loop, "copy"], counts[name, loop, "matrix"]) == (copies, matrix) for name, loop, _ in counts
+    )
+
+
+@rule(r"A wave stalls for N% of its modelled time")
+def _stall_share(facts, stalls, percent):
+    listed = sum(site["share"] for site in stalls["sites"])
+    return abs(percent - 100 * stalls["share"]) < 0.51 and listed - 0.002 <= stalls["share"] <= 1
+
+
+@rule(r"TEXT waits for TEXT, LOOP")
+def _stall(facts, site, label, what, loop):
+    made_by = {
+        "load": "load|atomic|sample",
+        "scalar_load": "^s_",
+        "lds": "^(ds|flat)_",
+        "scratch": "^(scratch|buffer)_",
+    }
+    fits = not site["producer"] or re.search(made_by.get(site["waits_for"], ""), site["producer_instruction"])
+    return fits and label == site["place"]["label"] and is_loop(loop, site["loop"])
+
+
+@rule(r"The load of TEXT stalls a wave for N% of its modelled time")
+def _exposed(facts, _, label, percent):
+    site = next(each for each in facts.answers["stalls"]["sites"] if each["waits_for"] == "load" and each["producer"])
+    return (label, "load") == (site["producer"]["label"], site["waits_for"]) and abs(
+        percent - 100 * site["share"]
+    ) < 0.51
+
+
+@rule(r"Load one trip ahead: N VGPRs are free to hold the data")
+def _room(facts, _, free):
+    return facts.waves(free) >= facts.answers["wavefit"]["waves"]
+
+
+@rule(r"Nothing beat LLVM's own schedule, so it stays")
+def _stays(facts, _):
+    return facts.answers["llvm"] == facts.answers["wavefit"]
+
+
+@rule(r"(Its own schedule won|Another of LLVM's schedules won \(.+\)|With wavefit): TEXT")
+def _won(facts, _, who, change):
+    fits = who.startswith("With") or who.startswith("Its") == facts.answers["winner"].startswith("wavefit")
+    return fits and is_change(change, facts.answers["llvm"], facts.answers["wavefit"])
+
+
+@rule(r"Recompiled TEXT: TEXT")
+def _recompiled(facts, test, _, change):
+    is_plain = not re.search("in loops|for a group", change)
+    return is_change(change, facts.answers["wavefit"], test["figures"], None if is_plain else test["modelled_speedup"])
+
+
+@rule(r"A schedule with more waves (was no faster|is faster): .*waves [\d.]+ → N.*")
+def _fuller(facts, _, verdict, waves):
+    chosen = facts.study.outcome.chosen
+    fuller = [each.figures for each in facts.study.outcome.verdicts if each.figures.waves > chosen.waves]
+    gain = round(100 - 100 * min(each.clocks.expected for each in fuller) / chosen.clocks.expected)
+    return waves in [each.waves for each in fuller] and (gain > 0) == (verdict == "is faster")
+
+
+@rule(r"It lost, since TEXT")
+def _lost(facts, _, why):
+    chosen = facts.study.outcome.chosen
+    fuller = [each for each in facts.study.outcome.verdicts if each.figures.waves > chosen.waves]
+    best = min(fuller, key=lambda each: each.figures.clocks.expected)
+    return best.objection in why if best.objection else ("trips" in why) == (best.figures.score >= chosen.score)
+
+
+@rule(r"Fewer registers alone would buy no wave")
+def _no_wave(facts, _):
+    return facts.waves(-facts.vgprs, -facts.used.sgprs) == facts.waves()
+
+
+@rule(r"Changing that gains nothing")
+def _refuted(facts, entry):
+    return entry["test"]["modelled_speedup"] < 1.02
+
+
+@rule(r"(?:Remove|Launch with waves_per_eu=0 in place of) TEXT")
+def _removal(facts, _, phrase):
+    return facts.is_own_limit(phrase)
+
+
+@rule(r"(?:If it runs in groups of at most \d+, add|Add) .*?(\d+)[)\"]+")
+def _bounds(facts, _, size):
+    return size < facts.kernel.setup.group_sizes[1] and facts.kernel.group_size in (0, size)
+
+
+@rule(r"It was compiled with (\w+)=N")
+def _option(facts, _, option, value):
+    setup = facts.kernel.setup
+    known = {
+        "waves_per_eu": (*setup.numbers("amdgpu-waves-per-eu"), 0)[0],
+        "num_warps": setup.group_sizes[1] // facts.target.wave_size,
+    }
+    return value == known.get(option, value)
+
+
+@rule(r"(?:Launch|Compile) with TEXT")
+def _tested_order(facts, entry, what):
+    return helps(entry) and what in entry["test"]["summary"]
+
+
+@rule(r"This code is finished, so wavefit has not scheduled it")
+def _finished(facts, _):
+    return facts.study.is_prebuilt
+
+
+@rule(r"A recompile .+ failed: .+")
+def _failed(facts, test):
+    return test["figures"] is None
+
+
+@rule(r"(?:Use|Reach|Give|Load|Keep|Index|Smaller|Compile it|If the pointers|If waves matter)\b(?:\D|32-bit)+")
+def _general_advice(facts, entry):
+    """It has no figure, and claims nothing of this kernel."""
+    return "advice" in entry
