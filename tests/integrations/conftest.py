@@ -1,6 +1,7 @@
 import pytest
 
 from wavefit.integrations import log
+from wavefit.integrations.ledger import RUN_VARIABLE
 
 
 @pytest.fixture(autouse=True)
@@ -12,6 +13,9 @@ def build_log(tmp_path, monkeypatch):
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton-cache"))
     monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
     monkeypatch.delenv("WAVEFIT_CONFIG", raising=False)
+    monkeypatch.setenv("WAVEFIT_QUIET", "1")
+    monkeypatch.setenv(RUN_VARIABLE, "test")
+    monkeypatch.delenv("_WAVEFIT_SPEAKER", raising=False)
     monkeypatch.setattr(log, "_warned", set())
     monkeypatch.chdir(tmp_path)
     return lambda: path.read_text() if path.exists() else ""

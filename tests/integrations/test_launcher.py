@@ -1,6 +1,5 @@
 """`wavefit cc` around the real clang, alone and under CMake."""
 
-import os
 import re
 import shutil
 import signal
@@ -9,50 +8,21 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.launching import (
+    BLUR,
+    CLANG,
+    PROJECT,
+    WAVEFIT,
+    code_object,
+    host_side,
+    instructions,
+    interface,
+    normal_and_launched,
+    output_of,
+)
 
 from wavefit.integrations.clang.launcher import launch
 from wavefit.toolchain.limits import LARGEST_IR
-
-PROJECT = Path(__file__).with_name("project")
-WAVEFIT = [sys.executable, "-m", "wavefit", "cc"]
-CLANG = ["clang++-22", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942", f"-I{PROJECT}"]
-BLUR = "_ZN7filters4blurILi32EEEvPKfPfii"
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-def code_object(host_object, chip):
-    output_of("llvm-objcopy-22", "--dump-section=.hip_fatbin=bundle", host_object, os.devnull)
-    target = f"-targets=hipv4-amdgcn-amd-amdhsa--{chip}"
-    output_of("clang-offload-bundler-22", "-unbundle", "-type=o", target, "-input=bundle", "-output=device")
-    return "device"
-
-
-def instructions(path, symbol):
-    listing = output_of("llvm-objdump-22", "-d", f"--disassemble-symbols={symbol}", path)
-    return re.findall(r"^\t(.*?) *//", listing, re.M)
-
-
-def interface(path):
-    notes = output_of("llvm-readelf-22", "--notes", path).partition("amdhsa.kernels")[2]
-    symbols = sorted(line.split()[1:] for line in output_of("llvm-nm-22", "-D", path).splitlines())
-    return re.sub(r".*gpr_count.*\n", "", notes), symbols
-
-
-def host_side(path):
-    return output_of("llvm-objdump-22", "-dr", path), output_of("llvm-nm-22", path)
-
-
-def normal_and_launched(command, capfd, output="k.o"):
-    """The exit code, the messages and the output of each."""
-    results = []
-    for run in (lambda: subprocess.run(command).returncode, lambda: launch(command)):
-        status, path = run(), Path(output)
-        results.append((status, *capfd.readouterr(), path.read_bytes() if path.exists() else None))
-        path.unlink(missing_ok=True)
-    return results
 
 
 @pytest.fixture
@@ -122,15 +92,15 @@ def test_it_schedules_opencl_that_is_compiled_and_linked_at_once(capfd, tmp_path
     ("flags", "reason"),
     [
         (["-O0"], "does not optimize"),
-        (["-O2", "-fgpu-rdc"], "-fgpu-rdc"),
-        (["-O2", "--offload-new-driver"], "--offload-new-driver"),
+        (["-O2", "-fgpu-rdc"], "generated later"),
         (["-O2", "-g", "-gsplit-dwarf"], "-gsplit-dwarf"),
         (["-O2", "--offload-host-only"], "nothing for an AMD GPU"),
     ],
 )
 def test_what_it_cannot_handle_passes_through(flags, reason, source, capfd, build_log):
     normal, launched = normal_and_launched([*CLANG, *flags, "-c", source, "-o", "k.o"], capfd)
-    assert launched == normal and normal[0] == 0
+    assert (launched[0], launched[3]) == (0, normal[3])
+    assert (reason in launched[2]) == (reason in ("does not optimize", "-gsplit-dwarf"))
     assert reason in build_log().partition("passed through: ")[2]
 
 
@@ -139,8 +109,8 @@ def test_device_code_past_the_size_limit_passes_through(capfd, build_log):
     Path("k.cl").write_text(f'constant char table[] = "{table}";\nkernel void k(global int *p) {{ *p = table[*p]; }}')
     command = ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-c", "k.cl", "-o", "k.o"]
     normal, launched = normal_and_launched(command, capfd)
-    assert launched == normal and normal[0] == 0
-    assert "past the size limit" in build_log()
+    assert (launched[0], launched[3]) == (0, normal[3])
+    assert "past the size limit" in launched[2]
 
 
 def test_verbose_output_is_kept(source, capfd):
@@ -189,13 +159,3 @@ def test_a_bug_gives_the_normal_compile_and_one_warning(planted_bug, source, mon
 def test_a_bad_config_does_not_break_the_build(source, capfd):
     Path("wavefit.toml").write_text("version = 1\nefort = 'max'")
     assert_normal_with_one_warning(source, capfd, "did you mean 'effort'")
-
-
-def test_a_compiler_without_its_own_llc_is_left_alone(source, capfd, build_log):
-    real = Path(shutil.which("clang-22")).resolve()
-    shutil.copy(real, "clang")
-    flags = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-cl-no-stdinc", "-c", "k.cl", "-o", "k.o"]
-    Path("k.cl").write_text("kernel void k() {}")
-    normal, launched = normal_and_launched(["./clang", *flags], capfd)
-    assert launched == normal and normal[0] == 0
-    assert re.search(r"left to clang: cannot run llc: .*/llc does not exist", build_log())

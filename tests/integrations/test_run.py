@@ -1,10 +1,13 @@
+import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import triton
 import triton_kernels
+from support.tools import wavefit
 
 CHILD = """
 import triton_kernels as kernels
@@ -29,6 +32,17 @@ def test_it_reaches_children_on_a_python_that_lacks_wavefit(tmp_path):
     path = [only_triton, Path(triton_kernels.__file__).parent]
     done = run("--effort", "fast", "--", "bare/bin/python", "-c", PARENT, CHILD, path=path)
     assert (done.returncode, done.stdout, done.stderr) == (7, "rms_norm\n", "")
+
+
+def test_a_run_ends_with_a_summary_and_its_report_tells_configurations_apart(monkeypatch):
+    monkeypatch.delenv("WAVEFIT_QUIET")
+    program = f"{CHILD}{CHILD.replace('256', '512')}"
+    done = run(
+        "--effort", "fast", "--", sys.executable, "-c", program, path=[Path(triton_kernels.__file__).parent, *sys.path]
+    )
+    assert re.fullmatch(r"wavefit: \d improved, \d unchanged, 0 skipped\. Spills removed: 0\. Time .*\n", done.stderr)
+    rows = json.loads(wavefit("report", "--json").stdout)["rows"]
+    assert [row["configuration"].split()[:2] for row in rows] == [[f"BLOCK={n}", "num_warps=4"] for n in (256, 512)]
 
 
 def test_a_program_without_triton_runs_as_before(tmp_path):

@@ -13,4 +13,4 @@ def test_inductors_workers_schedule_after_enable(build_log, tmp_path, monkeypatc
     tags = run_with([INSTALLED / "triton-3.8", INSTALLED / "torch"], PROGRAMS / "inductor_workers.py")
     assert tags.startswith("before \nafter wavefit-")
     assert "Triton kernel after" in build_log() and "Triton kernel before" not in build_log()
-    assert "left to Triton" not in build_log()
+    assert "passed through" not in build_log()

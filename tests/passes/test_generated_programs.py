@@ -39,7 +39,7 @@ def test_they_behave_as_the_original(programs):
 
 
 def test_the_pressure_that_is_followed_move_by_move_is_the_references():
-    """But for the clones' own short lives, which it leaves out."""
+    """But for the clones' own short lives, and the folds that come after it."""
     errors = []
     for seed in SEEDS[:30]:
         function = parse_module(generate_program(seed, statements=24)).functions[0]
@@ -47,7 +47,7 @@ def test_the_pressure_that_is_followed_move_by_move_is_the_references():
         analysis = FunctionAnalysis(relief.function, "")
         profiles = (pressure_profile(each, analysis.effects, analysis.liveness) for each in relief.function.blocks)
         errors.append(max(each.vgprs for profile in profiles for each in profile) - relief.peak.vgprs)
-    assert min(errors) >= 0 and max(errors) <= 2 and errors.count(0) > len(errors) / 2
+    assert max(map(abs, errors)) <= 2 and errors.count(0) > len(errors) / 2
 
 
 def test_llvm_finds_them_valid(programs):

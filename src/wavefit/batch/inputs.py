@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wavefit.driver.inputs import SOURCE_SUFFIXES
 from wavefit.errors import WavefitError
 
-_INPUT_SUFFIXES = (".ll", ".bc", ".mir", *SOURCE_SUFFIXES)
+_INPUT_SUFFIXES = (".ll", ".bc", ".mir", ".cl", ".hip")  # a .cu file counts only where it is named, as it may be CUDA
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ def find_items(paths: Sequence[Path], folder: Path, suffix: str, chips: Sequence
     items = []
     targets: Sequence[str | None] = chips if chips else [None]
     for file, place in found.items():
-        ending = ".mir" if file.suffix == ".mir" else suffix
+        ending = ".mir" if file.suffix.lower() == ".mir" else suffix
         for chip in targets:
             name = f"{place.stem}.{chip}{ending}" if len(chips) > 1 else place.stem + ending
             items.append(Item(file, chip, folder / place.parent / name))
@@ -44,7 +43,7 @@ def _files_below(top: Path, output_folder: Path) -> Iterator[Path]:
     for folder, below, names in os.walk(top, onerror=refuse):
         visible = (name for name in below if not name.startswith("."))
         below[:] = sorted(name for name in visible if _real(Path(folder, name)) != _real(output_folder))
-        kernels = (name for name in names if name.endswith(_INPUT_SUFFIXES) and not name.startswith("."))
+        kernels = (name for name in names if name.lower().endswith(_INPUT_SUFFIXES) and not name.startswith("."))
         yield from (Path(folder, name) for name in sorted(kernels))
 
 

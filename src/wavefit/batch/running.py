@@ -75,7 +75,7 @@ class Batch:
 
     def _request(self, item: Item, messages: list[str]) -> Request:
         invocation = self.invocation
-        if item.path.suffix not in SOURCE_SUFFIXES:
+        if item.path.suffix.lower() not in SOURCE_SUFFIXES:
             invocation = replace(invocation, clang_flags=())
         return invocation.requests(
             str(item.path), [item.chip] if item.chip else [], item.output.suffix, messages.append

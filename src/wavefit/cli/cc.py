@@ -26,7 +26,10 @@ def cc() -> None:
 
 
 def main(words: list[str]) -> None:
+    from wavefit.integrations.clang.ccache import runs_under_ccache
     from wavefit.integrations.clang.launcher import launch
+    from wavefit.integrations.closing import print_summary
+    from wavefit.integrations.ledger import size_of_run
     from wavefit.toolchain.children import clean_up_on_signals
 
     if words[:1] == ["--help"]:
@@ -34,7 +37,11 @@ def main(words: list[str]) -> None:
         return
     clean_up_on_signals()
     try:
+        size = size_of_run()
         status = launch(*_parsed(words))
+        # Each line has the totals so far, so the last is the build's. ccache would store it, and show it again later.
+        if size_of_run() > size and not runs_under_ccache():
+            print_summary()
     except WavefitError as error:
         print(f"wavefit: {printable(str(error))}", file=sys.stderr)
         status = _BAD_INPUT

@@ -83,6 +83,6 @@ def _for_chip(output: str, chip: str | None) -> str:
 
 
 def _checked_suffix(output: str) -> str:
-    suffix = ".s" if output == STANDARD_STREAM else Path(output).suffix
+    suffix = ".s" if output == STANDARD_STREAM else Path(output).suffix.lower()
     check_suffix(suffix)
     return suffix

@@ -14,6 +14,7 @@ from wavefit.cli.doctor import doctor
 from wavefit.cli.explain import explain
 from wavefit.cli.occupancy import occupancy
 from wavefit.cli.pick import pick
+from wavefit.cli.report import report
 from wavefit.cli.run import COMMAND_FOLLOWS, run
 from wavefit.cli.time import time
 from wavefit.cli.verify import verify
@@ -32,6 +33,7 @@ app.command()(time)
 app.command(context_settings=COMMAND_FOLLOWS)(run)
 app.command(context_settings=COMMAND_FOLLOWS)(pick)
 app.command(help=cc.SUMMARY, context_settings=COMMAND_FOLLOWS | {"allow_extra_args": True})(cc.cc)
+app.command()(report)
 app.command()(doctor)
 app.add_typer(cache_commands, name="cache")
 

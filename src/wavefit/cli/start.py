@@ -15,7 +15,8 @@ INTERRUPTED = 130
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a kernel's name may hold what the terminal cannot show
-    if sys.argv[1:2] == ["cc"]:
+    # ccache looks each word of CCACHE_PREFIX up on the PATH, so `cc` arrives as /usr/bin/cc.
+    if sys.argv[1:] and os.path.basename(sys.argv[1]) == "cc":  # noqa: PTH119
         from wavefit.cli import cc
 
         cc.main(sys.argv[2:])

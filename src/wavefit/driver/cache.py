@@ -101,7 +101,11 @@ def user_cache(warn: Callable[[str], None]) -> Cache:
 
 
 def is_switched_off() -> bool:
-    return os.environ.get(OFF_VARIABLE, "").lower() not in ("", "0", "false", "no", "off")
+    return is_set(OFF_VARIABLE)
+
+
+def is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("", "0", "false", "no", "off")
 
 
 def open_cache(warn: Callable[[str], None], *, wanted: bool = True) -> Cache | None:

@@ -15,7 +15,7 @@ from wavefit.toolchain.limits import LARGEST_MIR
 from wavefit.toolchain.tools import Toolchain
 from wavefit.tuning.saved import SavedChoice
 
-SOURCE_SUFFIXES = (".cl", ".hip")
+SOURCE_SUFFIXES = (".cl", ".hip", ".cu")
 
 
 def _to_standard_error(line: str) -> None:
@@ -39,7 +39,7 @@ class Invocation:
     ) -> list[Request]:
         """`warn` is given clang's messages."""
         data, name, folder = read_input(path, LARGEST_MIR), input_name(path), Path(path).parent
-        if Path(path).suffix not in SOURCE_SUFFIXES:
+        if Path(path).suffix.lower() not in SOURCE_SUFFIXES:
             if self.clang_flags:
                 raise WavefitError("-I, -D and --clang-flag are for .cl and .hip sources")
             return [self.request(data, name, chip, suffix, folder) for chip in list[str | None](chips) or [None]]
@@ -71,7 +71,7 @@ class Invocation:
         return [path, config, self.options.listing.strategy_file]
 
     def with_line_tables(self, path: str) -> "Invocation":
-        is_source = Path(path).suffix in SOURCE_SUFFIXES
+        is_source = Path(path).suffix.lower() in SOURCE_SUFFIXES
         return replace(self, clang_flags=("-gline-tables-only", *self.clang_flags)) if is_source else self
 
     def _front_end(self, path: str, chip: str, warn: Callable[[str], None]) -> bytes:

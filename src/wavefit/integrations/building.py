@@ -1,10 +1,13 @@
 """One module of a build, for the launcher and the Triton hook alike."""
 
+import time
+
 from wavefit.driver.cache import open_cache
 from wavefit.driver.entry import BUG_WARNING_START, compiled
 from wavefit.driver.request import Request
 from wavefit.driver.result import BOUNDS_WARNING_START, Result
 from wavefit.errors import FAULT_WARNING_START
+from wavefit.integrations.ledger import compiled_rows, enter
 from wavefit.integrations.log import log, log_summary
 from wavefit.integrations.pick_run import current_run
 from wavefit.toolchain.releases import UNTESTED_WARNING_START
@@ -22,12 +25,15 @@ _SHOWN = (
 )
 
 
-def built(request: Request) -> tuple[Result, list[str]]:
-    """With the warnings that the user has to see."""
+def built(request: Request, configuration: str = "") -> tuple[Result, list[str]]:
+    """With the warnings that the user has to see. `configuration` tells an autotuner's namesakes apart."""
+    start = time.monotonic()
     warnings: list[str] = []
     run = None if request.llvm_only else current_run()
     result = (run and run.compile(request)) or compiled(request, open_cache(warnings.append))
     if result.cached:
         log(request.name, f"the result for {request.chip} comes from the cache")
     log_summary(request.name, result.summary)
+    if run is None:
+        warnings += enter(compiled_rows(request.name, result.summary, time.monotonic() - start, configuration))
     return result, [*warnings, *(each for each in result.summary["warnings"] if each.startswith(_SHOWN))]

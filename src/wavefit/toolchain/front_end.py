@@ -16,7 +16,7 @@ _ADVICE = "install ROCm, and set ROCM_PATH if it is not in /opt/rocm"
 
 def source_to_ir(path: Path, chip: str, toolchain: Toolchain, clang_flags: Sequence[str]) -> Output:
     """The optimized IR, with clang's warnings as its messages."""
-    if path.suffix == ".cl":
+    if path.suffix.lower() == ".cl":
         language = ["-x", "cl", f"--target={DEFAULT_TRIPLE}", f"-mcpu={chip}"]
     else:
         language = ["-x", "hip", "--offload-device-only", "--no-gpu-bundle-output", f"--offload-arch={chip}"]

@@ -1,6 +1,8 @@
 """The device code of one of clang's commands, as a request."""
 
-from collections.abc import Sequence
+import re
+import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from wavefit.driver.config import Config
@@ -8,38 +10,59 @@ from wavefit.driver.kernel_options import with_kernel_options
 from wavefit.driver.request import Request
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.integrations.clang.code_generation import llc_flags
-from wavefit.integrations.clang.jobs import Command
+from wavefit.integrations.clang.jobs import COMPILE_TIMEOUT, Command
 from wavefit.integrations.log import log
+from wavefit.ir.module import kernel_names
 from wavefit.options import Options
 from wavefit.toolchain.process import decode, encode, run_tool
-from wavefit.toolchain.source import load_ir
+from wavefit.toolchain.source import Source, load_ir
 from wavefit.toolchain.tools import Toolchain, find_toolchain
-
-_COMPILE_TIMEOUT = 3600.0  # the user's own compile, which has finished once already
 
 
 def run_again(words: Sequence[str]) -> bytes:
-    return run_tool(words, timeout=_COMPILE_TIMEOUT).data
+    return run_tool(words, timeout=COMPILE_TIMEOUT).data
 
 
-def device_request(command: Command, config: Config) -> Request:
-    toolchain = _toolchain_of(Path(command.words[0]))
-    flags = llc_flags(command)
+def device_request(command: Command, config: Config, warn: Callable[[str], None]) -> Request | None:
+    """None if it has no kernel."""
+    toolchain, flags = toolchain_of(Path(command.words[0]), warn), llc_flags(command)
     bitcode = run_again(command.emitting("-emit-llvm-bc", "-emit-llvm-uselists"))
     source = load_ir(bitcode, command.words[-1], toolchain, command.value("-target-cpu"))
+    if not kernel_names(source.text):
+        return None
+    return module_request(source, toolchain, flags, config, decode(run_again(command.emitting("-S"))))
+
+
+def module_request(
+    source: Source, toolchain: Toolchain, flags: tuple[str, ...], config: Config, normal: str
+) -> Request:
     options = with_kernel_options(Options(), config, source.text, toolchain)
-    if "amdgpu_kernel" not in source.text:
-        raise UnsupportedError("it has no kernel")
     if excluded := bool(options.kernels) and all(kernel.excluded for kernel in options.kernels):
-        log(command.words[-1], f"{source.chip} is left to clang: all its kernels are excluded")
-    normal = decode(run_again(command.emitting("-S")))
+        log(source.name, f"{source.chip} is left to clang: all its kernels are excluded")
     data, choices, profile = encode(source.text), config.saved_choices, config.measured
     return Request(data, source.name, ".o", source.chip, toolchain, flags, options, choices, normal, excluded, profile)
 
 
-def _toolchain_of(clang: Path) -> Toolchain:
+def toolchain_of(program: Path, warn: Callable[[str], None]) -> Toolchain:
+    """The LLVM of this clang or lld. Where that comes without llc, one of the same major release stands in."""
     try:
-        return find_toolchain(clang.resolve().with_name("llc"))
+        if (own := program.resolve().with_name("llc")).exists():
+            return find_toolchain(own)
+        major = _major_release(program)
+        for name in (f"llc-{major}", "llc"):
+            if (found := shutil.which(name)) and _major_release(Path(found)) == major:
+                warn(
+                    f"{program.parent} has no llc, so {found} finishes wavefit's schedules. "
+                    "Each is proved against your compiler's own code"
+                )
+                return find_toolchain(Path(found))
     except WavefitError as error:
-        # Its advice is to name another llc, but only this compiler's own will do.
+        # Its advice is to name another llc, which the launcher has no option for.
         raise UnsupportedError(str(error).partition(": install ")[0]) from error
+    raise UnsupportedError(f"{program.parent} has no llc: put one of LLVM {major} on the PATH, as llc-{major} or llc")
+
+
+def _major_release(program: Path) -> str:
+    flavor = ["-flavor", "gnu"] if program.name == "lld" else []
+    found = re.search(r"(?:version|LLD) (\d+)\.", run_tool([program, *flavor, "--version"]).text)
+    return found[1] if found else "unknown"

@@ -9,6 +9,8 @@ _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"', re.S)
 _COMMAND = re.compile(r'^(?: "(?:[^"\\]|\\.)*")+', re.M | re.S)
 _LEVELS = {"-O0": 0, "-O": 1, "-O1": 1, "-Og": 1, "-O2": 2, "-Os": 2, "-Oz": 2, "-O3": 3, "-Ofast": 3}
 
+COMPILE_TIMEOUT = 3600.0  # for the user's own compile, which has finished once already
+
 # The normal compile has written these, and they would name the wrong outputs now.
 _SIDE_OUTPUTS = ("-dependency-file", "-serialize-diagnostic-file", "-header-include-file", "-diagnostic-log-file")
 
@@ -36,6 +38,12 @@ class Command:
     @property
     def makes_gpu_code(self) -> bool:
         return self.is_for_gpu and "-emit-obj" in self.words
+
+    @property
+    def chip_of_link(self) -> str:
+        """Empty unless this is lld, and it may have to generate code."""
+        is_lld = Path(self.words[0]).name.startswith(("lld", "ld.lld"))
+        return "".join(re.findall(r" --?plugin-opt=mcpu=(gfx[\w-]+)", " ".join(self.words))[-1:]) if is_lld else ""
 
     @property
     def optimization_level(self) -> int:

@@ -5,33 +5,48 @@ The first run alone decides the diagnostics, the dependency files and the exit c
 
 import contextlib
 import os
+import re
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from wavefit.driver.config import Config, config_path, load_config
 from wavefit.driver.isolation import Interpreter, run_isolated
 from wavefit.errors import UnsupportedError, WavefitError, describe
+from wavefit.integrations.clang.ccache import is_ccache, swapped_order
 from wavefit.integrations.clang.jobs import Command, final_outputs, logging_environment, read_commands
+from wavefit.integrations.clang.linking import link_again
+from wavefit.integrations.ledger import once_in_a_run, run_id, skipped
 from wavefit.integrations.log import log, warn_once
 from wavefit.toolchain.children import child, scratch_folder
+
+_GPU_FLAG = re.compile(r"offload-arch|amdgcn|amdgpu-target")
 
 
 def launch(command: Sequence[str], config: Path | None = None) -> int:
     """The compiler's exit code, which is negative if a signal ended it."""
+    run_id()  # before any process of ours comes between us and the build tool
     with contextlib.ExitStack() as stack:
         try:
-            _refuse_own_logging(command)
             scratch = stack.enter_context(scratch_folder())
-        except (UnsupportedError, OSError) as error:
-            log(shlex.join(command), f"passed through: {error}")
+        except OSError as error:
+            _warn(skipped(shlex.join(command), f"there is no temporary folder ({error})"))
             return _run(command, {})
-        status = _run(command, logging_environment(scratch / "commands"))
-        if status == 0:
-            _improve(shlex.join(command), config, scratch)
-        return status
+        if is_ccache(command):
+            status = _run(command, swapped_order(command, config, scratch))
+        elif {"-v", "--verbose", "-###"} & set(command) or "CC_PRINT_OPTIONS" in os.environ:
+            if (status := _run(command, {})) == 0 and _GPU_FLAG.search(" ".join(command)):
+                _warn(skipped(shlex.join(command), "with -v, clang cannot tell wavefit its commands too"))
+        elif (status := _run(command, logging_environment(scratch / "commands"))) == 0:
+            _improve(command, config, scratch)
+    return status
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in once_in_a_run(warnings):
+        warn_once(warning)
 
 
 def _run(command: Sequence[str], variables: dict[str, str]) -> int:
@@ -45,45 +60,51 @@ def _run(command: Sequence[str], variables: dict[str, str]) -> int:
         raise WavefitError(f"cannot run '{command[0]}': {error.strerror}") from error
 
 
-def _refuse_own_logging(command: Sequence[str]) -> None:
-    if {"-v", "--verbose", "-###"} & set(command) or "CC_PRINT_OPTIONS" in os.environ:
-        raise UnsupportedError("clang is asked to print its commands, which it can do in one place only")
-
-
-def _improve(subject: str, named_config: Path | None, scratch: Path) -> None:
+def _improve(command: Sequence[str], named_config: Path | None, scratch: Path) -> None:
+    subject = shlex.join(command)
     try:
         record = scratch / "commands"
         commands = read_commands(os.fsdecode(record.read_bytes())) if record.exists() else []
-        _refuse_what_cannot_be_replayed(commands)
-        source = next(command.words[-1] for command in commands if command.makes_gpu_code)
-        config = load_config(config_path(named_config, Path(source).parent, Path.cwd()))
+        if reason := _why_there_is_no_device_code(commands):
+            log(subject, f"passed through: {reason}")
+            return
+        sources = [each.words[-1] for each in commands if each.is_for_gpu]
+        subject = "".join(sources[:1]) or subject
+        _refuse_what_cannot_be_replayed(commands, sources)
+        config = load_config(config_path(named_config, *(Path(each).parent for each in sources[:1]), Path.cwd()))
         _ = config.saved_choices  # a bad file gets a warning, as a bad wavefit.toml does
-        for warning in run_isolated(partial(_replay, commands, config, scratch), Interpreter()):
-            warn_once(warning)
+        if any(each.makes_gpu_code for each in commands):
+            _warn(run_isolated(partial(_replay, commands, config, scratch), Interpreter()))
+        else:
+            _warn(link_again(command, commands, config, scratch))
     except UnsupportedError as error:
-        log(subject, f"passed through: {error}")
+        _warn(skipped(subject, str(error)))
     except Exception as error:
-        log(subject, f"passed through: {describe(error)}")
-        warn_once(f"the normal compile is used: {describe(error)}")
+        skipped(subject, describe(error))
+        _warn([f"the normal compile is used: {describe(error)}"])
 
 
-def _refuse_what_cannot_be_replayed(commands: Sequence[Command]) -> None:
+def _why_there_is_no_device_code(commands: Sequence[Command]) -> str | None:
     for_gpu = [command for command in commands if command.is_for_gpu]
-    if not for_gpu:
-        raise UnsupportedError("clang compiled nothing for an AMD GPU")
-    if not all(command.makes_gpu_code for command in for_gpu):
-        raise UnsupportedError(
-            "clang did not compile straight to device code, as with -fgpu-rdc, --offload-new-driver, -save-temps, "
-            "-S or -E"
-        )
+    if any(each.chip_of_link for each in commands) or any({"-emit-obj", "-S"} & set(each.words) for each in for_gpu):
+        return None
+    return (
+        "its device code is generated later, when it is linked" if for_gpu else "clang compiled nothing for an AMD GPU"
+    )
+
+
+def _refuse_what_cannot_be_replayed(commands: Sequence[Command], sources: Sequence[str]) -> None:
+    for_gpu = [command for command in commands if command.is_for_gpu]
+    if any("-S" in command.words for command in for_gpu):
+        raise UnsupportedError("with -S or -save-temps, clang does not compile straight to device code")
     for command in for_gpu:
         if not command.optimization_level:
             raise UnsupportedError("the compile does not optimize")
         if "-split-dwarf-file" in command.words:
             raise UnsupportedError("with -gsplit-dwarf, the debug files would describe other code")
-    sources = [command.words[-1] for command in for_gpu]
     for path in (*sources, *final_outputs(commands)):
-        if path == "-" or path.startswith(("/dev/std", "/dev/fd/")) or not Path(path).is_file():
+        is_special = Path(path).exists() and not Path(path).is_file()  # a link's own files are gone by now
+        if path == "-" or path.startswith(("/dev/std", "/dev/fd/")) or is_special:
             raise UnsupportedError(f"'{path}' is not a regular file")
 
 

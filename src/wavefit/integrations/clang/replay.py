@@ -1,15 +1,17 @@
 """Running a finished compile again, with scheduled device code, and putting the result in its place."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from wavefit.driver.config import Config
+from wavefit.driver.request import Request
 from wavefit.errors import WavefitError
 from wavefit.files import write_atomically
 from wavefit.integrations.building import built
 from wavefit.integrations.clang.device import device_request, run_again
 from wavefit.integrations.clang.jobs import Command, final_outputs
-from wavefit.integrations.log import log
+from wavefit.integrations.ledger import skipped
 
 
 def replay(commands: Sequence[Command], config: Config, scratch: Path, warn: Callable[[str], None]) -> None:
@@ -17,7 +19,8 @@ def replay(commands: Sequence[Command], config: Config, scratch: Path, warn: Cal
     better = {
         command: code
         for command in commands
-        if command.makes_gpu_code and (code := _better_object(command, config, warn))
+        if command.makes_gpu_code
+        and (code := better_object(command.words[-1], partial(device_request, command, config, warn), warn))
     }
     if not better:
         return
@@ -35,12 +38,15 @@ def replay(commands: Sequence[Command], config: Config, scratch: Path, warn: Cal
         write_atomically(output, Path(paths[output]).read_bytes())
 
 
-def _better_object(command: Command, config: Config, warn: Callable[[str], None]) -> bytes | None:
+def better_object(subject: str, request: Callable[[], Request | None], warn: Callable[[str], None]) -> bytes:
+    """Empty if the compiler's own stays."""
     try:
-        result, warnings = built(device_request(command, config))
+        if (made := request()) is None:
+            return b""
+        result, warnings = built(made)
+        code = result.data
     except WavefitError as error:
-        log(command.words[-1], f"{command.value('-target-cpu')} is left to clang: {error}")
-        return None
+        code, warnings = b"", skipped(subject, str(error))
     for warning in warnings:
         warn(warning)
-    return result.data
+    return code

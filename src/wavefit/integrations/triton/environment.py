@@ -9,6 +9,7 @@ from typing import Any
 
 from wavefit.driver.config import load_config
 from wavefit.driver.isolation import Interpreter
+from wavefit.integrations.ledger import RUN_VARIABLE, new_run_id
 from wavefit.integrations.log import LOG_VARIABLE, log_path
 from wavefit.integrations.triton import hook, inductor
 from wavefit.integrations.triton.witness import note_kernels
@@ -20,7 +21,7 @@ _PATH_VARIABLES = ("PYTHONPATH", "TORCH_CUSTOM_PYTHONPATH")  # Inductor's worker
 
 def program_environment(config: Path | None, overrides: dict[str, Any]) -> dict[str, str]:
     """`overrides` are for `Config.overridden`. Bad settings are refused here, before the program starts."""
-    return os.environ | _variables(config, overrides) | {LOG_VARIABLE: str(log_path())}
+    return os.environ | _variables(config, overrides) | {LOG_VARIABLE: str(log_path()), RUN_VARIABLE: new_run_id()}
 
 
 def enable_everywhere(config: Path | None, overrides: dict[str, Any]) -> None:

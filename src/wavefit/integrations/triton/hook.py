@@ -11,6 +11,7 @@ from wavefit.driver.config import Config
 from wavefit.driver.identity import key_of
 from wavefit.driver.isolation import Interpreter
 from wavefit.errors import describe
+from wavefit.integrations.closing import print_summary_at_exit
 from wavefit.integrations.log import warn_once
 from wavefit.integrations.pick_run import TRIAL_VARIABLE
 from wavefit.integrations.triton.stage import scheduled
@@ -57,6 +58,7 @@ def install(config: Config, host: Interpreter) -> bool:
         _retire()
         _put_in_front(_Hook(config, host, key))
         _watch_compiles()
+    print_summary_at_exit()
     return True
 
 

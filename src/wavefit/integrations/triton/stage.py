@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from functools import partial
 from typing import Any
 
@@ -10,31 +11,46 @@ from wavefit.driver.isolation import Interpreter, run_isolated
 from wavefit.driver.request import Request
 from wavefit.errors import UnsupportedError, WavefitError, describe
 from wavefit.integrations.building import built
+from wavefit.integrations.ledger import once_in_a_run, skipped
 from wavefit.integrations.log import log, warn_once
 from wavefit.options import Options
 from wavefit.toolchain.limits import check_size
 from wavefit.toolchain.process import decode, encode
 from wavefit.toolchain.triton_llvm import TritonLlvm
 
+_TUNED = ("num_warps", "num_stages", "waves_per_eu", "matrix_instr_nonkdim", "kpack")
+
 
 def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config, host: Interpreter) -> str:
     """Never raises: at worst the result is `normal`. `options` are Triton's."""
     subject = f"Triton kernel {metadata.get('name')}"
+    configuration, assembly = _configuration(options), normal
     try:
         request = triton_request(subject, ir, normal, metadata, options, config)
-        result, warnings = run_isolated(partial(built, request), host)
-        for warning in warnings:
-            warn_once(warning)
+        result, warnings = run_isolated(partial(built, request, configuration), host)
         assembly = _accepted(decode(result.data), options) if result.data else normal
         if not request.llvm_only:
             metadata["wavefit"] = result.summary
-        return assembly
-    except WavefitError as error:
-        log(subject, f"left to Triton: {error}")
+    except UnsupportedError as error:
+        warnings = skipped(subject, str(error), configuration)
+    except WavefitError as error:  # one that is too large to launch, say, which an autotuner expects
+        skipped(subject, str(error), configuration)
+        warnings = []
     except Exception as error:
-        log(subject, f"left to Triton: {describe(error)}")
-        warn_once(f"wavefit failed, so Triton's normal result is used: {describe(error)}")
-    return normal
+        skipped(subject, describe(error), configuration)
+        warnings = [f"wavefit failed, so Triton's normal result is used: {describe(error)}"]
+    for warning in once_in_a_run(warnings):
+        warn_once(warning)
+    return assembly
+
+
+def _configuration(options: Any) -> str:
+    """What an autotuner varies. Triton gives a hook no constants, so they come from the compile that has called us."""
+    callers = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "compile")
+    source = next((frame.f_locals["src"] for frame in callers if "src" in frame.f_locals), None)
+    names = getattr(getattr(source, "fn", None), "arg_names", ())
+    constants = [f"{names[path[0]]}={value}" for path, value in getattr(source, "constants", {}).items() if names]
+    return " ".join([*constants, *(f"{key}={getattr(options, key)}" for key in _TUNED if hasattr(options, key))])
 
 
 def triton_request(name: str, ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config) -> Request:

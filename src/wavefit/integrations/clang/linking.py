@@ -1,0 +1,52 @@
+"""Device code that is generated at link time: the new offload driver, `-fgpu-rdc` and OpenMP.
+
+There lld runs the code generator, on files that are gone when the command ends. So the user's command runs once more,
+and clang then finds a stand-in for lld first. The stand-in links as usual, and schedules what lld has generated.
+"""
+
+import contextlib
+import os
+import pickle
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from wavefit.driver.config import Config
+from wavefit.errors import InternalError
+from wavefit.integrations.clang.jobs import COMPILE_TIMEOUT, Command, final_outputs
+from wavefit.integrations.clang.scripts import python_command, write_script
+from wavefit.toolchain.process import ToolFailure, run_tool
+
+CONFIG_FILE, WARNINGS_FILE = "config", "warnings"
+
+
+def link_again(command: Sequence[str], commands: Sequence[Command], config: Config, scratch: Path) -> list[str]:
+    """The warnings for the user. After any failure, the outputs are those of the first run."""
+    (scratch / CONFIG_FILE).write_bytes(pickle.dumps(config))
+    (scratch / WARNINGS_FILE).touch()
+    (programs := scratch / "bin").mkdir()
+    for linker in {Path(each.words[0]) for each in commands if each.chip_of_link}:
+        _write_stand_in(programs / linker.name, linker, scratch)
+    outputs = [Path(each) for each in final_outputs(commands) if os.path.isfile(each)]  # noqa: PTH113
+    saved = {path: shutil.copy(path, scratch / f"output-{number}") for number, path in enumerate(outputs)}
+    search_path = os.pathsep.join(filter(None, [str(programs), os.environ.get("COMPILER_PATH")]))
+    try:
+        run_tool(["env", f"COMPILER_PATH={search_path}", *command], timeout=COMPILE_TIMEOUT)
+    except BaseException as failure:
+        for path, copy in saved.items():
+            with contextlib.suppress(OSError):
+                shutil.move(copy, path)
+        if isinstance(failure, ToolFailure):
+            raise InternalError(f"the second link failed: {failure}") from failure
+        raise
+    return (scratch / WARNINGS_FILE).read_text(encoding="utf-8").splitlines()
+
+
+def _write_stand_in(path: Path, linker: Path, scratch: Path) -> None:
+    """The host's link may go through it too, and must not pay for Python."""
+    ours, real = (
+        f"{python_command('wavefit.integrations.clang.lto')} {shlex.quote(str(scratch))}",
+        shlex.quote(str(linker)),
+    )
+    write_script(path, f'case "$*" in *mcpu=gfx*) exec {ours} {real} "$@";; esac\nexec {real} "$@"')

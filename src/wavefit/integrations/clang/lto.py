@@ -1,0 +1,119 @@
+"""The stand-in for lld: it links device code, and then links it again from scheduled objects."""
+
+import io
+import pickle
+import re
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from wavefit.driver.config import Config
+from wavefit.errors import UnsupportedError, WavefitError, describe
+from wavefit.files import write_atomically
+from wavefit.integrations.clang.device import module_request, run_again, toolchain_of
+from wavefit.integrations.clang.jobs import Command
+from wavefit.integrations.clang.linking import CONFIG_FILE, WARNINGS_FILE
+from wavefit.integrations.clang.replay import better_object
+from wavefit.integrations.ledger import skipped
+from wavefit.ir.module import kernel_names
+from wavefit.toolchain.children import clean_up_on_signals, scratch_folder
+from wavefit.toolchain.process import decode
+from wavefit.toolchain.source import load_ir
+from wavefit.toolchain.suffixes import BITCODE_MAGIC
+
+_SUBJECT = "the device link"
+# What lld tells its code generator in every link.
+_ALWAYS = ("-function-sections", "-data-sections", "-addrsig", "-relocation-model=pic")
+_REFUSED = re.compile(
+    r"(?:--|-plugin-opt=)(?:lto-basic-block|opt-remarks|dwo_dir|thinlto|save-temps|stack-size-section)"
+)
+
+
+def main() -> None:
+    scratch, command = Path(sys.argv[1]), Command(tuple(sys.argv[2:]))
+    clean_up_on_signals()
+    warnings: list[str] = []
+    with scratch_folder() as folder:
+        saving = folder / "normal"
+        run_again([*command.redirected({command.output: str(saving)}).words, "--save-temps"])
+        code = saving.read_bytes()
+        try:
+            config = pickle.loads((scratch / CONFIG_FILE).read_bytes())
+            code = _scheduled(command, saving, config, warnings.append) or code
+        except WavefitError as error:
+            warnings += skipped(_SUBJECT, describe(error))
+    write_atomically(command.output, code)
+    with (scratch / WARNINGS_FILE).open("a", encoding="utf-8") as file:
+        file.writelines(f"{each}\n" for each in warnings)
+
+
+def _scheduled(command: Command, normal: Path, config: Config, warn: Callable[[str], None]) -> bytes | None:
+    """`normal` is lld's own result, with the files of `--save-temps` beside it."""
+    parts = sorted(int(path.name.split(".")[1]) for path in normal.parent.glob(f"{normal.name}.*.5.precodegen.bc"))
+    if not parts:  # all its inputs were finished code
+        return None
+    flags, toolchain = _llc_flags(command), toolchain_of(Path(command.words[0]), warn)
+    objects = [_file_of(normal, part, ".o") for part in parts]
+    if _loaded(_linked(command, objects)) != _loaded(normal.read_bytes()):
+        raise UnsupportedError("lld's objects do not link to the same code again")
+    run_again([*command.redirected({command.output: str(normal)}).words, "--lto-emit-asm"])
+    changed = False
+    for part, path in zip(parts, objects, strict=True):
+        bitcode = Path(f"{normal}.{part}.5.precodegen.bc").read_bytes()
+        assembly = decode(_file_of(normal, part, ".s").read_bytes())
+        source = load_ir(bitcode, _SUBJECT, toolchain, command.chip_of_link)
+        request = partial(module_request, source, toolchain, flags, config, assembly)
+        if kernel_names(source.text) and (better := better_object(_SUBJECT, request, warn)):
+            path.write_bytes(better)
+            changed = True
+    return _linked(command, objects) if changed else None
+
+
+def _file_of(output: Path, part: int, suffix: str) -> Path:
+    return Path(f"{output}.lto{f'.{part}' if part else ''}{suffix}")
+
+
+def _linked(command: Command, objects: Sequence[Path]) -> bytes:
+    """With these objects in place of all bitcode."""
+    output = objects[0].with_name("again")
+    words = [word for word in command.redirected({command.output: str(output)}).words if not _is_bitcode(word)]
+    first = 3 if words[1] == "-flavor" else 1  # they go first, so that no archive is searched for what they hold
+    run_again([*words[:first], *map(str, objects), *words[first:]])
+    return output.read_bytes()
+
+
+def _is_bitcode(word: str) -> bool:
+    try:
+        with Path(word).open("rb") as file:
+            return file.read(4) in BITCODE_MAGIC
+    except OSError:
+        return False
+
+
+def _loaded(code: bytes) -> set[tuple[str, object]]:
+    """What reaches the GPU: code, data, metadata and the exported symbols, whose order depends on the inputs."""
+    found: set[tuple[str, object]] = set()
+    for section in ELFFile(io.BytesIO(code)).iter_sections():
+        if isinstance(section, SymbolTableSection) and section["sh_type"] == "SHT_DYNSYM":
+            found |= {(each.name, (each["st_value"], each["st_size"])) for each in section.iter_symbols()}
+        elif section.name == ".note" or (
+            section["sh_type"] == "SHT_PROGBITS" and section["sh_flags"] & SH_FLAGS.SHF_ALLOC
+        ):
+            found.add((section.name, section.data()))
+    return found
+
+
+def _llc_flags(command: Command) -> tuple[str, ...]:
+    line = " ".join(command.words)
+    if refused := _REFUSED.search(line):
+        raise UnsupportedError(f"lld was given {refused[0]}, which llc cannot stand in for")
+    levels = re.findall(r" --lto-CGO(\d)", line) or re.findall(r" (?:-plugin-opt=|--lto-)O(\d)", line) or ["2"]
+    if levels[-1] == "0":
+        raise UnsupportedError("the link does not optimize")
+    given = [word.removeprefix("-plugin-opt=") for word in command.words if word.startswith("-plugin-opt=-")]
+    return f"-O{levels[-1]}", *_ALWAYS, *given, *command.values("-mllvm")

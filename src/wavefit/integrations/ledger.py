@@ -1,0 +1,149 @@
+"""What became of each kernel of a run or a build. Its processes add to one file, from which all summaries come."""
+
+import contextlib
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from wavefit.integrations.log import log, log_path
+
+RUN_VARIABLE = "_WAVEFIT_RUN_ID"
+IMPROVED, UNCHANGED, SKIPPED = "improved", "unchanged", "skipped"
+
+_KEPT_RUNS = 20
+_BUILD_TOOLS = {"make", "gmake", "ninja", "samu", "cmake", "meson", "scons", "bazel"}
+_FIGURES = ("waves", "vgprs", "vgpr_spills", "sgpr_spills")
+
+Row = dict[str, Any]
+
+
+def run_id() -> str:
+    """A build tool starts a launcher for each file, and they all belong to the outermost such tool."""
+    if RUN_VARIABLE not in os.environ:
+        tools = [name for program, name in _ancestors() if program in _BUILD_TOOLS]
+        os.environ[RUN_VARIABLE] = tools[-1] if tools else new_run_id()
+    return os.environ[RUN_VARIABLE]
+
+
+def new_run_id() -> str:
+    return f"{os.getpid()}-{time.time_ns()}"
+
+
+def _ancestors() -> Iterator[tuple[str, str]]:
+    """Each one's program, and a name that no later process with its number has."""
+    pid = os.getppid()
+    with contextlib.suppress(OSError):
+        while pid > 1:
+            head, _, rest = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(") ")
+            fields = rest.split()
+            yield head.partition("(")[2], f"{pid}-{fields[19]}"
+            pid = int(fields[1])
+
+
+def compiled_rows(subject: str, summary: Mapping[str, Any], seconds: float, configuration: str = "") -> list[Row]:
+    """From the JSON of one compile. Its time is shared among its kernels."""
+    common = {"source": subject, "chip": summary["chip"], "configuration": configuration}
+    if not (kernels := summary["kernels"]):
+        reason = "".join(summary["warnings"][-1:]).removesuffix(": this is LLVM's own result") or "it is excluded"
+        return [_row(SKIPPED, reason, seconds) | common]
+    rows = []
+    for kernel in kernels:
+        status, reason = _status(kernel, summary)
+        figures = {side: {key: kernel[side][key] for key in _FIGURES} for side in ("llvm", "wavefit")}
+        own = {"kernel": kernel["name"], "modelled_speedup": kernel["modelled_speedup"], **figures}
+        rows.append(_row(status, reason, seconds / len(kernels)) | common | own)
+    return rows
+
+
+def _status(kernel: Mapping[str, Any], summary: Mapping[str, Any]) -> tuple[str, str]:
+    if kernel["llvm"] != kernel["wavefit"]:
+        return IMPROVED, kernel["winner"]
+    ours = [each for each in kernel["candidates"] if each["name"].startswith("wavefit")]
+    if any("excluded" in (each["objection"] or "") for each in kernel["candidates"]):
+        return SKIPPED, "it is excluded"
+    if ours:
+        return UNCHANGED, "no schedule was clearly better"
+    problems = [each["reason"] for each in summary["dropped"] if each["candidate"].startswith("wavefit")]
+    problems += [each for each in summary["warnings"] if each.startswith("only LLVM's own")]
+    return (SKIPPED, problems[0]) if problems else (UNCHANGED, "it has nothing to gain")
+
+
+def _row(status: str, reason: str, seconds: float) -> Row:
+    blank = dict.fromkeys(("kernel", "chip", "modelled_speedup", "llvm", "wavefit"))
+    return blank | {"configuration": "", "status": status, "reason": reason, "seconds": round(seconds, 2)}
+
+
+def skipped(subject: str, reason: str, configuration: str = "") -> list[str]:
+    """Notes that something was passed through. It gives the warning for that."""
+    log(subject, f"passed through: {reason}")
+    return enter([_row(SKIPPED, reason, 0) | {"source": subject, "configuration": configuration}])
+
+
+def enter(rows: Sequence[Row]) -> list[str]:
+    """With a warning for each reason to skip a whole file. A ledger that cannot be written disturbs no build."""
+    path = _path_of_run()
+    with contextlib.suppress(OSError):
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            for old in _runs()[:-_KEPT_RUNS]:
+                for part in path.parent.glob(f"{old.stem}.*"):
+                    part.unlink()
+        with path.open("ab", buffering=0) as file:  # in one write, so that the lines of two processes do not mix
+            file.write("".join(f"{json.dumps(row)}\n" for row in rows).encode())
+    whole_files = (row for row in rows if row["status"] == SKIPPED and row["kernel"] is None)
+    reasons = dict.fromkeys(row["reason"] for row in whole_files if row["reason"] != "it is excluded")
+    return [f"device code is left to the compiler: {reason}" for reason in reasons]
+
+
+def once_in_a_run(warnings: Iterable[str]) -> Iterator[str]:
+    """Those that no process of this run has shown yet."""
+    for warning in warnings:
+        marker = _path_of_run().with_suffix(f".{zlib.crc32(ascii(warning).encode())}")
+        try:
+            marker.parent.mkdir(parents=True, exist_ok=True)
+            marker.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        except OSError:
+            pass
+        yield warning
+
+
+def this_run() -> list[Row]:
+    return read_run(_path_of_run())
+
+
+def size_of_run() -> int:
+    """It grows with each row."""
+    path = _path_of_run()
+    return path.stat().st_size if path.is_file() else 0
+
+
+def last_run() -> list[Row]:
+    return [row for path in _runs()[-1:] for row in read_run(path)]
+
+
+def read_run(path: Path) -> list[Row]:
+    rows = []
+    with contextlib.suppress(OSError):
+        for line in path.read_bytes().splitlines():
+            with contextlib.suppress(ValueError):  # a full disk may have cut it off
+                rows.append(json.loads(line))
+    return rows
+
+
+def _path_of_run() -> Path:
+    return _folder() / f"{run_id()}.jsonl"
+
+
+def _folder() -> Path:
+    return log_path().with_name(f"{log_path().name}.runs")
+
+
+def _runs() -> list[Path]:
+    """The newest last."""
+    return sorted(_folder().glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
