@@ -146,9 +146,7 @@ def _timed(code: KernelCode, recorded: LaunchSizes, profiled: ProfiledKernel | N
 def _crowd(allowed: Residency, machine: Machine, conditions: Conditions, profiled: ProfiledKernel | None) -> Residency:
     target = machine.target
     if (waves := conditions.waves) is None:
-        return (
-            replace(allowed, waves=max(profiled.waves, allowed.group_mates)) if profiled and profiled.waves else allowed
-        )
+        return profiled.residency(allowed) if profiled else allowed
     if not 1 / target.simds <= waves <= target.chip.wave_slots:
         raise WavefitError(
             f"--waves must be {1 / target.simds} to {target.chip.wave_slots} on {target.chip.name}, not {waves:g}"

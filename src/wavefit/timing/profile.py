@@ -12,6 +12,7 @@ from wavefit.timing.expected import Expected, ExpectedBlock, finished_sketch, po
 from wavefit.timing.machine import Machine, Unit
 from wavefit.timing.patterns import service_passes
 from wavefit.timing.runs import AccessTiming
+from wavefit.timing.sharing import Residency
 from wavefit.timing.steps import decode_on
 
 # Between two schedules of one kernel. Recomputing and the allocator's copies change the arithmetic.
@@ -43,6 +44,10 @@ class ProfiledKernel:
         return min(
             self.runs[number : number + 2] if self.instructions[number].mnemonic == "s_barrier" else [self.runs[number]]
         )
+
+    def residency(self, allowed: Residency) -> Residency:
+        """A launch may be too small to fill the SIMDs."""
+        return Residency(max(self.waves, allowed.group_mates), allowed.group_mates) if self.waves else allowed
 
     def expected(self, machine: Machine) -> Expected:
         blocks = []

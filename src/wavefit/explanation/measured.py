@@ -1,0 +1,58 @@
+"""The stalls that a profile measured, beside those that the model finds in the same code."""
+
+from collections.abc import Sequence
+
+from wavefit.assembly.model import AsmFunction, Resources
+from wavefit.explanation.wording import Json
+from wavefit.kernel.launch import Kernel
+from wavefit.report.time_json import stalls_by_cause
+from wavefit.timing.measured import measured_stalls
+from wavefit.timing.model import Trip, function_trips
+
+_MOST_LISTED = 20
+
+
+def measured_json(kernel: Kernel, llvm_waves: int) -> Json | None:
+    """Of the code that was profiled, which need not be the winner. Clocks are one wave's, over its whole run."""
+    if (profiled := kernel.profiled) is None:
+        return None
+    code = AsmFunction(kernel.name, True, kernel.target.wave_size, Resources(), (), tuple(profiled.blocks))
+    trips = function_trips(code, kernel.machine, profiled.residency(kernel.crowd(llvm_waves)), kernel.expected)
+    stalls, modelled = measured_stalls(profiled, kernel.machine), _by_index(code, trips)
+    total, stalled = sum(profiled.clocks) or 1.0, sum(stall.clocks for stall in stalls)
+    modelled_total = sum(trip.wave_clocks * trip.weight for trip in trips) or 1.0
+    sites = []
+    for index in sorted(range(len(stalls)), key=lambda index: -stalls[index].clocks)[:_MOST_LISTED]:
+        (clocks, cause), (mnemonic, operands, _, location, _) = stalls[index], profiled.instructions[index]
+        text, place = f"{mnemonic} {operands}".strip(), location and f"{location.file}:{location.line}"
+        modelled_share = modelled[index] / modelled_total
+        sites.append(
+            {
+                "summary": f"{text}{f' at {place}' if place else ''} (modelled: {modelled_share:.0%})",
+                "instruction": text,
+                "place": place,
+                "waits_for": cause.key,
+                "share": round(clocks / total, 4),
+                "modelled_share": round(modelled_share, 4),
+            }
+        )
+    shares = stalled / total, sum(modelled) / modelled_total
+    return {
+        "summary": "In the profiled code, a wave stalled for {:.0%} of its time (modelled: {:.0%}).".format(*shares),
+        "share": round(shares[0], 4),
+        "modelled_share": round(shares[1], 4),
+        "causes": stalls_by_cause((stall.cause, stall.clocks) for stall in stalls),
+        "modelled_causes": stalls_by_cause(
+            (issue.cause, issue.stall * trip.weight) for trip in trips for issue in trip.issues
+        ),
+        "sites": [site for site in sites if site["share"]],
+    }
+
+
+def _by_index(code: AsmFunction, trips: Sequence[Trip]) -> list[float]:
+    stalls = {
+        id(instruction): issue.stall * trip.weight
+        for trip in trips
+        for instruction, issue in zip(trip.instructions, trip.issues, strict=True)
+    }
+    return [stalls[id(each)] for block in code.blocks for each in block.instructions]
