@@ -1,6 +1,8 @@
 """Each expected value is worked out by hand from the figures in `timing/machine.py`."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.timing import ADD, LOAD, MFMA, READ, WIDE_LOAD, function, machine, trip
 
 from wavefit.timing.machine import Unit
@@ -132,6 +134,31 @@ def test_the_wave_of_higher_priority_issues_first():
         return sum(issue.stall for issue in issues[2:51]), sum(issue.stall for issue in issues[53:])
 
     assert stalls(3, 0)[0] < stalls(0, 3)[0] and stalls(0, 3)[1] < stalls(3, 0)[1]
+
+
+ANY_LINE = st.sampled_from(
+    [ADD, LOAD, READ, SCALAR, "s_waitcnt vmcnt(0) lgkmcnt(0)", "s_setprio 1", "s_setprio 0", "s_endpgm", "s_branch 1"]
+    + [f"s_barrier{part}" for part in ("", "_signal -1", "_wait -1")]
+)
+
+
+@given(
+    st.lists(ANY_LINE, min_size=1, max_size=12),
+    st.sampled_from(["gfx942", "gfx1201"]),
+    st.integers(1, 12),
+    st.booleans(),
+)
+def test_any_code_ends_and_takes_as_long_as_its_busiest_unit(lines, chip, group_waves, staggered):
+    found = trip(*lines, chip=chip, waves=3, mates=group_waves / 4, staggered=staggered)
+    assert found.clocks.near >= 0.9 * lines.count(ADD) * machine(chip).slot and found.clocks.near > 0
+    assert [issue.clock for issue in found.issues] == sorted(issue.clock for issue in found.issues)
+
+
+def test_a_loop_without_barriers_cannot_be_staggered():
+    assert (
+        trip(LOAD, "s_waitcnt 0", waves=2, mates=2, staggered=True).clocks
+        == trip(LOAD, "s_waitcnt 0", waves=2, mates=2).clocks
+    )
 
 
 def clocks(*functions):

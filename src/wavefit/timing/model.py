@@ -41,6 +41,7 @@ def bare_trip(
         for each, latency in zip(instructions, latencies or [None] * len(instructions), strict=True)
     ]
     encoded, crowd = EncodedTrip(lines, machine, is_loop=True), _with_group(crowd, machine, instructions)
+    staggered = staggered and any(line.step.arrives for line in lines)
     outcomes = [encoded.run(memory, crowd, staggered=staggered) for memory in machine.memories]
     clocks = Times(*(outcome.clocks for outcome in outcomes))
     return Trip(0, 1, 1.0, instructions, clocks, crowd, staggered, lines, range(len(lines)), encoded, outcomes)
@@ -116,7 +117,7 @@ class _Nest:
                 else [each._replace(share=each.share * entered) for each in inner[0].lines]
             )
             first_trips += Times(*(outcome.clocks for outcome in inner[0].outcomes)) * entered
-        staggered = self._staggers and loop is not None and any(line.step.is_barrier for line in lines)
+        staggered = self._staggers and loop is not None and any(line.step.arrives and line.share == 1 for line in lines)
         encoded = EncodedTrip(lines, self._machine, is_loop=loop is not None)
         outcomes = [encoded.run(memory, self._crowd, staggered=staggered) for memory in self._machine.memories]
         clocks = Times(*(outcome.clocks for outcome in outcomes)) + first_trips * -1

@@ -54,6 +54,10 @@ class TimedStep:
     is_scratch: bool = False
 
     @property
+    def arrives(self) -> bool:
+        return self.kind in (IssueKind.BARRIER, IssueKind.BARRIER_SIGNAL)
+
+    @property
     def is_barrier(self) -> bool:
         return self.kind in (IssueKind.BARRIER, IssueKind.BARRIER_WAIT)
 
