@@ -77,7 +77,7 @@ def test_the_model_follows_the_profile_and_the_winner_is_faster_on_that_gpu(llvm
     (kernel,) = result.summary["kernels"]
     before, after = gpu().clocks(llvms), gpu().clocks(kernel_of(result.data.decode()))
     assert kernel["llvm"]["modelled_clocks"] == pytest.approx(before, rel=0.15)
-    assert before / after >= 1
+    assert before / after > 1.5
     assert kernel["modelled_speedup"] == pytest.approx(before / after, rel=0.15)
 
 
