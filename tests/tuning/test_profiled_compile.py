@@ -1,6 +1,7 @@
 """The whole loop: a simulated GPU profiles LLVM's build, and wavefit schedules for that profile."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -101,3 +102,17 @@ def test_a_profile_of_other_code_is_an_error_as_a_flag_and_a_warning_from_the_co
     for name, warnings in (("k", 1), ("other", 0)):
         found = compiled(request_for(tmp_path, ir=tiny(name=name))).summary["warnings"]
         assert json.dumps(found).count("is of other code") == warnings
+
+
+def test_explain_shows_measured_stalls_beside_modelled_ones(llvms, tmp_path):
+    (source := tmp_path / "k.ll").write_text(KERNEL)
+    launch = "--dynamic-lds=65536", "--group-size=256", "--effort=fast", "--no-recompile"
+    done = wavefit(
+        "explain", source, *launch, "--profile", gpu().profile(llvms, tmp_path / "t"), "--html", tmp_path / "p.html"
+    )
+    shares = re.search(
+        r"Measured +In the profiled code, a wave stalled for (\d+)% of its time \(modelled: (\d+)%",
+        " ".join(done.stdout.split()),
+    )
+    assert int(shares[1]) > 80 and abs(int(shares[1]) - int(shares[2])) <= 3
+    assert "% s_waitcnt vmcnt" in (tmp_path / "p.html").read_text()

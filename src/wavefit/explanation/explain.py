@@ -14,6 +14,7 @@ from wavefit.driver.summary import summary_json
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.explanation.advice import all_advice
 from wavefit.explanation.limits import limit_json
+from wavefit.explanation.measured import measured_json
 from wavefit.explanation.peak import peak_json
 from wavefit.explanation.prebuilt import prebuilt_study
 from wavefit.explanation.ranking import ranked_json
@@ -142,6 +143,6 @@ def _answers(study: KernelStudy, titles: Mapping[str, str], language: Language) 
         "scalar_peak": peak_json(study.values, scalar=True, with_holds=False),
         "llvm_peak": llvm_peak,
         "spills": spills_json(study.functions, outcome.chosen),
-        "stalls": stalls_json(study.functions),
+        "stalls": stalls_json(study.functions) | {"measured": measured_json(outcome.kernel, outcome.llvm.llvm_waves)},
         "work": work_json(study, limit, llvm_peak, peak, language),
     }

@@ -68,7 +68,9 @@ class _Screen:
         if self._everything or kernel["limit"]["limited_by"][0] == "sgprs":
             self._add_peak(table, kernel["scalar_peak"], "SGPRs", "", 3)
         table.add_row("Spills", self._spills())
-        table.add_row("Stalls", self._stalls())
+        table.add_row("Stalls", self._stalls(self._kernel["stalls"]))
+        if measured := self._kernel["stalls"]["measured"]:
+            table.add_row("Measured", self._stalls(measured))
         if kernel["language"] != "machine_code":
             table.add_row("wavefit", self._work())
         if other_advice(kernel):
@@ -113,8 +115,8 @@ class _Screen:
             rows.add_row("SGPRs", _text(site["summary"]))
         return Group(_text(spills["summary"]), *[rows] * bool(rows.rows))
 
-    def _stalls(self) -> RenderableType:
-        stalls, rows = self._kernel["stalls"], _numbered()
+    def _stalls(self, stalls: _Answers) -> RenderableType:
+        rows = _numbered()
         for site in self._first(stalls["sites"], 2):
             rows.add_row(f"{site['share']:.0%}", _text(site["summary"]))
         return Group(_text(stalls["summary"]), *[rows] * bool(rows.rows))
