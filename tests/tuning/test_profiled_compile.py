@@ -115,4 +115,4 @@ def test_explain_shows_measured_stalls_beside_modelled_ones(llvms, tmp_path):
         " ".join(done.stdout.split()),
     )
     assert int(shares[1]) > 80 and abs(int(shares[1]) - int(shares[2])) <= 3
-    assert "% s_waitcnt vmcnt" in (tmp_path / "p.html").read_text()
+    assert "<td>s_waitcnt vmcnt" in (tmp_path / "p.html").read_text()
