@@ -44,6 +44,10 @@ def waits_of(isa: Isa, instruction: Operation) -> Mapping[str, int]:
     return {_OLD_NAMES.get(counter[1], counter[1]): packed}
 
 
+def drains(isa: Isa, instruction: Operation, counter: str) -> bool:
+    return instruction.pipe is not Pipe.VALU and waits_of(isa, instruction).get(counter) == 0
+
+
 def _unpacked(isa: Isa, packed: int) -> dict[str, int]:
     if isa.generation >= 11:
         return dict(_fields(packed, {"exp": (0, 3), "ds": (4, 6), "load": (10, 6)}))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from wavefit.audit.counters import wait_instruction, waits_of
+from wavefit.audit.counters import drains, wait_instruction
 from wavefit.audit.faults import Fault
 from wavefit.audit.hazards.distances import ANY, ENOUGH, Hazard, wait_states
 from wavefit.audit.isa import Isa
@@ -31,10 +31,6 @@ def _waiting(counter: str) -> Callable[[Isa, Operation, int], list[str]]:
     return lambda isa, second, missing: [wait_instruction(isa, counter, 0)]
 
 
-def _drains(isa: Isa, instruction: Operation, counter: str) -> bool:
-    return instruction.pipe is not Pipe.VALU and waits_of(isa, instruction).get(counter) == 0
-
-
 def _vector_instructions(isa: Isa, instruction: Operation) -> int:
     return ENOUGH if instruction.pipe is Pipe.UNKNOWN else int(instruction.pipe is Pipe.VALU)
 
@@ -51,8 +47,8 @@ _VECTOR_MEMORY_SOURCES = Hazard(
     ),
     lambda isa, each: (
         each.pipe is Pipe.VALU
-        or _drains(isa, each, "vm_vsrc")
-        or (_drains(isa, each, "load") and _drains(isa, each, "ds"))
+        or drains(isa, each, "vm_vsrc")
+        or (drains(isa, each, "load") and drains(isa, each, "ds"))
     ),
     _waiting("vm_vsrc"),
     unit="",
@@ -61,7 +57,7 @@ _VECTOR_MEMORY_SOURCES = Hazard(
 _SCALAR_MEMORY_SOURCES = Hazard(
     lambda isa, first: (first.reads, 1) if first.pipe is Pipe.SMEM else None,
     lambda isa, first, second: second.pipe is Pipe.VALU and bool(second.writes & first.reads),
-    lambda isa, each: each.pipe is Pipe.SALU or _drains(isa, each, "ds"),
+    lambda isa, each: each.pipe is Pipe.SALU or drains(isa, each, "ds"),
     lambda isa, second, missing: ["s_mov_b32 null, 0"],
     unit="",
 )
@@ -69,7 +65,7 @@ _SCALAR_MEMORY_SOURCES = Hazard(
 _EXEC_READS = Hazard(
     lambda isa, first: (EXEC, 1) if first.pipe is Pipe.SALU and first.reads & EXEC else None,
     lambda isa, first, second: second.pipe is Pipe.VALU and bool(second.writes & EXEC),
-    lambda isa, each: bool(each.pipe is Pipe.VALU and each.writes & SCALARS) or _drains(isa, each, "sa_sdst"),
+    lambda isa, each: bool(each.pipe is Pipe.VALU and each.writes & SCALARS) or drains(isa, each, "sa_sdst"),
     _waiting("sa_sdst"),
     unit="",
 )

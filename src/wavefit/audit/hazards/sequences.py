@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from wavefit.audit.counters import wait_instruction, waits_of
+from wavefit.audit.counters import drains, wait_instruction
 from wavefit.audit.faults import Fault
 from wavefit.audit.isa import Isa
 from wavefit.audit.operations import Operation, Pipe
@@ -71,10 +71,6 @@ def _patterns(routine: Routine) -> Iterator[_Pattern]:
         yield _Pattern(_start_mask, _step_mask, problem, [wait_instruction(isa, "sa_sdst", 0)])
 
 
-def _drains(isa: Isa, instruction: Operation, counter: str) -> bool:
-    return instruction.pipe is not Pipe.VALU and waits_of(isa, instruction).get(counter) == 0
-
-
 def _start_clause(first: Operation) -> Hashable | None:
     """With XNACK, a run of memory instructions is replayed as a whole."""
     return (first.pipe, first.reads, first.writes) if first.pipe in (Pipe.SMEM, Pipe.VMEM) else None
@@ -100,7 +96,7 @@ def _step_branch(isa: Isa, state: tuple[Pipe, bool], second: Operation) -> Hasha
     pipe, branched = state
     if second.pipe in (Pipe.LDS, Pipe.VMEM) and not second.name.startswith("flat"):
         return _STRIKES if branched and second.pipe is not pipe else None
-    return None if _drains(isa, second, "store") else (pipe, branched or "branch" in second.name)
+    return None if drains(isa, second, "store") else (pipe, branched or "branch" in second.name)
 
 
 def _start_transcendental(first: Operation) -> Hashable | None:
@@ -111,7 +107,7 @@ def _step_transcendental(isa: Isa, state: tuple[int, int, int], second: Operatio
     """Six vector instructions end it, or two transcendental ones."""
     result, vector, transcendental = state
     if second.pipe is not Pipe.VALU:
-        return None if second.pipe in _DRAIN_ARITHMETIC or _drains(isa, second, "va_vdst") else state
+        return None if second.pipe in _DRAIN_ARITHMETIC or drains(isa, second, "va_vdst") else state
     if second.reads & result:
         return _STRIKES
     vector, transcendental = vector + 1, transcendental + second.transcendental
@@ -126,7 +122,7 @@ def _step_forwarding(isa: Isa, state: tuple[int, bool, int, int], second: Operat
     """A result, EXEC changes, another result within three vector instructions, and a reader of both within five."""
     early, switched, late, vector = state
     if second.pipe is not Pipe.VALU:
-        if second.pipe in _DRAIN_ARITHMETIC or _drains(isa, second, "va_vdst"):
+        if second.pipe in _DRAIN_ARITHMETIC or drains(isa, second, "va_vdst"):
             return None
         return early, switched or bool(second.writes & EXEC), late, vector
     if second.reads & early and second.reads & late:
@@ -147,7 +143,7 @@ def _start_mask(first: Operation) -> Hashable | None:
 def _step_mask(isa: Isa, state: tuple[int, int], second: Operation) -> Hashable | None:
     """Another scalar operand of a vector instruction ends it, if it comes before the write."""
     mask, overwritten = state
-    if _drains(isa, second, "sa_sdst"):
+    if drains(isa, second, "sa_sdst"):
         return None
     if overwritten:
         return _STRIKES if second.reads & overwritten and second.pipe in (Pipe.SALU, Pipe.VALU) else state
