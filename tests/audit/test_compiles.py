@@ -146,3 +146,27 @@ def test_gfx1250_gets_its_prologue():
     ir = tiny(chip="gfx1250")
     opening = re.findall(r"^\t([a-z]\w+)", Auditor(ir, llc(ir, "gfx1250"), "gfx1250").direct, re.M)[:4]
     assert opening == ["s_setreg_imm32_b32", "s_mov_b64", "v_nop", "global_prefetch_b8"]
+
+
+@pytest.mark.parametrize(
+    ("jump", "mended"),
+    [
+        ("s_cbranch_scc1 3", False),
+        ("s_cbranch_scc1 .+16", False),
+        (r"s_getpc_b64 s[8:9]\0As_add_u32 s8, s8, 24\0As_addc_u32 s9, s9, 0\0As_setpc_b64 s[8:9]", False),
+        ("s_cbranch_scc1 1f", True),
+    ],
+)
+def test_nothing_is_put_into_inline_assembly_that_counts_its_own_bytes(jump, mended):
+    text = rf"{jump}\0Av_mov_b32 $0, 7\0Av_mov_b32_dpp $0, $0 row_shr:1\0A1: v_not_b32 $0, $0"
+    ir = f"""{TRIPLE}
+define amdgpu_kernel void @k(ptr addrspace(1) %p) {{
+  %v = call i32 asm sideeffect "{text}", "=v,~{{s8}},~{{s9}}"()
+  store i32 %v, ptr addrspace(1) %p
+  ret void
+}}
+"""
+    own = llc(ir, "gfx942")
+    auditor = Auditor(ir, own, "gfx942")
+    assert (auditor.direct != own) == mended
+    assert [("has mended" if mended else "cannot mend") in each for each in auditor.warnings] == [True]

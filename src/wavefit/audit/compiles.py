@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wavefit.audit.faults import Fault
 from wavefit.audit.fences.source import SourceFences
-from wavefit.audit.mending import with_remedies
+from wavefit.audit.mending import is_mendable, with_remedies
 from wavefit.audit.proof import Audit
 from wavefit.audit.reading import named_target, read_routines
 from wavefit.audit.routine import Routine
@@ -62,9 +62,9 @@ class Auditor:
             routines = read_routines(text, self._target)
             audits = {each.name: Audit(each) for each in routines if not _same(each, references.get(each.name))}
             faults = [each for name in audits for each in audits[name].in_compile(self._source, references.get(name))]
-            if not self._mends or rounds == _MOST_ROUNDS or not any(fault.remedy for fault in faults):
+            if not self._mends or rounds == _MOST_ROUNDS or not any(map(is_mendable, faults)):
                 break
-            text, mended = with_remedies(text, faults), mended or [fault for fault in faults if fault.remedy]
+            text, mended = with_remedies(text, faults), mended or list(filter(is_mendable, faults))
         return _Proved(text, mended, faults, audits)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from wavefit.audit.counters import number
 from wavefit.audit.faults import Fault
@@ -11,6 +12,19 @@ from wavefit.audit.routine import Routine
 _LONGEST_CLAUSE = 64
 _LONGEST_ADDRESS = 6  # so many instructions may follow `s_getpc` and count on their distance from it
 _RELATIVE = re.compile(r"@(?:rel|gotpcrel)")
+_USES_ITS_ADDRESS = ("s_getpc", "s_get_pc", "s_add_pc")
+_LABEL = re.compile(r"[A-Za-z_.$][\w.$]*|\d+[bf]")
+_BRANCHES = ("s_branch", "s_cbranch", "s_call")
+
+
+def is_mendable(fault: Fault) -> bool:
+    """Inline assembly may jump by a number of bytes, which one more instruction would make wrong."""
+    routine, position = fault.routine, fault.position
+    above, below = (
+        list(takewhile(lambda at: routine.origins[at].inline, way))
+        for way in (range(position - 1, -1, -1), range(position, len(routine.code)))
+    )
+    return bool(fault.remedy) and not (above and below and any(_counts_bytes(routine, at) for at in above + below))
 
 
 def with_remedies(text: str, faults: Iterable[Fault]) -> str:
@@ -19,7 +33,7 @@ def with_remedies(text: str, faults: Iterable[Fault]) -> str:
     added: dict[int, list[str]] = {}
     removed: set[int] = set()
     last_pause: tuple[Routine, int] | None = None
-    for fault in (fault for fault in faults if fault.remedy):
+    for fault in filter(is_mendable, faults):
         routine, position = fault.routine, _free_place(fault.routine, fault.position)
         if fault.rule == "hazard":
             # The pause for one instruction may serve its neighbours as well, so those wait for the next proof.
@@ -35,6 +49,13 @@ def with_remedies(text: str, faults: Iterable[Fault]) -> str:
         instructions = [*added.get(index, ()), *[line[column:]] * (index not in removed)]
         lines[index] = (line[:column] + "\n\t".join(instructions)).rstrip()
     return "\n".join(line for index, line in enumerate(lines) if line or index not in removed)
+
+
+def _counts_bytes(routine: Routine, position: int) -> bool:
+    instruction = routine.code[position]
+    if instruction.name.startswith(_BRANCHES):
+        return position not in routine.targets or not _LABEL.fullmatch(instruction.arguments.rpartition(",")[2].strip())
+    return instruction.name.startswith(_USES_ITS_ADDRESS)
 
 
 def _free_place(routine: Routine, position: int) -> int:
