@@ -149,3 +149,32 @@ def test_a_consumer_wave_keeps_its_load_below_the_producers_store():
     for candidate in outcome_of(ir, "gfx942").candidates:
         (block,) = [each for each in re.split(r"; %\w+\n", candidate.assembly) if "global_load" in each]
         assert re.findall("s_barrier|global_load", block) == ["s_barrier", "global_load"]
+
+
+SIGNAL, WAIT = (f"{each}\n" for each in SPLIT.split("\n"))
+
+
+@pytest.mark.parametrize(("around", "passes"), [(SIGNAL + STORE + WAIT, False), (STORE + SIGNAL + WAIT, True)])
+def test_half_a_barrier_does_not_separate_a_store_from_a_later_load(around, passes):
+    assert passes_after(START + around) == (passes, passes)
+
+
+@pytest.mark.parametrize(("around", "passes"), [(SIGNAL + STORE + WAIT, False), (SIGNAL + WAIT + STORE, True)])
+def test_half_a_barrier_does_not_separate_a_store_from_an_earlier_load(around, passes):
+    before, after = START + LOAD + BARRIER + around, START + BARRIER + LOAD + around
+    analysis = analyse(before, IR)
+    mismatch = check_modules(*(parse_module(mir_text(body, IR)) for body in (before, after)))
+    assert (1 not in ancestors(analysis.dependences(analysis.regions[0]))[3], mismatch is None) == (passes, passes)
+
+
+@pytest.mark.parametrize(("opcode", "passes"), [("TENSOR_STORE_FROM_LDS_D2", False), ("TENSOR_LOAD_TO_LDS_D2", True)])
+def test_a_tensor_store_is_a_store(opcode, passes):
+    copy = f"{opcode} undef %7:sgpr_128, undef %8:sgpr_256, 0, 0, implicit $exec\n"
+    assert passes_after(START + copy) == (passes, passes)
+
+
+@pytest.mark.parametrize("opcode", ["DS_APPEND", "DS_CONSUME"])
+def test_a_ticket_from_lds_gives_each_wave_its_own_role(opcode):
+    ticket = FIRST_LANE.format(f"{opcode} 0, 0, implicit $m0, implicit $exec :: (load store (s32), addrspace 3)")
+    above = TWO_WAYS + branch_on(f"$m0 = S_MOV_B32 0\n{ticket}", 2) + f"bb.1:\n{STORE}S_BARRIER\nS_ENDPGM 0\nbb.2:\n"
+    assert passes_after(above) == (False, False)

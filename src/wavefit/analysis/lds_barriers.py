@@ -59,7 +59,11 @@ def find_near_stores(function: Function, flow: ControlFlow) -> NearStores:
 def _first_barriers(
     function: Function, neighbours: Mapping[int, Sequence[int]], direction: int
 ) -> Iterator[ProgramPoint]:
-    """Those that come first on the ways from the stores, forwards or backwards."""
+    """Those that come first on the ways from the stores, forwards or backwards.
+
+    A store between a signal and its wait is on neither side of that barrier, so the way goes on.
+    """
+    far_half = "W" if direction > 0 else "S"
     pending = [(block.number, False) for block in function.blocks]
     entered: set[int] = set()
     while pending:
@@ -67,7 +71,7 @@ def _first_barriers(
         for index, instruction in list(enumerate(function.block_by_number[number].instructions))[::direction]:
             if instruction.opcode not in _LETTERS:
                 stored = stored or _writes_global_memory(instruction)
-            elif stored:
+            elif stored and _LETTERS[instruction.opcode] != far_half:
                 yield number, index
                 stored = False
         if stored:
@@ -76,6 +80,8 @@ def _first_barriers(
 
 
 def _writes_global_memory(instruction: Instruction) -> bool:
+    if instruction.opcode.startswith("TENSOR_STORE"):  # LLVM marks it as no kind of memory instruction
+        return True
     opcode = find_opcode(instruction.opcode)
     if opcode is None or not opcode.may_store or not (opcode.vector_memory or opcode.smem):
         return False

@@ -99,7 +99,7 @@ def _whole(register: str) -> str:
 def _differs_by_itself(instruction: Instruction) -> bool:
     """Waves that read one address between two barriers find the same there, unless the program has a race."""
     opcode = find_opcode(instruction.opcode)
-    if opcode is None or opcode.side_effects or opcode.atomic or re.search("_EXECN?Z|GETREG|CYCLES", opcode.name):
+    if opcode is None or opcode.side_effects or opcode.may_store or re.search("_EXECN?Z|GETREG|CYCLES", opcode.name):
         return True
     spaces = {access.address_space for access in instruction.memory}
     return opcode.may_load and not (spaces and spaces <= _SHARED_MEMORY)

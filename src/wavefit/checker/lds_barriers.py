@@ -55,8 +55,8 @@ class LdsBarriers:
         pending, seen = [(block, traces[block].steps[start::direction])], set()
         while pending:
             block, steps = pending.pop()
-            first = next((step for step in steps if _is_meeting(step) or _stores_globally(step)), None)
-            if first is not None and not _is_meeting(first):
+            first = next((step for step in steps if _separates(step, direction) or _stores_globally(step)), None)
+            if first is not None and _stores_globally(first):
                 return True
             for other in (graph.successors if direction > 0 else graph.predecessors)[block] if first is None else ():
                 pending += [] if other in seen else [(other, traces[other].steps[::direction])]
@@ -104,11 +104,14 @@ class LdsBarriers:
         return False
 
 
-def _is_meeting(step: Step) -> bool:
-    return any(step.instruction.opcode in meeting for meeting in _MEETINGS)
+def _separates(step: Step, direction: int) -> bool:
+    """Only the far end of a split barrier does: a store between its halves is on neither side."""
+    return any(step.instruction.opcode == meeting[-1 if direction > 0 else 0] for meeting in _MEETINGS)
 
 
 def _stores_globally(step: Step) -> bool:
+    if step.instruction.opcode.startswith("TENSOR_STORE"):
+        return True
     opcode = find_opcode(step.instruction.opcode)
     if opcode is None or not opcode.may_store or not (opcode.vector_memory or opcode.smem):
         return False

@@ -52,6 +52,8 @@ def _is_the_waves_own(site: Site) -> bool:
     opcode = find_opcode(instruction.opcode)
     if opcode is None or site.step.effect is Effect.ORDERED or _ASKS_THE_WAVE.search(opcode.name):
         return True
+    if opcode.may_store:  # as `ds_append` does, which hands each wave another number
+        return True
     return any(access.address_space in (_FLAT, _REGION, _PRIVATE) for access in instruction.memory)
 
 
