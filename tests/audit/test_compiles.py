@@ -170,3 +170,12 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p) {{
     auditor = Auditor(ir, own, "gfx942")
     assert (auditor.direct != own) == mended
     assert [("has mended" if mended else "cannot mend") in each for each in auditor.warnings] == [True]
+
+
+def test_the_launcher_mends_an_excluded_kernel_and_says_so(tmp_path):
+    (tmp_path / "wavefit.toml").write_text('version = 1\nexclude = ["*"]\n')
+    (tmp_path / "k.hip").write_text((CASES / "unaudited_default.hip").read_text())
+    device = "-x hip -O3 --offload-arch=gfx942 -nogpulib -nogpuinc --offload-device-only --no-gpu-bundle-output"
+    done = wavefit("cc", "clang++-22", *device.split(), "-c", "k.hip", "-o", "k.o", cwd=tmp_path)
+    assert done.stderr.count(MENDED) == 1
+    assert wavefit("check", tmp_path / "k.o").returncode == 0
