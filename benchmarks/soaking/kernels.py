@@ -42,7 +42,9 @@ class Generated(NamedTuple):
 def generate(seed):
     pick = random.Random(seed)
     motif, chips = _MOTIFS[seed % len(_MOTIFS)]
-    chip, group = pick.choice(chips), pick.choice([64, 128])
+    # Each family is as likely as another, however many names it has.
+    family = pick.choice([name for name in chips if CHIPS[name].family == name])
+    chip, group = pick.choice([name for name in chips if CHIPS[name].family == family]), pick.choice([64, 128])
     # A small limit lets a small kernel spill.
     vgprs = 64 if motif is motifs.pair else pick.choice([24, 24, 32])
     w, carried = Writer(pick, group), []
@@ -65,6 +67,6 @@ def generate(seed):
     if CHIPS[chip].unified_registers:  # the limit then counts twice, for both kinds together
         agprs = vgprs * (motif is motifs.park)
         attributes |= {"amdgpu-num-vgpr": (vgprs + agprs) // 2, "amdgpu-agpr-alloc": f"{agprs},{agprs}"}
-    if chip.startswith("gfx1") and chip != "gfx1250" and pick.random() < 0.1:
+    if chip.startswith("gfx1") and not chip.startswith("gfx125") and pick.random() < 0.1:
         attributes["target-features"] = "+wavefrontsize64"
     return Generated(f"{seed:05}_{motif.__name__}_{chip}", chip, w.module(attributes))
