@@ -91,11 +91,13 @@ def _backend(metadata: Mapping[str, Any]) -> tuple[Any, Any]:
         raise WavefitError(problem)
     os.environ.update({key: value for key, value in metadata.items() if key.isupper() and isinstance(value, str)})
     import triton
+    from triton._C import libtriton
     from triton.backends.compiler import GPUTarget
     from triton.compiler import make_backend
 
     if (version := metadata.get("triton_version", triton.__version__)) != triton.__version__:
         raise WavefitError(f"Triton {version} made it, and this is {triton.__version__}: install wavefit beside that")
+    libtriton.llvm.init_targets()  # Triton leaves that to the stage which makes the `.llir`
     backend = make_backend(GPUTarget("hip", metadata["arch"], metadata["warp_size"]))
     options = {key: _hashable(value) for key, value in metadata.items() if key != "extern_libs"}
     return backend, backend.parse_options(options | {"extern_libs": dict(metadata.get("extern_libs") or ())})
