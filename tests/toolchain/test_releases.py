@@ -11,10 +11,12 @@ from support.kernels import gemm
 from support.toolchains import LLCS, ROOT, llc_posing_as, run_with
 from support.tools import tiny
 
+from wavefit.checker.steps import decode
 from wavefit.driver import vetting
 from wavefit.driver.build import build
 from wavefit.driver.request import Request
 from wavefit.integrations.doctor import findings
+from wavefit.mir.instruction import parse_instruction
 from wavefit.options import Effort, Options
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.tables import BASE_TABLES, tables_selected
@@ -96,6 +98,13 @@ def test_another_release_waits_for_its_tables():
     other.join()
     with tables_selected(BASE_TABLES):
         assert seen[0].side_effects and find_opcode("ASYNCMARK") is None
+
+
+def test_what_was_derived_from_another_releases_tables_is_forgotten():
+    mark = parse_instruction("    ASYNCMARK\n")
+    for tables, is_known in (("triton-3.9", True), (BASE_TABLES, False)) * 2:
+        with tables_selected(tables):
+            assert (not decode(mark, False).writes) == is_known  # an unknown opcode may write anything
 
 
 def test_a_build_between_releases_is_vetted_once(tmp_path, cache_folder):

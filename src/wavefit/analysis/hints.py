@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 
 from wavefit.analysis.dependence_graph import EdgeKind, Edges
 from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
+from wavefit.target.tables import cached_for_release
 
 _ALU, _VALU, _SALU, _MATRIX, _TRANSCENDENTAL = 0x1, 0x2, 0x4, 0x8, 0x400
 _VMEM, _VMEM_READ, _VMEM_WRITE = 0x10, 0x20, 0x40
 _DS, _DS_READ, _DS_WRITE = 0x80, 0x100, 0x200
 
 
-@cache
+@cached_for_release
 def _permits_needed(name: str) -> tuple[int, ...]:
     """The opcode may cross a barrier whose mask has a bit of each of these."""
     opcode = find_opcode(name)

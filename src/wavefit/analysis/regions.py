@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from wavefit.analysis.inline_assembly import is_plain_arithmetic
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block, Function
 from wavefit.target.opcodes import find_opcode
+from wavefit.target.tables import cached_for_release
 
 PIPELINE_HINTS = ("SCHED_GROUP_BARRIER", "IGLP_OPT")
 _LLVM_BOUNDARIES = ("S_SETREG_B32", "S_SETREG_IMM32_B32", "S_SETPRIO", "S_SETPRIO_INC_WG", "INLINEASM_BR")
@@ -60,7 +60,7 @@ def is_boundary(instruction: Instruction) -> bool:
     return any("-instr-symbol " in note for note in instruction.annotations)
 
 
-@cache
+@cached_for_release
 def _is_movable_opcode(name: str) -> bool:
     opcode = find_opcode(name)
     if opcode is None or opcode.terminator or opcode.call or opcode.branch or opcode.returns:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from wavefit.checker.behaviour import Effect, effect_of
@@ -10,6 +10,7 @@ from wavefit.mir.instruction import Instruction
 from wavefit.mir.operand import Operand
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import LaneMask, physical_register, subregister_lanes
+from wavefit.target.tables import cached_for_release
 
 ALL_LANES: LaneMask = -1
 EXEC, MODE, SCC, VCC = "$exec", "$mode", "$scc", "$vcc"
@@ -56,7 +57,7 @@ def physical_lanes(name: str) -> tuple[str, LaneMask] | None:
     return OTHER_PHYSICAL, sum(1 << unit for unit in register.units)
 
 
-@lru_cache(maxsize=1 << 17)
+@cached_for_release
 def decode(instruction: Instruction, narrow_vcc: bool) -> Step:
     """`narrow_vcc` says that an implicit `$vcc` means `$vcc_lo`, as it does in wave32."""
     operands = instruction.operands
@@ -128,7 +129,7 @@ def _sets_mode_in_assembly(instruction: Instruction) -> bool:
     return instruction.opcode == "INLINEASM" and _SETS_MODE.search(instruction.text) is not None
 
 
-@cache
+@cached_for_release
 def _hidden_writes(name: str) -> tuple[Place, ...]:
     opcode = find_opcode(name)
     if opcode is None or name.startswith(("SI_INIT_", "SI_KILL", "SI_DEMOTE")):

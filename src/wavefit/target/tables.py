@@ -4,12 +4,13 @@ import gzip
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
-from typing import TypeVar
+from typing import ParamSpec, TypeVar, cast
 
 BASE_TABLES = "llvm-22"
 
+_Key = ParamSpec("_Key")
 _Entry = TypeVar("_Entry")
 
 _selected, _users = BASE_TABLES, 0
@@ -33,11 +34,11 @@ def look_up(table: str, key: str) -> list[str] | None:
     return None if row is None else row.split("\t")
 
 
-def cached_for_release(read: Callable[[str], _Entry]) -> Callable[[str], _Entry]:
+def cached_for_release(read: Callable[_Key, _Entry]) -> Callable[_Key, _Entry]:
     """Like `cache`, but it forgets when another release's tables are selected."""
-    cached = cache(read)
+    cached = lru_cache(maxsize=1 << 17)(read)
     _cache_clearers.append(cached.cache_clear)
-    return cached
+    return cast(Callable[_Key, _Entry], cached)
 
 
 @contextmanager

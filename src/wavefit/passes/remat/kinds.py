@@ -5,6 +5,7 @@ from functools import cache
 
 from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
+from wavefit.target.tables import cached_for_release
 
 SCC = "$scc"
 
@@ -18,7 +19,7 @@ _HARMLESS_READS = ("$exec", "$mode", SCC)
 _HARMLESS_WRITES = ("$sgpr_null", "$sgpr_null64", SCC)
 
 
-@cache
+@cached_for_release
 def works_per_thread(name: str) -> bool:
     if (opcode := find_opcode(name)) is None or _OTHER_THREADS.search(name):
         return False
@@ -46,7 +47,7 @@ def indexes_registers(instruction: Instruction) -> bool:
     return "MOVREL" in instruction.opcode or any(each.is_virtual and each.is_implicit for each in instruction.operands)
 
 
-@cache
+@cached_for_release
 def _is_pure_opcode(name: str) -> bool:
     if (opcode := find_opcode(name)) is None or _HIDDEN_STATE.search(name):
         return False
@@ -91,7 +92,7 @@ def moved_constant(instruction: Instruction) -> int | None:
     return instruction.operands[1].immediate if _CONSTANT_MOVE.fullmatch(instruction.opcode) else None
 
 
-@cache
+@cached_for_release
 def price(name: str) -> float:
     """About what one more of it costs, in plain vector instructions."""
     opcode = find_opcode(name)
