@@ -5,13 +5,14 @@ import hashlib
 import logging
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -19,27 +20,44 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Tells the user why nothing seems to happen. Loading from the cache raises no event."""
 
-    def __init__(self, dispatcher: object, what: str) -> None:
-        self._dispatcher, self._what = dispatcher, what
+    def __init__(self, dispatcher: object, message: str) -> None:
+        self._dispatcher, self._message = dispatcher, message
 
     def on_start(self, started: event.Event) -> None:
         if started.data["dispatcher"] is self._dispatcher:
-            logging.getLogger("wavefit").warning(
-                "wavefit: Numba is compiling the %s, once for this installation", self._what
-            )
+            logging.getLogger("wavefit").warning(self._message)
 
     def on_end(self, ended: event.Event) -> None:
         pass
+
+
+class _MendingCache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own raises on a damaged file, and goes on doing so until someone deletes it."""
+
+    def load_overload(self, *arguments: object) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: object) -> None:
+        with suppress(OSError):
+            super().save_overload(*arguments)
 
 
 def entry_point(function: _Function) -> _Function:
     """Called from Python. Its machine code is cached on disk, and it runs beside other threads."""
     # Numba only watches the entry point's own file. With this name, a change to what it imports compiles it anew.
     function.__qualname__ += f"_{_sources_digest(function.__module__)}"
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    event.register(
-        "numba:compile", _Announcer(compiled, "search" if ".scheduler." in function.__module__ else "simulation")
-    )
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        compiled._cache, how_often = _MendingCache(function), "once for this installation"
+    except RuntimeError:
+        how_often = "in each process, since it can write to no folder: name one in NUMBA_CACHE_DIR"
+    what = "search" if ".scheduler." in function.__module__ else "simulation"
+    event.register("numba:compile", _Announcer(compiled, f"wavefit: Numba is compiling the {what}, {how_often}"))
     return cast(_Function, compiled)
 
 

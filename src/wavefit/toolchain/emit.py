@@ -1,7 +1,6 @@
 """Turning the chosen assembly into the kind of file that the user asked for."""
 
 import re
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from wavefit.assembly.dynamic_stack import dynamic_stack_kernels
 from wavefit.assembly.layout import metadata_span, target_id
 from wavefit.assembly.reader import read_assembly
 from wavefit.files import write_atomically
+from wavefit.toolchain.children import scratch_folder
 from wavefit.toolchain.encodings import Printings
 from wavefit.toolchain.process import encode, run_tool
 from wavefit.toolchain.suffixes import check_suffix
@@ -82,7 +82,7 @@ def _syntax_features(assembly: str) -> list[str]:
 
 
 def _linked(toolchain: Toolchain, code: bytes) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="wavefit-") as folder:
+    with scratch_folder() as folder:
         path = Path(folder, "kernel.o")
         write_atomically(path, code)
         return run_tool([toolchain.tool("ld.lld"), "-shared", "--no-undefined", path, "-o", "-"]).data
