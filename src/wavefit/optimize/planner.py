@@ -17,7 +17,7 @@ from wavefit.scheduler.distance import Searched
 from wavefit.scheduler.search.schedule import Schedule
 
 Feedback = Mapping[Proposal, Sequence[KernelFigures]]
-"""What llc made of each proposal, with and without its post-RA scheduler. Empty for one that was dropped."""
+"""What llc made of each proposal, in each way that it was finished. Empty for one that was dropped."""
 
 _WORTH_A_CLIMB = 1.004  # less than a compile has to promise, since a wave also hides latency that the model cannot see
 _WORTH_MORE_ROOM = 0.04  # the share of the time that stalls must take

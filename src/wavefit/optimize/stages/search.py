@@ -37,7 +37,7 @@ def enter_own_candidates(given: StageInput) -> None:
         firsts = [contest.enter_proposals(base, row, post_ra_scheduler=usual) for row in rows]
         for row, first in zip(rows, firsts, strict=True):
             made = [first]
-            if others and contest.was_allocated_well(first):
+            if others and contest.was_allocated_well(first) and _post_ra_may_help(given, first):
                 made += [contest.enter_proposals(base, row, post_ra_scheduler=other) for other in others]
             entries |= dict.fromkeys(row, made)
         for name, (rounds, batch) in list(pending.items()):
@@ -50,6 +50,15 @@ def enter_own_candidates(given: StageInput) -> None:
                 pending[name] = rounds, rounds.send(feedback)
             except StopIteration:
                 del pending[name]
+
+
+def _post_ra_may_help(given: StageInput, entry: Entry) -> bool:
+    """It undoes much of our order, so it is for code that the search has not seen: spills, copies, other functions."""
+    candidate = entry.result()
+    if len(given.base.functions) > 1 or not isinstance(candidate, CandidateBuild):
+        return True
+    used = [figures.resources for figures in candidate.figures.values()]
+    return any(each.vgpr_spills or each.sgpr_spills or each.agprs for each in used)
 
 
 def _planner(given: StageInput, kernel: Kernel) -> Planner:
