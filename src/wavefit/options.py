@@ -20,6 +20,14 @@ class Goal(StrEnum):
     OCCUPANCY = "occupancy"  # the most resident waves
 
 
+class OptIn(StrEnum):
+    """What wavefit does only on request, since it changes more than the order of the code."""
+
+    TRUST_LAUNCH = "trust-launch"  # the group size becomes a launch bound
+    IGNORE_HINTS = "ignore-hints"  # a candidate may drop the author's pipeline hints
+    SPILL_TO_LDS = "spill-to-lds"  # the kernel may take LDS that the launch leaves unused
+
+
 @dataclass(frozen=True)
 class Listing:
     """For the list scheduler. The margin and the biases are registers."""
@@ -63,6 +71,7 @@ class Options:
     listing: Listing = Listing()
     kernels: tuple[KernelOptions, ...] = ()
     exhaustive: bool = False  # search even where the model sees nothing to gain, since a measurement will pick
+    opt_ins: tuple[OptIn, ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 <= self.group_size <= LARGEST_GROUP:
