@@ -87,7 +87,7 @@ def _row(node: TraceNode, pace: Pace) -> tuple[int, ...]:
         NO_COUNTER if pace.counter is None else pace.counter,
         _bit_mask(node.cost.drains),
         node.cluster,
-        bool(node.effects.early_clobbers),
+        any(clobber not in node.effects.reads for clobber in node.effects.early_clobbers),  # a tied one adds nothing
     )
 
 

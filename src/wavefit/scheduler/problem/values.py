@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wavefit.analysis.effects import Effects, EffectTable
-from wavefit.analysis.liveness import LiveSet
+from wavefit.analysis.liveness import LiveSet, step_back
 from wavefit.scheduler.problem.arrays import ValueArrays, compress, pack
 from wavefit.target.registers import Bank, LaneMask, dwords
+
+_LOW_HALVES = 0x5555_5555_5555_5555
 
 
 @dataclass(slots=True)
@@ -16,6 +18,23 @@ class _Piece:
     lanes: LaneMask
     users: list[int]
     live_out: bool
+
+
+def _in_whole_registers(effects: Sequence[Effects], live_out: LiveSet) -> tuple[Sequence[Effects], LiveSet]:
+    """Two halves share a register, which the write that comes first in the present order is taken to claim."""
+    if all(_whole(lanes) == lanes for each in effects for _, lanes in each.reads + each.writes):
+        return effects, live_out
+    live, widened = dict(live_out), []
+    for each in reversed(effects):
+        claims = ((name, _whole(lanes) & ~_whole(live.get(name, 0) & ~lanes)) for name, lanes in each.writes)
+        reads = tuple((name, _whole(lanes)) for name, lanes in each.reads)
+        widened.append(each._replace(reads=reads, writes=tuple(claim for claim in claims if claim[1])))
+        step_back(live, each)
+    return widened[::-1], {name: _whole(lanes) for name, lanes in live_out.items()}
+
+
+def _whole(lanes: LaneMask) -> LaneMask:
+    return ((lanes | lanes >> 1) & _LOW_HALVES) * 3
 
 
 class ValueTable:
@@ -35,6 +54,7 @@ class ValueTable:
 
     def add_region(self, first_node: int, effects: Sequence[Effects], live_out: LiveSet) -> None:
         self._grow(first_node + len(effects))
+        effects, live_out = _in_whole_registers(effects, live_out)
         self._exit_pressure.append(sum(self._weight(register, lanes) for register, lanes in live_out.items()))
         pieces: dict[str, list[_Piece]] = {}
 
@@ -45,9 +65,6 @@ class ValueTable:
             for piece in found:
                 if piece.lanes & lanes and (rest := piece.lanes & ~lanes):
                     found.append(_Piece(rest, piece.users.copy(), piece.live_out))
-                    if piece.live_out:  # halves of one register count as two from here on
-                        parts = self._weight(register, rest) + self._weight(register, piece.lanes & lanes)
-                        self._exit_pressure[-1] += parts - self._weight(register, piece.lanes)
                     piece.lanes &= lanes
             return found
 
