@@ -13,7 +13,7 @@ from wavefit.analysis.register_dependences import OrderedResource
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.memory import MemoryOperand
 from wavefit.mir.module import Function
-from wavefit.target.opcodes import Opcode, find_opcode
+from wavefit.target.opcodes import VECTOR_SPILL, Opcode, find_opcode
 
 _HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
 _CONSTANT_SOURCES = ("constant-pool", "got", "jump-table")
@@ -159,11 +159,15 @@ def _add_edges(
 ) -> None:
     barriers, waits, accesses = OrderedResource(), OrderedResource(), _Accesses(aliasing)
     versions: dict[str, int] = {}
+    slots: defaultdict[str, OrderedResource] = defaultdict(OrderedResource)
     for node, instruction in enumerate(instructions):
         opcode = find_opcode(instruction.opcode)
         assert opcode is not None  # unknown opcodes are boundaries
         role = Role.NONE if node in left_out else memory_role(instruction, opcode)
-        if role is Role.ACCESS and not accesses.is_full:
+        if opcode.flat_scratch and VECTOR_SPILL.fullmatch(opcode.name):  # nothing else can reach its slot
+            slot = slots[instruction.operands[1].text]
+            (slot.write if opcode.may_store else slot.read)(edges, node, EdgeKind.MEMORY)
+        elif role is Role.ACCESS and not accesses.is_full:
             for earlier in accesses.add(node, aliasing.describe(instruction, opcode, versions)):
                 edges[node].setdefault(earlier, EdgeKind.MEMORY)
             barriers.read(edges, node, EdgeKind.BARRIER)

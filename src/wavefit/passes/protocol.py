@@ -12,6 +12,7 @@ from typing import Protocol
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.module import Function
+from wavefit.options import OptIn
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
 from wavefit.scheduler.search.schedule import Schedule
 from wavefit.target.chips import Target
@@ -23,8 +24,10 @@ _log = logging.getLogger("wavefit.passes")
 class Moment(Enum):
     """When a pass is asked, and what becomes of its result."""
 
+    FIRST = "nothing has been searched: every attempt sets out from the result"
     TOO_HIGH = "no order fits the limits: the result is fitted again, and kept if its pressure is lower"
     ROOM = "an order fits: registers that the result frees are spent on hiding latency"
+    PLACE = "no more values will be recomputed: the result says where the excess lives, and is tuned"
     ALTERNATIVE = "the plain attempt is known: the result is tuned, and finished too if it promises more"
     MISSED = "the allocator missed the budget: the result goes to it as it is"
     POLISH = "the winner is known: the result is tuned, and finished if it could be faster"
@@ -73,6 +76,7 @@ class Pass(Protocol):
     label: str  # joins the candidate's name
     moments: Set[Moment]
     rounds: int = 1  # how often it is asked while the pressure stays too high
+    needs: OptIn | None = None  # without it, the pass is not asked
 
     def suits(self, target: Target, function: Function) -> bool:
         """A quick test, before anything is analysed."""

@@ -6,6 +6,8 @@ from functools import cache
 
 from wavefit.target.tables import cached_for_release, look_up
 
+VECTOR_SPILL = re.compile(r"SI_SPILL_A?V?(\d+)_(SAVE|RESTORE)")
+
 
 @dataclass(frozen=True, slots=True)
 class Opcode:
@@ -68,6 +70,8 @@ def _read(table: str, name: str) -> Opcode | None:
     if (row := look_up(table, name)) is None:
         return None
     traits, cost_class, size, defs, ties, uses, clobbers = row
+    if VECTOR_SPILL.fullmatch(name):  # LLVM's flags do not say that each becomes a plain access to scratch
+        traits = f"flat flat_scratch may_{'store' if name.endswith('SAVE') else 'load'}"
     return Opcode(
         name,
         int(cost_class),

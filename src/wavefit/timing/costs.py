@@ -59,7 +59,7 @@ def queue_clocks(machine: Machine, unit: Unit, memory: Memory | None = None) -> 
 
 def access_dwords(name: str) -> int:
     """The 32-bit words that each lane moves, from an opcode's name in lower case."""
-    width = re.search(r"dwordx(\d+)|_x(2)\b|_[biuf](64|96|128|256|512)(?!\d)|format_(xyzw|xyz|xy)", name)
+    width = re.search(r"dwordx(\d+)|_x(2)\b|_(?:[biuf]|spill_a?v?)(64|96|128|256|512)(?!\d)|format_(xyzw|xyz|xy)", name)
     words = 1 if width is None else int(width[3]) // 32 if width[3] else int(width[1] or width[2] or len(width[4]))
     return words * (2 if re.match(r"ds_(read2|write2|\w+_2addr)", name) else 1)
 
