@@ -50,7 +50,7 @@ def findings(llc: Path | None) -> Iterator[Diagnosis]:
             return Diagnosis(name, False, describe(error), needed_for, required)
 
     yield check("wavefit", "everything", lambda: f"{our_digest()} on Python {platform.python_version()}", required=True)
-    yield check("Numba", "the search", partial(_package, "numba", "--upgrade numba numpy"), required=True)
+    yield check("Numba", "the search", _hot_loops, required=True)
     yield (found := check("llc", "all but the Triton hook", lambda: _llc(find_toolchain(llc)), required=True))
     if found.ok:
         toolchain = find_toolchain(llc)
@@ -65,6 +65,14 @@ def findings(llc: Path | None) -> Iterator[Diagnosis]:
     yield check("Cache", "quick rebuilds", _cache)
     yield check("wavefit.toml", "each kernel's launch", _config)
     yield check("Build log", "wavefit cc and the Triton hook", log_path)
+
+
+def _hot_loops() -> str:
+    version = _package("numba", "--upgrade numba numpy")
+    from wavefit.scheduler.search.self_test import self_test
+
+    self_test()
+    return f"{version}; the compiled search and simulation run"
 
 
 def _llc(toolchain: Toolchain) -> str:

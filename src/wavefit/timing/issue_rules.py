@@ -3,7 +3,7 @@
 # Numba infers the types of the inner functions, whose arguments are the records of layout.py.
 # mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators, no-warn-return-any
 
-from wavefit.timing.compiled import inner
+from wavefit.native.entry import inner
 from wavefit.timing.layout import FROM_MEMORY, NEVER, REMEMBERED, Hindrance, IssueKind
 
 _LDS, _MEMORY, _LAST_RETURN = range(3)  # in `pipes`: when each queue is empty, and memory's latest answer

@@ -13,6 +13,7 @@ from wavefit.timing.costs import queue_clocks
 from wavefit.timing.layout import ALWAYS, FROM_MEMORY, GROUP, NEVER, REMEMBERED, ROW, SIMD, TALLY, WAVE, IssueKind, Run
 from wavefit.timing.machine import Counter, Machine, Memory, Unit
 from wavefit.timing.sharing import Residency
+from wavefit.timing.simulator import simulate
 from wavefit.timing.steps import TimedStep
 
 _ISSUES_PER_RUN = 48_000  # of all waves together, where a trip is short enough
@@ -114,8 +115,6 @@ def _producers(steps: Sequence[TimedStep], rows: int) -> Any:
 
 @lru_cache(maxsize=256)  # candidates often differ in one loop only
 def _run(rows: bytes, machine: Machine, memory: Memory, crowd: Residency, staggered: bool, is_loop: bool) -> RunResult:
-    from wavefit.timing.simulator import simulate  # importing Numba takes longer than most commands
-
     code = np.frombuffer(rows, ROW).copy()
     simds = _simds_to_run(len(code), machine, crowd)
     count, part = max(round(crowd.waves * simds), 1), simds / machine.target.simds

@@ -9,7 +9,7 @@ LDS and memory each serve one queue for all SIMDs, and a request cannot issue wh
 
 from typing import Any
 
-from wavefit.timing.compiled import entry_point, inner
+from wavefit.native.entry import entry_point, inner
 from wavefit.timing.issue_rules import earliest_issue, issue
 from wavefit.timing.layout import ALWAYS, NEVER, IssueKind, Run
 

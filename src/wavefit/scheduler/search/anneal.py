@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wavefit.native.entry import entry_point, inner
 from wavefit.scheduler.problem.arrays import COUNTER, NO_COUNTER, Ints, Longs, Problem
 from wavefit.scheduler.search import moves, registers, windows
+from wavefit.scheduler.search.chance import chance
 from wavefit.scheduler.search.scratch import Scratch
 from wavefit.target.demand import RegisterDemand
-from wavefit.timing.compiled import entry_point, inner
 
 _SMALLEST_WINDOW = 12
 
@@ -93,7 +94,7 @@ def _choose_position(problem: Problem, order: Ints, first: int, end: int, scratc
     """Requests, and the nodes that wait for them, get more than their share of moves."""
     position = first
     for _ in range(3):
-        position = first + int(np.random.random() * (end - first))
+        position = first + int(chance(scratch.dice) * (end - first))
         if problem.timing.nodes[order[position], COUNTER] != NO_COUNTER or scratch.typical.waits[order[position]]:
             break
     return position
@@ -116,13 +117,13 @@ def _improve_window(
     for _ in range(trials):
         chosen = _choose_position(problem, order, first, end, scratch)
         low, high = moves.propose(
-            problem, order, scratch.trial, first, end, chosen, scratch.marks, _next_stamp(scratch)
+            problem, order, scratch.trial, first, end, chosen, scratch.marks, _next_stamp(scratch), scratch.dice
         )
         if low == high:
             continue
         trial_costs = _window_cost(problem, first, end, limits, weights, costs, scratch)
         loss = trial_costs[2] - costs[2]
-        if loss <= 0 or loss < -heat * np.log(np.random.random()):
+        if loss <= 0 or loss < -heat * np.log(chance(scratch.dice)):
             costs = trial_costs
             _copy(scratch.trial, order, low, high)
         else:
@@ -148,7 +149,7 @@ def _sweep(
     for region in range(len(problem.regions)):
         first, region_end = problem.regions[region, 0], problem.regions[region, 1]
         end = first + 1
-        span = size if region_end - first <= size else size // 2 + int(np.random.random() * size / 2)
+        span = size if region_end - first <= size else size // 2 + int(chance(scratch.dice) * size / 2)
         while end < region_end:
             end = moves.cluster_end(problem, order, max(min(first + span, region_end), end + 1) - 1, region_end)
             if weights.clocks:
@@ -177,11 +178,12 @@ def anneal(
 
     Returns its whole cost. With no steps, `scratch` describes the order afterwards.
     """
-    np.random.seed(seed)
+    scratch.dice[0] = seed
     largest = 0
     for region in range(len(problem.regions)):
         largest = max(largest, problem.regions[region, 1] - problem.regions[region, 0])
-    current = order.copy()
+    current = scratch.current
+    _copy(order, current, 0, len(order))
     best, taken, size = np.inf, 0, _SMALLEST_WINDOW
     while True:
         typical = _survey(problem, current, limits, weights, scratch)

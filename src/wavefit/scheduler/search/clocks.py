@@ -5,6 +5,7 @@ and a backward pass gives the distance from each part of the state after it to t
 window is judged by running the window alone.
 """
 
+from wavefit.native.entry import inner
 from wavefit.scheduler.problem.arrays import (
     BUSY,
     COUNTER,
@@ -22,7 +23,6 @@ from wavefit.scheduler.problem.arrays import (
     Longs,
     Timing,
 )
-from wavefit.timing.compiled import inner
 from wavefit.timing.estimate import Gate
 from wavefit.timing.machine import Counter
 

@@ -1,9 +1,8 @@
 """The one kind of move: an instruction goes up or down, and takes along what must keep its side of it."""
 
-import numpy as np
-
+from wavefit.native.entry import inner
 from wavefit.scheduler.problem.arrays import CLUSTER, COUNTER, NO_COUNTER, Ints, Longs, Problem
-from wavefit.timing.compiled import inner
+from wavefit.scheduler.search.chance import Dice, chance
 
 # Rows of `marks`. A cluster has a mark if its entry equals the move's stamp.
 MOVED, WANTED, BLOCKED = range(3)
@@ -86,17 +85,17 @@ def _mark_rising(
 
 @inner
 def propose(
-    problem: Problem, order: Ints, trial: Ints, first: int, end: int, chosen: int, marks: Longs, stamp: int
+    problem: Problem, order: Ints, trial: Ints, first: int, end: int, chosen: int, marks: Longs, stamp: int, dice: Dice
 ) -> tuple[int, int]:
     """Write a neighbour of `order` into `trial`, and return the positions to which the two may differ."""
     nodes = problem.timing.nodes
     counter = nodes[order[chosen], COUNTER]
     # Waits count in order, so a request often gains only if the requests in its way move too.
-    convoy = counter if counter != NO_COUNTER and np.random.random() < 0.5 else NO_COUNTER - 1
-    with_tree = np.random.random() < 0.3
-    rises = np.random.random() < 0.5
+    convoy = counter if counter != NO_COUNTER and chance(dice) < 0.5 else NO_COUNTER - 1
+    with_tree = chance(dice) < 0.3
+    rises = chance(dice) < 0.5
     room = chosen - first if rises else end - 1 - chosen
-    distance = 1 + int(room * np.random.random() ** 2)
+    distance = 1 + int(room * chance(dice) ** 2)
     if rises:
         low = cluster_start(problem, order, max(chosen - distance, first), first)
         middle = cluster_end(problem, order, chosen, end)

@@ -4,9 +4,9 @@ What is live between two positions depends only on which nodes come before. A ch
 leaves the pressure outside it alone.
 """
 
+from wavefit.native.entry import inner
 from wavefit.scheduler.problem.arrays import COUNT_BITS, COUNT_MASK, EARLY_CLOBBER, Ints, Longs, Problem
 from wavefit.target.demand import RegisterDemand
-from wavefit.timing.compiled import inner
 
 VECTOR_WORTH = 4  # an SGPR too many costs a lane move; a VGPR too many costs a wave or a trip to memory
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from wavefit.scheduler.problem.arrays import Ints, Longs, Problem
 from wavefit.scheduler.search import clocks, moves
+from wavefit.scheduler.search.chance import Dice
 
 
 class ClockScratch(NamedTuple):
@@ -22,6 +23,7 @@ class ClockScratch(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    current: Ints
     trial: Ints
     positions: Ints
     last_uses: Ints
@@ -30,15 +32,16 @@ class Scratch(NamedTuple):
     after: Longs
     peaks: Longs
     stamp: Longs
+    dice: Dice
     typical: ClockScratch
     far: ClockScratch
 
 
 def make_scratch(problem: Problem) -> Scratch:
     nodes, values = len(problem.timing.nodes), len(problem.values.weights)
-    narrow = (np.zeros(size, np.int32) for size in (nodes, nodes, values))
+    narrow = (np.zeros(size, np.int32) for size in (nodes, nodes, nodes, values))
     wide = (np.zeros(shape, np.int64) for shape in (values, (moves.MARKS, nodes), nodes, nodes, 1))
-    return Scratch._make([*narrow, *wide, _clock_scratch(nodes), _clock_scratch(nodes)])
+    return Scratch._make([*narrow, *wide, np.zeros(1, np.uint64), _clock_scratch(nodes), _clock_scratch(nodes)])
 
 
 def _clock_scratch(nodes: int) -> ClockScratch:

@@ -1,9 +1,9 @@
 """The estimate's passes under one memory, as a sweep needs them."""
 
+from wavefit.native.entry import inner
 from wavefit.scheduler.problem.arrays import Ints, Timing
 from wavefit.scheduler.search import clocks
 from wavefit.scheduler.search.scratch import ClockScratch
-from wavefit.timing.compiled import inner
 
 
 @inner

@@ -1,0 +1,1 @@
+"""Hot loops as machine code. Numba compiles them when wavefit is installed, and a compile only loads them."""

@@ -1,0 +1,32 @@
+"""Runs the search and the simulation once on a tiny kernel. Installing does so too, which compiles them."""
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.assembly.model import AsmInstruction
+from wavefit.mir.parser import parse_function
+from wavefit.scheduler.search.tuner import Tuner
+from wavefit.target.chips import Target, require_chip
+from wavefit.timing.machine import machine_of
+from wavefit.timing.model import bare_trip
+from wavefit.timing.sharing import Residency
+
+_KERNEL = """---
+name: probe
+body: |
+  bb.0:
+    %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
+    %1:vgpr_32 = V_NOT_B32_e32 %0, implicit $exec
+    S_ENDPGM 0, implicit %1
+...
+"""
+
+
+def self_test() -> None:
+    target, alone = Target(require_chip("gfx942"), 64), Residency(1, 0)
+    estimated = Tuner(target).survey(FunctionAnalysis(parse_function(_KERNEL), "")).clocks(alone)
+    simulated = bare_trip([AsmInstruction("v_not_b32_e32", "v0, v0")], machine_of(target), alone).clocks.near
+    if not (0 < estimated < 1000 and 0 < simulated < 1000):
+        raise ArithmeticError(f"the compiled code times a tiny kernel at {estimated} and {simulated} clocks")
+
+
+if __name__ == "__main__":
+    self_test()
