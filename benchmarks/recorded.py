@@ -22,7 +22,7 @@ def recorded() -> list[dict[str, str]]:
 def measured(row: dict[str, str]) -> dict[str, str]:
     """The row with today's figures."""
     settings = {"chip": row["chip"], "dynamic_lds": int(row["dynamic_lds"]), "goal": row["goal"]}
-    kernel = wavefit.compile(ROOT / row["source"], effort="fast", cache=False, **settings).kernels[0]
+    kernel = wavefit.compile(ROOT / row["source"], cache=False, **settings).kernels[0]
     return {key: row[key] for key in INPUTS} | {
         "llvm_waves": f"{kernel.llvm.waves:g}",
         "waves": f"{kernel.wavefit.waves:g}",

@@ -10,8 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 from wavefit.audit.compiles import Auditor
-from wavefit.driver.build import build, open_job
+from wavefit.driver.build import build
 from wavefit.driver.config import Config
+from wavefit.driver.jobs import open_job
 from wavefit.driver.request import Request
 from wavefit.driver.summary import summary_json
 from wavefit.options import Effort, Options

@@ -50,7 +50,7 @@ def test_mir_as_an_editor_saves_it_gives_the_same_schedule():
     ("settings", "message"),
     [
         ({"format": "exe"}, "the format must be"),
-        ({"effort": "high"}, "the effort must be one of fast, default, max"),
+        ({"effort": "high"}, "the effort must be one of spills, fast, default, max"),
         ({"chip": "gfx942,gfx950"}, "one chip at a time"),
         ({"clang_flags": ["-DX"]}, "clang_flags are for"),
         ({"dynamic_lds": -1}, "-1"),

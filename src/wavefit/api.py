@@ -3,10 +3,9 @@
 import os
 import shlex
 from collections.abc import Sequence
-from enum import StrEnum
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from wavefit.answers import Compiled, Figures, KernelResult, Occupancy, Proof, kernel_result
 from wavefit.driver.cache import open_cache
@@ -15,7 +14,7 @@ from wavefit.driver.inputs import Invocation
 from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.errors import WavefitError
 from wavefit.files import input_name, program_path, read_input
-from wavefit.options import Effort, Goal, Listing, Options
+from wavefit.options import Effort, Goal, Listing, OptIn, Options, TimeLimits, member
 from wavefit.report.occupancy import SCHEMA_VERSION, numbers_json
 from wavefit.toolchain.process import encode
 from wavefit.toolchain.suffixes import SUFFIXES
@@ -39,7 +38,6 @@ Input = FilePath | bytes
 """A path, or the content itself: bytes, or text of more than one line."""
 
 _IN_MEMORY = "the input"
-_Name = TypeVar("_Name", bound=StrEnum)
 
 
 class Settings(TypedDict, total=False):
@@ -49,11 +47,13 @@ class Settings(TypedDict, total=False):
     dynamic_lds: int
     group_size: int
     config: FilePath | None
-    effort: Literal["fast", "default", "max"]
+    effort: Literal["spills", "fast", "default", "max"]
     goal: Literal["speed", "occupancy"]
     waves: int | None
     max_spills: int
     strategy: str | None
+    opt_in: Sequence[str]
+    time_limit: float | None
     llc: FilePath | None
     llc_flags: Sequence[str]
     clang_flags: Sequence[str]
@@ -165,19 +165,14 @@ def _options(settings: Settings) -> Options:
     return Options(
         dynamic_lds=settings.get("dynamic_lds", Options.dynamic_lds),
         group_size=settings.get("group_size", Options.group_size),
-        effort=_member(Effort, settings.get("effort", Options.effort)),
-        goal=_member(Goal, settings.get("goal", Options.goal)),
+        effort=member(Effort, settings.get("effort", Options.effort), "effort"),
+        goal=member(Goal, settings.get("goal", Options.goal), "goal"),
         waves=settings.get("waves"),
         max_spills=settings.get("max_spills", Options.max_spills),
         listing=Listing(settings.get("strategy")),
+        opt_ins=tuple(member(OptIn, each, "opt-in") for each in _words(settings.get("opt_in"))),
+        time_limits=TimeLimits.for_a_file(settings.get("time_limit")),
     )
-
-
-def _member(kind: type[_Name], name: str) -> _Name:
-    try:
-        return kind(name)
-    except ValueError:
-        raise WavefitError(f"the {kind.__name__.lower()} must be one of {', '.join(kind)}, not {name!r}") from None
 
 
 def _file(given: Input) -> str | None:

@@ -1,5 +1,7 @@
 """The errors that cross package borders."""
 
+UNSEARCHED_NOTE_START = "Not searched: "
+LATE_WARNING_START = "a time limit was reached"
 FAULT_WARNING_START = "LLVM's own code has a fault"
 
 

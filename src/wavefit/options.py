@@ -1,15 +1,20 @@
 """What the user can ask of a compile, as plain data that nothing changes on the way."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from math import inf
+from typing import TypeVar
 
 from wavefit.errors import WavefitError
 from wavefit.target.chips import LARGEST_GROUP
 
 TRACE_LOG = "wavefit.trace"
 
+_Name = TypeVar("_Name", bound=StrEnum)
+
 
 class Effort(StrEnum):
+    SPILLS = "spills"  # the default effort for kernels that spill, and none for the others
     FAST = "fast"
     DEFAULT = "default"
     MAX = "max"
@@ -26,6 +31,33 @@ class OptIn(StrEnum):
     TRUST_LAUNCH = "trust-launch"  # the group size becomes a launch bound
     IGNORE_HINTS = "ignore-hints"  # a candidate may drop the author's pipeline hints
     SPILL_TO_LDS = "spill-to-lds"  # the kernel may take LDS that the launch leaves unused
+
+
+@dataclass(frozen=True)
+class TimeLimits:
+    """Seconds after which the best result so far is taken. No compile comes near the default unless it has run away."""
+
+    kernel: float = inf
+    file: float = 900.0
+    run: float = inf
+
+    def __post_init__(self) -> None:
+        if bad := [each for each in (self.kernel, self.file, self.run) if not each >= 0]:
+            raise WavefitError(f"a time limit must be 0 or more seconds, not {bad[0]}")
+
+    @classmethod
+    def for_a_file(cls, seconds: float | None) -> "TimeLimits":
+        return cls() if seconds is None else cls(file=seconds)
+
+
+DEFAULT_LIMITS = TimeLimits()
+
+
+def member(kind: type[_Name], name: str, what: str) -> _Name:
+    try:
+        return kind(name)
+    except ValueError:
+        raise WavefitError(f"the {what} must be one of {', '.join(kind)}, not {name!r}") from None
 
 
 @dataclass(frozen=True)
@@ -71,7 +103,10 @@ class Options:
     listing: Listing = Listing()
     kernels: tuple[KernelOptions, ...] = ()
     exhaustive: bool = False  # search even where the model sees nothing to gain, since a measurement will pick
+    reports_all: bool = True  # False where nobody reads the JSON, so unsearched kernels need no bounds
     opt_ins: tuple[OptIn, ...] = ()
+    # No part of a cache key: a whole result serves under any limit, and one that was cut short is not stored.
+    time_limits: TimeLimits = field(default=DEFAULT_LIMITS, repr=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.group_size <= LARGEST_GROUP:
@@ -93,6 +128,11 @@ class Options:
 
     def wants_more_waves(self, waves: float) -> bool:
         return self.goal is Goal.OCCUPANCY or waves < (self.waves or 0)
+
+    @property
+    def tries_all(self) -> bool:
+        """Something else than the modelled time decides, so no candidate is left out for that."""
+        return self.waves_come_first or self.exhaustive
 
     @property
     def waves_come_first(self) -> bool:

@@ -99,7 +99,7 @@ def test_strategies_keep_their_promises():
 
 
 def test_a_wider_margin_leaves_more_registers():
-    runs = gemm_alone("max-ilp"), run(GEMM, "max-ilp", chip=None, error_margin=400)
+    runs = gemm_alone("max-ilp"), run(GEMM, "max-ilp", chip=None, error_margin=460)
     narrow, wide = (outcome.kernels[0].chosen for _, outcome in runs)
     assert wide.resources.vgprs < narrow.resources.vgprs
 

@@ -6,6 +6,7 @@ from support.kernels import from_opencl, outcome_of
 
 from wavefit.driver.summary import summary_json
 from wavefit.efforts import ALLOWANCES
+from wavefit.optimize import rules
 from wavefit.options import Effort
 from wavefit.report.bounds import bounds_lines
 
@@ -27,7 +28,7 @@ kernel void chase(global const int *links, global int *out, int steps) {
 def reported(monkeypatch, solver_work):
     """The most effort is slow, so the least is given its solver."""
     monkeypatch.setitem(ALLOWANCES, Effort.FAST, replace(ALLOWANCES[Effort.FAST], solver_work=solver_work))
-    (kernel,) = summary_json(outcome_of(from_opencl(CHASE, "gfx942"), "gfx942"))["kernels"]
+    (kernel,) = summary_json(outcome_of(from_opencl(CHASE, "gfx942"), "gfx942", exhaustive=True))["kernels"]
     (loop,) = [trace for trace in kernel["bounds"]["traces"] if trace["loop"] is not None]
     return kernel, loop, "\n".join(bounds_lines(kernel["bounds"], kernel["winner"]))
 
@@ -36,6 +37,7 @@ def reported(monkeypatch, solver_work):
 def test_a_loop_above_its_bound_is_optimal_only_if_the_solver_proves_it(monkeypatch, installed):
     if not installed:
         monkeypatch.setitem(sys.modules, "ortools", None)
+    monkeypatch.setattr(rules, "CLEAR_GAIN", 1.0)  # the report is of the winner, and this gain is small
     _, loop, text = reported(monkeypatch, ALLOWANCES[Effort.MAX].solver_work)
     assert loop["modelled_clocks"]["distance"] > 0
     assert loop["proof"] == ("solver" if installed else None)

@@ -43,7 +43,8 @@ def test_every_chip_and_wave_size(chip, wave_size):
     outcome = outcome_of(ir, chip, dynamic_lds=ONE_GROUP)
     assert_never_worse(outcome, ir, chip)
     assert outcome.kernels[0].kernel.target.wave_size == wave_size
-    assert any(candidate.is_ours("gemm") for candidate in outcome.candidates) and not outcome.warnings
+    assert any(candidate.is_ours("gemm") for candidate in outcome.candidates)
+    assert ["prologue" in each for each in outcome.warnings] == [True] * (chip == "gfx1250")  # LLVM 22 has none
 
 
 def test_registers_that_cannot_buy_a_wave_hide_latency():

@@ -6,7 +6,7 @@ import pytest
 from support.kernels import from_opencl, gemm
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.driver.build import open_job
+from wavefit.driver.jobs import open_job
 from wavefit.driver.request import Request
 from wavefit.efforts import ALLOWANCES
 from wavefit.mir.parser import parse_module

@@ -11,10 +11,10 @@ from support.timing import machine
 from support.tools import tiny, wavefit
 
 from wavefit.assembly.reader import read_assembly
-from wavefit.driver.build import open_job
 from wavefit.driver.entry import compiled
 from wavefit.driver.identity import result_key
 from wavefit.driver.inputs import Invocation
+from wavefit.driver.jobs import open_job
 from wavefit.options import Effort, Options
 from wavefit.timing.sharing import Residency
 from wavefit.toolchain.tools import find_toolchain

@@ -27,6 +27,7 @@ _NOTES = ("FloatMode", "IeeeMode", "LDSByteSize")
 _SYMBOL_DIRECTIVE = re.compile(
     rf"^\t\.(globl|weak|hidden|protected|internal|local|type|comm|amdgpu_lds)[\t ]({SYMBOL})([^;\n]*)", re.M
 )
+_SECTION = re.compile(r'\n\t\.section\t(?!\.debug_)"?([^,"\n]+)')
 _CACHE_MAINTENANCE = re.compile(r"\t((?:buffer|global)_(?:wb|inv|gl\d_inv)[^;\n]*|s_dcache_(?:wb|inv)\w*)")
 
 # The hardware registers of a shader, by their index: the bits that count registers or turn scratch on.
@@ -47,6 +48,11 @@ def interface_difference(direct: str, candidate: str) -> str | None:
             return f"{key} changed from {expected.get(key, 'nothing')} to {found.get(key, 'nothing')}"
     by_name = {function.name: function for function in new}
     return next(filter(None, (_loss(function, by_name[function.name]) for function in old)), None)
+
+
+def lost_section(own: str, candidate: str) -> str | None:
+    """One that only one of them has, as when llc lacks an option of clang's that we do not know."""
+    return min(set(_SECTION.findall(own)) ^ set(_SECTION.findall(candidate)), default=None)
 
 
 def _loss(direct: FunctionText, candidate: FunctionText) -> str | None:

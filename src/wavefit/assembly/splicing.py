@@ -1,46 +1,70 @@
-"""Giving kernels the code that they have in another compile of the same module."""
+"""Giving kernels the code that they have in another compile."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from wavefit.assembly.layout import FunctionText, function_texts, kernel_entries
 
 # A callee may differ between the compiles, and debug sections point into the code.
-_TIED_TO_THE_MODULE = re.compile(r"^\t(?:s_swap_?pc|s_set_?pc|s_call|\.loc\t)", re.M)
+_TIED_TO_THE_MODULE = re.compile(r"\n\t(?:s_swap_?pc|s_set_?pc|s_call|\.loc\t)")
 _NOTES = re.compile(r"\n; Kernel info:\n(?:; .*\n)*")
-_LABEL = re.compile(r"^\s*([A-Za-z_.$][\w.$]*):", re.M)
-_NUMBER = re.compile(r"^\.Lfunc_end(\d+):", re.M)
+_LABEL = re.compile(r"\n\s*([A-Za-z_.$][\w.$]*):")
+_NUMBER = re.compile(r"\n\.Lfunc_end(\d+):")
+_ENTRY = re.compile(r"^  - .*\n(?:    .*\n)*", re.M)
 
 
-def self_contained_kernels(assembly: str) -> list[str]:
+class SplicedKernel(NamedTuple):
+    text: str  # its code, descriptor, resource symbols and notes
+    entry: str  # in the metadata
+
+
+def self_contained_kernels(assembly: str) -> dict[str, SplicedKernel]:
     entries = kernel_entries(assembly)
     kernels = (each for each in function_texts(assembly) if each.is_kernel and each.name in entries)
-    return [each.name for each in kernels if not _TIED_TO_THE_MODULE.search(each.body)]
+    return {
+        each.name: SplicedKernel(_whole(assembly, each), entries[each.name])
+        for each in kernels
+        if not _TIED_TO_THE_MODULE.search(each.body)
+    }
 
 
 def with_kernels_of(assembly: str, other: str, names: Iterable[str]) -> tuple[str, set[str]]:
-    """With the kernels that it could take from `other`, each with its descriptor and its metadata."""
+    """With the kernels that it could take from another compile of the same module."""
     wanted = set(names)
-    if not wanted or not (wanted := wanted.intersection(self_contained_kernels(other))):
+    codes = self_contained_kernels(other) if wanted else {}
+    return with_kernel_codes(assembly, {name: code for name, code in codes.items() if name in wanted})
+
+
+def with_kernel_codes(assembly: str, codes: Mapping[str, SplicedKernel]) -> tuple[str, set[str]]:
+    """With the names of those that fitted."""
+    if not codes:
         return assembly, set()
-    sources = {each.name: _whole(other, each) for each in function_texts(other) if each.name in wanted}
-    old_entries, new_entries = kernel_entries(assembly), kernel_entries(other)
-    labels, taken = set(_LABEL.findall(assembly)), set()
-    for function in reversed(function_texts(assembly)):
-        if function.name not in wanted or function.name not in old_entries:
+    entries, labels = kernel_entries(assembly), set(_LABEL.findall(assembly))
+    pieces: list[str] = []
+    end, taken = 0, set()
+    for function in function_texts(assembly):
+        if function.name not in codes or function.name not in entries:
             continue
-        old, new = _whole(assembly, function), sources[function.name]
-        others_labels = labels.difference(_LABEL.findall(old))
+        old = _whole(assembly, function)
+        new, own = _numbered_as(codes[function.name].text, old), set(_LABEL.findall(old))
         # Blocks are named by their function's number. Other labels are numbered through the whole module.
-        if _NUMBER.findall(old) == _NUMBER.findall(new) and others_labels.isdisjoint(_LABEL.findall(new)):
-            rest = assembly[function.start + len(old) :].replace(old_entries[function.name], new_entries[function.name])
-            assembly, labels = assembly[: function.start] + new + rest, others_labels.union(_LABEL.findall(new))
+        if labels.isdisjoint(added := set(_LABEL.findall(new)) - own):
+            labels |= added
+            pieces += assembly[end : function.start], new
+            end = function.start + len(old)
             taken.add(function.name)
-    return assembly, taken
+    renewed = {entries[name]: codes[name].entry for name in taken}
+    return "".join([*pieces, _ENTRY.sub(lambda entry: renewed.get(entry[0], entry[0]), assembly[end:])]), taken
+
+
+def _numbered_as(text: str, model: str) -> str:
+    (old,), (new,) = _NUMBER.findall(text), _NUMBER.findall(model)
+    numbered = rf"(\.LBB|[ =]BB|\.Lfunc_begin|\.Lfunc_end){old}(?=_\d|\b)"
+    return text if old == new else re.sub(numbered, rf"\g<1>{new}", text)
 
 
 def _whole(assembly: str, kernel: FunctionText) -> str:
-    """Its code, descriptor, resource symbols and notes."""
     notes = _NOTES.search(assembly, kernel.start)
     assert notes is not None
     return assembly[kernel.start : notes.end()]

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from functools import cache
 from itertools import count
@@ -14,7 +15,7 @@ import typer
 
 from wavefit.cli import common, sources
 from wavefit.files import make_folder, protect_inputs, write_atomically
-from wavefit.options import Effort, Goal, Options
+from wavefit.options import Effort, Goal, Options, TimeLimits
 
 REPORT_NAME = "batch.json"
 SOME_FAILED = 1
@@ -49,6 +50,8 @@ def batch(
     waves: common.Waves = None,
     max_spills: common.MaxSpills = 0,
     clusters: common.Clusters = True,
+    opt_ins: common.OptIns = None,
+    time_limit: common.TimeLimit = None,
     choices: Annotated[Path | None, typer.Option(metavar="FILE", help="Apply saved hardware choices.")] = None,
     includes: sources.Includes = None,
     defines: sources.Defines = None,
@@ -74,6 +77,7 @@ def batch(
     flags, for_clang = group_flags(inputs[first_flag:]), tuple(sources.clang_flags(includes, defines, clang_flags))
     saved = read_choices(choices) if choices else None
     options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters)
+    options = replace(options, opt_ins=tuple(opt_ins or ()), time_limits=TimeLimits.for_a_file(time_limit))
     items = find_items([*map(Path, inputs[:first_flag])], output, f".{output_format}", chip_list(mcpu))
     load_config(config_path(config))
     protect_inputs([config, choices, *inputs[:first_flag]], [output / REPORT_NAME])

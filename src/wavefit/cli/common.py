@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wavefit.files import program_path
-from wavefit.options import Effort, Goal
+from wavefit.options import Effort, Goal, OptIn
 
 _LAUNCH = "Launch"
 _SEARCH = "Search"
@@ -50,6 +50,14 @@ Waves = Annotated[
 MaxSpills = Annotated[
     int,
     typer.Option(metavar="N", help="Allow N more spilled registers where that buys a wave.", rich_help_panel=_SEARCH),
+]
+OptIns = Annotated[
+    list[OptIn] | None,
+    typer.Option("--opt-in", help="Allow a change to more than the order of the code.", rich_help_panel=_SEARCH),
+]
+TimeLimit = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="Then take the best result so far, for each file.", rich_help_panel=_SEARCH),
 ]
 Clusters = Annotated[
     bool,

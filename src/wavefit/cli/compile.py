@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,7 +12,7 @@ from wavefit.cli import common, sources
 from wavefit.driver.request import MIR_SUFFIX
 from wavefit.errors import WavefitError
 from wavefit.files import protect_inputs
-from wavefit.options import TRACE_LOG, Effort, Goal, Listing, Options
+from wavefit.options import TRACE_LOG, Effort, Goal, Listing, Options, TimeLimits
 from wavefit.printing import printable
 from wavefit.tuning.saved import SavedChoice, read_choices
 
@@ -39,6 +40,8 @@ def _command(summary: str, input_argument: Any, output_option: Any, suffix: str 
         waves: common.Waves = None,
         max_spills: common.MaxSpills = 0,
         clusters: common.Clusters = True,
+        opt_ins: common.OptIns = None,
+        time_limit: common.TimeLimit = None,
         strategy: common.StrategyName = None,
         trace: common.TraceOption = False,
         error_margin: common.ErrorMargin = Listing.error_margin,
@@ -58,6 +61,7 @@ def _command(summary: str, input_argument: Any, output_option: Any, suffix: str 
 
         listing = Listing(strategy, error_margin, sgpr_bias, vgpr_bias, trace)
         options = Options(dynamic_lds, group_size, effort, goal, waves, max_spills, clusters, listing=listing)
+        options = replace(options, opt_ins=tuple(opt_ins or ()), time_limits=TimeLimits.for_a_file(time_limit))
         if trace:
             _show_trace()
         protect_inputs([choices], [output])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,7 @@ def run_compile(
             raise WavefitError(f"Triton compiles {path}, so only the options for its launch and the search apply")
         protect_inputs([path], [output])
         return compile_llir(Path(path), output, suffix, chip_list(chips), options, as_json=as_json, use_cache=use_cache)
+    options = replace(options, reports_all=as_json or repro is not None)
     invocation = Invocation(find_toolchain(llc), options, tuple(flags), tuple(clang_flags), config, choices, profile)
     requests = invocation.requests(path, chip_list(chips), suffix)
     targets = [_for_chip(output, each.chip) for each in requests] if len(requests) > 1 else [output]

@@ -24,6 +24,9 @@ def run(
     choices: Annotated[Path | None, typer.Option(metavar="FILE", help="Apply saved hardware choices.")] = None,
     profile: Annotated[Path | None, typer.Option(metavar="DIR", help="The output of `rocprofv3 --att`.")] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="By default the nearest wavefit.toml.")] = None,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Search no more once the run has spent this on it.")
+    ] = None,
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Afterwards, write the page of `explain` for each kernel here.")
     ] = None,
@@ -38,6 +41,7 @@ def run(
         "exclude": exclude or None,
         "choices": choices and str(choices.absolute()),
         "profile": profile and str(profile.absolute()),
+        "time_limit": time_limit,
     }
     environment = program_environment(config_path(config, Path.cwd()), overrides)
     if explain is not None:

@@ -4,12 +4,15 @@ import gc
 import io
 import os
 import sys
+from typing import TypeVar
 
 from wavefit.errors import WavefitError
 from wavefit.printing import printable
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+_Status = TypeVar("_Status")
 
 
 def main() -> None:
@@ -51,7 +54,7 @@ def _refused(message: str) -> int:
     return BAD_INPUT
 
 
-def _flushed(status: str | int | None) -> str | int | None:
+def _flushed(status: _Status) -> _Status | int:
     """Python's own flush, as it exits, would report a failure as an ignored exception."""
     try:
         print(end="", flush=True)
@@ -83,5 +86,7 @@ def _quick_status(command: str, words: list[str]) -> int | None:
             from wavefit.driver.request import MIR_SUFFIX
 
             _tie_tools_to_us()
-            return run_compile(**arguments, suffix=MIR_SUFFIX if command == "schedule" else None)
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts threads that nothing uses
+            status = run_compile(**arguments, suffix=MIR_SUFFIX if command == "schedule" else None)
+            os._exit(_flushed(status))  # taking all those objects apart is slow
     return None

@@ -1,51 +1,45 @@
 """From a request to its outcome and its output. Faults pass through: `entry.py` decides what becomes of them."""
 
 from dataclasses import replace
+from functools import partial
 
+from wavefit.driver.by_kernel import scheduled_by_kernel
+from wavefit.driver.jobs import backend_for, open_job
+from wavefit.driver.launch_bounds import with_trusted_launch
 from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.driver.result import Result
 from wavefit.driver.set_aside import with_kernels_set_aside
 from wavefit.driver.summary import summary_json
 from wavefit.driver.vetting import distrust, newness_warning, remembered_traps
-from wavefit.mir.parser import parse_module
+from wavefit.ir.module import kernel_names
+from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome
-from wavefit.optimize.pipeline import CompileJob, left_to_llvm, optimize
-from wavefit.options import Options
-from wavefit.toolchain.backend import Backend
-from wavefit.toolchain.clang_backend import ClangBackend
+from wavefit.optimize.pipeline import left_to_llvm, optimize
+from wavefit.options import Listing, OptIn, Options
 from wavefit.toolchain.emit import emit
 from wavefit.toolchain.encodings import Printings
-from wavefit.toolchain.llc_backend import LlcBackend
-from wavefit.toolchain.process import decode, encode
-from wavefit.toolchain.source import load_ir, load_mir
-from wavefit.toolchain.triton_backend import TritonBackend
+from wavefit.toolchain.process import encode
 from wavefit.toolchain.triton_llvm import TritonLlvm
 from wavefit.toolchain.workers import Progress
 from wavefit.tuning.recall import recalled
 
 
-def open_job(request: Request) -> CompileJob:
-    toolchain, flags, normal = request.toolchain, request.flags, request.normal
-    if isinstance(toolchain, TritonLlvm):
-        assert normal is not None
-        ir = decode(request.data)
-        return CompileJob(TritonBackend(toolchain, ir, normal), ir, profile=request.profile)
-    is_mir = request.suffix == MIR_SUFFIX
-    source = (load_mir if is_mir else load_ir)(request.data, request.name, toolchain, request.chip)
-    backend = LlcBackend(toolchain, source, flags) if normal is None else ClangBackend(toolchain, source, flags, normal)
-    return CompileJob(backend, parse_module(source.text).ir if is_mir else source.text, flags, is_mir, request.profile)
-
-
-def build(request: Request, progress: Progress | None = None) -> Outcome:
-    job, toolchain = open_job(request), request.toolchain
+def build(
+    request: Request, progress: Progress | None = None, *, job: CompileJob | None = None, by_kernel: bool = False
+) -> Outcome:
+    """With `by_kernel` a large module takes far less work, but the outcome may lack its MIR and its candidates."""
+    job, toolchain = job or open_job(request), request.toolchain
+    warnings: list[str] = []
     if request.llvm_only:
         return _unscheduled(job, request)
-    if isinstance(toolchain, TritonLlvm) or toolchain.is_tested:
-        return _scheduled(job, request, progress)
-    if reason := distrust(toolchain, remembered_traps(toolchain)):
-        return _unscheduled(job, request, f"{reason}: this is LLVM's own result")
-    outcome, warning = _scheduled(job, request, progress), newness_warning(toolchain)
-    return replace(outcome, warnings=[*outcome.warnings, warning]) if warning else outcome
+    if not isinstance(toolchain, TritonLlvm) and not toolchain.is_tested:
+        if reason := distrust(toolchain, remembered_traps(toolchain)):
+            return _unscheduled(job, request, f"{reason}: this is LLVM's own result")
+        warnings += filter(None, [newness_warning(toolchain)])
+    if OptIn.TRUST_LAUNCH in request.options.opt_ins:
+        job = with_trusted_launch(request, job, warnings)
+    outcome = _scheduled(job, request, progress, by_kernel)
+    return replace(outcome, warnings=[*outcome.warnings, *warnings])
 
 
 def _unscheduled(job: CompileJob, request: Request, *warnings: str) -> Outcome:
@@ -53,16 +47,17 @@ def _unscheduled(job: CompileJob, request: Request, *warnings: str) -> Outcome:
     return replace(left_to_llvm(job, *warnings), unmet=[f"{waves} waves were not sought"] if waves else [])
 
 
-def _scheduled(job: CompileJob, request: Request, progress: Progress | None) -> Outcome:
+def _scheduled(job: CompileJob, request: Request, progress: Progress | None, by_kernel: bool) -> Outcome:
     def schedule(job: CompileJob, options: Options) -> Outcome:
         if request.choices and options.listing.strategy is None and not job.is_mir:
             return recalled(job, options, request.choices, progress)
         return optimize(job, options, progress)
 
-    def open_backend(ir: str) -> Backend:
-        return open_job(replace(request, data=encode(ir), normal=None)).backend
-
-    return with_kernels_set_aside(job, request.options, schedule, open_backend)
+    options, open_backend = request.options, partial(backend_for, request)
+    needs_all = job.is_mir or request.choices or request.profile or options.listing != Listing() or options.waves
+    apart = by_kernel and not needs_all and len(kernel_names(job.ir)) > 1
+    outcome = scheduled_by_kernel(job, options, open_backend, progress) if apart else None
+    return outcome or with_kernels_set_aside(job, options, schedule, open_backend)
 
 
 def result_of(request: Request, outcome: Outcome) -> Result:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from wavefit.errors import WavefitError
 from wavefit.files import read_input
-from wavefit.options import Effort, Options
+from wavefit.options import DEFAULT_LIMITS, Effort, OptIn, Options, TimeLimits, member
 from wavefit.tuning.saved import SavedChoice, read_choices
 
 if TYPE_CHECKING:
@@ -29,10 +29,13 @@ _TOP_KEYS = {
     "exclude": list,
     "choices": str,
     "profile": str,
+    "opt-in": list,
+    "time-limit": dict,
     "kernel": list,
 }
 _KERNEL_KEYS = {"name": str, "effort": str, "group-size": int, "dynamic-lds": int}
-_KINDS = {int: "a whole number", str: "text in quotes", list: "a list"}
+_KINDS = {int: "a whole number", str: "text in quotes", list: "a list", dict: "a table"}
+_LIMIT_KEYS = {"kernel": int, "file": int, "run": int}
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class Config:
     rules: tuple[Rule, ...] = ()  # a later one overrides an earlier one
     choices: Path | None = None
     profile: Path | None = None
+    opt_ins: tuple[OptIn, ...] = ()
+    time_limits: TimeLimits = DEFAULT_LIMITS
 
     @cached_property
     def saved_choices(self) -> tuple[SavedChoice, ...]:
@@ -81,7 +86,7 @@ class Config:
 
     def ruled(self, *names: str) -> Options:
         """What the rules say of it. An excluded kernel has a launch too."""
-        options = Options()
+        options = Options(opt_ins=self.opt_ins, time_limits=self.time_limits)
         for rule in self.rules:
             options = rule.applied_to(options) if _matches(names, [rule.pattern]) else options
         return options
@@ -93,14 +98,17 @@ class Config:
         exclude: str | Sequence[str] | None = None,
         choices: str | os.PathLike[str] | None = None,
         profile: str | os.PathLike[str] | None = None,
+        time_limit: float | None = None,
     ) -> "Config":
         efforts = effort if isinstance(effort, Mapping) else {} if effort is None else {"*": effort}
         return Config(
             self.include if include is None else _patterns("include", include),
             self.exclude if exclude is None else _patterns("exclude", exclude),
-            (*self.rules, *(Rule(pattern, _effort(name)) for pattern, name in efforts.items())),
+            (*self.rules, *(Rule(pattern, member(Effort, name, "effort")) for pattern, name in efforts.items())),
             self.choices if choices is None else Path(choices).absolute(),
             self.profile if profile is None else Path(profile).absolute(),
+            self.opt_ins,
+            self.time_limits if time_limit is None else replace(self.time_limits, run=time_limit),
         )
 
 
@@ -143,7 +151,16 @@ def _config(table: dict[str, Any], folder: Path) -> Config:
     choices, profile = (folder / table[key] if key in table else None for key in ("choices", "profile"))
     config = Config().overridden(table.get("effort"), table.get("include"), table.get("exclude"), choices, profile)
     rules = (_rule(number, each) for number, each in enumerate(kernels, 1))
-    return replace(config, rules=(*config.rules, *rules))
+    opt_ins = tuple(member(OptIn, each, "opt-in") for each in table.get("opt-in", []))
+    return replace(config, rules=(*config.rules, *rules), opt_ins=opt_ins, time_limits=_limits(table))
+
+
+def _limits(table: dict[str, Any]) -> TimeLimits:
+    try:
+        _check_keys(seconds := table.get("time-limit", {}), _LIMIT_KEYS)
+        return TimeLimits(**seconds)
+    except WavefitError as error:
+        raise WavefitError(f"[time-limit]: {error}") from None
 
 
 def _rule(number: int, table: dict[str, Any]) -> Rule:
@@ -151,7 +168,7 @@ def _rule(number: int, table: dict[str, Any]) -> Rule:
         _check_keys(table, _KERNEL_KEYS)
         if not table.get("name"):
             raise WavefitError("it has no name")
-        effort = _effort(table["effort"]) if "effort" in table else None
+        effort = member(Effort, table["effort"], "effort") if "effort" in table else None
         rule = Rule(table["name"], effort, table.get("group-size"), table.get("dynamic-lds"))
         rule.applied_to(Options())  # checks the ranges
     except WavefitError as error:
@@ -165,17 +182,10 @@ def _check_keys(table: dict[str, Any], kinds: Mapping[str, type]) -> None:
             close = difflib.get_close_matches(key.lower(), kinds, 1)
             advice = f"did you mean '{close[0]}'?" if close else f"the keys are {', '.join(kinds)}"
             if key in _TOP_KEYS:
-                advice = "move it above the first [[kernel]]"
+                advice = "move it above the first [[kernel]]" if kinds is _KERNEL_KEYS else "move it above this table"
             raise WavefitError(f"unknown key '{key}': {advice}")
         if type(value) is not kinds[key]:
             raise WavefitError(f"'{key}' must be {_KINDS[kinds[key]]}, not {value!r}")
-
-
-def _effort(name: str) -> Effort:
-    try:
-        return Effort(name)
-    except ValueError:
-        raise WavefitError(f"the effort must be one of {', '.join(Effort)}, not {name!r}") from None
 
 
 def _patterns(key: str, patterns: str | Sequence[str]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from wavefit.driver.cache import Cache
 from wavefit.driver.identity import result_key
 from wavefit.driver.request import Request
 from wavefit.driver.result import Result
-from wavefit.errors import WavefitError, describe
+from wavefit.errors import LATE_WARNING_START, WavefitError, describe
 from wavefit.toolchain.process import disturbances
 
 if TYPE_CHECKING:
@@ -55,12 +55,17 @@ def outcome_of(request: Request, progress: "Progress | None" = None) -> "Outcome
 
 
 def run_here(request: Request, progress: "Progress | None" = None) -> Result:
-    from wavefit.driver.build import build, result_of
-    from wavefit.driver.launch_bounds import with_bounds_warnings
+    from wavefit.driver.jobs import head_start
 
     before = disturbances()
-    result = result_of(request, with_bounds_warnings(request, build(request, progress)))
-    return replace(result, repeatable=disturbances() == before)
+    with head_start(request) as job:
+        from wavefit.driver.build import build, result_of
+        from wavefit.driver.launch_bounds import with_bounds_warnings
+
+        outcome = build(request, progress, job=job, by_kernel=True)
+    result = result_of(request, with_bounds_warnings(request, outcome))
+    was_cut_short = any(each.startswith(LATE_WARNING_START) for each in result.summary["warnings"])
+    return replace(result, repeatable=disturbances() == before and not was_cut_short)
 
 
 def _surviving_bugs(request: Request, run: Callable[[Request], _Answer]) -> tuple[_Answer, str | None]:

@@ -43,6 +43,7 @@ _ANSWER = b"\0the answer of wavefit's worker\0"  # start-up scripts and librarie
 
 def serve() -> None:
     gc.set_threshold(200_000, 50, 50)  # a kernel is millions of long-lived objects
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts threads that nothing uses
     clean_up_on_signals()
     try:
         answer = pickle.load(sys.stdin.buffer)()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from wavefit.driver.config import Config
 from wavefit.ir.module import kernel_names
-from wavefit.options import Effort, KernelOptions, Options
+from wavefit.options import DEFAULT_LIMITS, Effort, KernelOptions, Options
 from wavefit.toolchain.demangle import demangled
 from wavefit.toolchain.tools import Toolchain
 
@@ -16,7 +16,11 @@ def with_kernel_options(options: Options, config: Config, ir: str, toolchain: To
 
 
 def with_options_for(symbols: list[str], options: Options, config: Config, toolchain: Toolchain) -> Options:
-    if config == Config(choices=config.choices, profile=config.profile):
+    limits = config.time_limits
+    if options.time_limits != DEFAULT_LIMITS:
+        limits = replace(limits, file=options.time_limits.file)
+    options = replace(options, opt_ins=tuple(sorted({*options.opt_ins, *config.opt_ins})), time_limits=limits)
+    if (config.include, config.exclude, config.rules) == (Config.include, Config.exclude, Config.rules):
         return options
     kernels = tuple(
         _kernel_options((symbol, *names), config, options)

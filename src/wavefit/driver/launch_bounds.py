@@ -1,18 +1,20 @@
-"""The warning that a kernel spills only because it allows larger groups than it runs in."""
+"""Kernels that spill only because they allow larger groups than they run in: a warning, or on request the cure."""
 
 from dataclasses import replace
 
+from wavefit.assembly.interface import lost_section
 from wavefit.assembly.reader import read_assembly
-from wavefit.driver.build import open_job
+from wavefit.driver.jobs import backend_for, open_job
 from wavefit.driver.request import MIR_SUFFIX, Request
-from wavefit.driver.result import BOUNDS_WARNING_START
+from wavefit.driver.result import BOUNDS_WARNING_START, TRUST_WARNING_START
 from wavefit.errors import WavefitError
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.ir.spelling import GROUP_SIZES, attribute_text, language_of
-from wavefit.kernel.launch import Kernel
+from wavefit.kernel.launch import Kernel, describe_kernel
+from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome
 from wavefit.target.caps import allocator_caps
-from wavefit.toolchain.process import encode
+from wavefit.target.chips import find_chip
 from wavefit.toolchain.tools import Toolchain
 
 _USUAL_GROUP = 256
@@ -26,6 +28,28 @@ def tighter_bounds(kernel: Kernel) -> str | None:
     return sizes if gains else None
 
 
+def with_trusted_launch(request: Request, job: CompileJob, warnings: list[str]) -> CompileJob:
+    """Each kernel that spills gets its group size as a bound, if that allows more registers."""
+    chip, options = job.backend.chip, request.options
+    if job.is_mir or not isinstance(request.toolchain, Toolchain) or find_chip(chip) is None:
+        return job
+    ir, bounded = job.ir, []
+    for code in read_assembly(job.backend.direct()).kernels:
+        if code.resources.vgpr_spills and not options.excludes(code.name):
+            kernel = describe_kernel(code, job.ir, chip, job.flags, options)
+            if kernel.group_size and (sizes := tighter_bounds(kernel)):
+                ir = with_attributes(ir, kernel.name, {GROUP_SIZES: sizes})
+                bounded.append(kernel)
+    if not bounded or lost_section(job.backend.direct(), (backend := backend_for(request, ir)).direct()):
+        return job
+    warnings += (
+        f"{TRUST_WARNING_START}: {each.name} now runs only in groups of at most {each.group_size}, "
+        "and LLVM's figures are with that bound too"
+        for each in bounded
+    )
+    return replace(job, backend=backend, ir=ir)
+
+
 def with_bounds_warnings(request: Request, outcome: Outcome) -> Outcome:
     """One more compile by LLVM alone tests it, for all such kernels at once. Triton always states its bounds."""
     spilling = [each for each in outcome.kernels if each.chosen.resources.vgpr_spills]
@@ -36,7 +60,7 @@ def with_bounds_warnings(request: Request, outcome: Outcome) -> Outcome:
     try:
         for each, sizes in bounded:
             ir = with_attributes(ir, each.kernel.name, {GROUP_SIZES: sizes})
-        code = read_assembly(open_job(replace(request, data=encode(ir), normal=None)).backend.direct())
+        code = read_assembly(backend_for(request, ir).direct())
     except WavefitError:
         return outcome
     left, warnings = {each.name: each.resources.vgpr_spills for each in code.kernels}, []
@@ -44,7 +68,8 @@ def with_bounds_warnings(request: Request, outcome: Outcome) -> Outcome:
         kernel, now = each.kernel, each.chosen.resources.vgpr_spills
         if 2 * left[kernel.name] <= now:
             bounds = attribute_text(language_of(ir, kernel.name), GROUP_SIZES, sizes)
-            condition = "" if kernel.group_size else f", if it runs in groups of at most {_USUAL_GROUP}"
+            unsure = f"if it runs in groups of at most {_USUAL_GROUP}"
+            condition = ", which the opt-in `trust-launch` sets" if kernel.group_size else f", {unsure}"
             warnings.append(
                 f"{BOUNDS_WARNING_START}: {kernel.name} spills {now} VGPR{'s' * (now > 1)} because it allows groups "
                 f"of {kernel.setup.group_sizes[1]}, and {left[kernel.name] or 'none'} with {bounds}{condition}"

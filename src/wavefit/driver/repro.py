@@ -156,6 +156,7 @@ def _option_words(options: Options) -> list[str]:
         "vgpr-bias": listing.vgpr_bias,
     }
     words = [f"--{name}={value}" for name, value in values.items() if value is not None]
+    words += [f"--opt-in={each}" for each in options.opt_ins]
     return words if options.keep_clusters else [*words, "--no-clusters"]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 BOUNDS_WARNING_START = "launch bounds would save spills"
+TRUST_WARNING_START = "larger launches will fail"
 
 
 @dataclass(frozen=True)
@@ -11,5 +12,5 @@ class Result:
     data: bytes
     summary: dict[str, Any]  # as `summary_json` gives it
     unmet: tuple[str, ...] = ()  # why the demanded waves were not reached
-    repeatable: bool = True  # False if a tool hung or was killed, so that another run may do better
+    repeatable: bool = True  # False if a tool hung or was killed, or time ran out, so that another run may do better
     cached: bool = False

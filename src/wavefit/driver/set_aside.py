@@ -8,8 +8,8 @@ from wavefit.assembly.splicing import self_contained_kernels
 from wavefit.errors import WavefitError
 from wavefit.ir.module import with_empty_kernels
 from wavefit.mir.parser import parse_module
+from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome
-from wavefit.optimize.pipeline import CompileJob
 from wavefit.options import KernelOptions, Options
 from wavefit.toolchain.backend import Backend
 from wavefit.toolchain.partial_backend import PartialBackend
@@ -26,7 +26,7 @@ def with_kernels_set_aside(
     has_failed = (outcome.split is None or outcome.dropped) and not any(each.proposals for each in outcome.candidates)
     if not has_failed or len(outcome.kernels) < 2 or job.is_mir or options.listing.strategy:
         return outcome
-    movable = self_contained_kernels(job.backend.direct())
+    movable = list(self_contained_kernels(job.backend.direct()))
 
     def failure(kept: Collection[str]) -> str | None:
         return _round_trip_failure(open_backend(with_empty_kernels(job.ir, set(movable).difference(kept))))

@@ -7,8 +7,8 @@ from pathlib import Path
 from wavefit.comparison.builds import prebuilt_kernels
 from wavefit.comparison.kernels import LaunchSizes
 from wavefit.comparison.selection import selected_kernels
-from wavefit.driver.build import open_job
 from wavefit.driver.entry import outcome_of
+from wavefit.driver.jobs import open_job
 from wavefit.driver.request import Request
 from wavefit.driver.summary import summary_json
 from wavefit.errors import UnsupportedError, WavefitError

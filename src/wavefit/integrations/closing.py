@@ -1,16 +1,39 @@
-"""The line with which a run or a build ends."""
+"""What a run or a build shows: that wavefit is still at work, and the line with which it ends."""
 
 import atexit
 import contextlib
 import os
 import sys
+import threading
+from collections.abc import Iterator
+from itertools import count
 
 from wavefit.driver.cache import is_set
 from wavefit.integrations.ledger import run_id, this_run
+from wavefit.printing import printable
 from wavefit.report.run import run_json, run_line
 
 QUIET_VARIABLE = "WAVEFIT_QUIET"
 SPEAKER_VARIABLE = "_WAVEFIT_SPEAKER"  # the process that will print it; all below it stay silent
+
+_PATIENCE = 30  # seconds
+
+
+@contextlib.contextmanager
+def signs_of_life(subject: str) -> Iterator[None]:
+    def speak() -> None:
+        for seconds in count(_PATIENCE, _PATIENCE):
+            if done.wait(_PATIENCE) or is_set(QUIET_VARIABLE):
+                return
+            with contextlib.suppress(OSError, ValueError):
+                print(f"wavefit: still scheduling {printable(subject)}, after {seconds} s", file=sys.stderr)
+
+    done = threading.Event()
+    threading.Thread(target=speak, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def print_summary() -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wavefit.errors import FAULT_WARNING_START
+from wavefit.errors import FAULT_WARNING_START, UNSEARCHED_NOTE_START
 from wavefit.integrations.log import log, log_path
 
 RUN_VARIABLE = "_WAVEFIT_RUN_ID"
@@ -64,9 +64,11 @@ def compiled_rows(subject: str, summary: Mapping[str, Any], seconds: float, conf
 def _status(kernel: Mapping[str, Any], summary: Mapping[str, Any]) -> tuple[str, str]:
     if kernel["llvm"] != kernel["wavefit"]:
         return IMPROVED, kernel["winner"]
+    for note in kernel["notes"]:
+        if note.startswith(UNSEARCHED_NOTE_START):
+            reason = note.removeprefix(UNSEARCHED_NOTE_START).removesuffix(".")
+            return SKIPPED if reason in ("it is excluded", "the time was up") else UNCHANGED, reason
     ours = [each for each in kernel["candidates"] if each["name"].startswith("wavefit")]
-    if any("excluded" in (each["objection"] or "") for each in kernel["candidates"]):
-        return SKIPPED, "it is excluded"
     if ours:
         return UNCHANGED, "no schedule was clearly better"
     problems = [each["reason"] for each in summary["dropped"] if each["candidate"].startswith("wavefit")]

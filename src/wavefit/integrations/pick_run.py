@@ -50,7 +50,8 @@ class PickRun:
 
     def compile(self, request: Request) -> Result | None:
         """Its summary has no figures. None for a module that takes no part."""
-        from wavefit.driver.build import open_job, output_of
+        from wavefit.driver.build import output_of
+        from wavefit.driver.jobs import open_job
         from wavefit.tuning.offers import offers, subject_of
 
         subject = subject_of(open_job(request).backend, request.options)

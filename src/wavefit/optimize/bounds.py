@@ -1,13 +1,23 @@
 """Measures a kernel's order against its bounds."""
 
+from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.kernel.launch import Kernel
+from wavefit.mir.module import Module
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
+from wavefit.options import Options
 from wavefit.scheduler.distance import Distance, Gap, RegionDistance, Searched, TraceDistance
 from wavefit.scheduler.problem.arrays import unpack
 from wavefit.scheduler.search.schedule import TraceOrder
 from wavefit.scheduler.search.spent import clocks_by_region
+from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.demand import RegisterDemand
+
+
+def llvms_order(kernel: Kernel, split: Module, options: Options) -> Searched:
+    tuner = Tuner(kernel.target, kernel.workload, keep_clusters=options.keep_clusters)
+    schedule = tuner.survey(FunctionAnalysis(split.function(kernel.name), split.ir))
+    return Searched(schedule, schedule.peak)
 
 
 def searched_order(contest: Contest, kernel: Kernel, preferred: CandidateBuild) -> tuple[CandidateBuild, Searched]:

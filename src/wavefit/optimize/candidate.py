@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from wavefit.kernel.figures import KernelFigures
-from wavefit.mir.module import Function
+from wavefit.mir.module import Function, Module
 from wavefit.scheduler.distance import Searched
 from wavefit.toolchain.backend import Setting
 
@@ -25,6 +25,14 @@ class Proposal:
 
 
 @dataclass(frozen=True, eq=False)
+class SearchOrigin:
+    """Other code of LLVM's than its default, from which a search has set out."""
+
+    setting: Setting
+    module: Module
+
+
+@dataclass(frozen=True, eq=False)
 class CandidateBuild:
     """A finished compile of the whole module, with the direct compile's interface."""
 
@@ -36,6 +44,7 @@ class CandidateBuild:
     setting: Setting | None = None  # or how LLVM compiled it in one go
     post_ra_scheduler: bool = True
     notes: tuple[str, ...] = ()  # why it won, if not by the model
+    origin: SearchOrigin | None = None
 
     def is_ours(self, kernel: str) -> bool:
         return kernel in self.proposals and self.proposals[kernel].ours
@@ -46,6 +55,8 @@ class CandidateBuild:
         label = self.proposals[kernel].label if kernel in self.proposals else f"{DIRECT_LABEL}, resumed"
         if any(each.ours and name not in self.figures for name, each in self.proposals.items()):
             label += ", with callees by wavefit"
+        if self.origin:
+            label += f", from {self.origin.setting.label}"
         return label if self.post_ra_scheduler else f"{label}, no post-RA scheduler"
 
 

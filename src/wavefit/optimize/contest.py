@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from math import inf
 
 from wavefit.analysis.regions import PIPELINE_HINTS
 from wavefit.assembly.interface import interface_difference
@@ -13,15 +14,17 @@ from wavefit.assembly.splicing import with_kernels_of
 from wavefit.audit.arithmetic import added_operations, arithmetic_difference
 from wavefit.audit.compiles import Auditor
 from wavefit.checker.check import Checker
+from wavefit.efforts import ALLOWANCES, Allowance
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.kernel.figures import KernelFigures, measure
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_function
-from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal
+from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal, SearchOrigin
 from wavefit.optimize.exclusion import same_code
 from wavefit.optimize.rules import allocation_objection, best_of, objection
+from wavefit.optimize.triage import NoSearch
 from wavefit.options import Options
 from wavefit.scheduler.distance import Searched
 from wavefit.toolchain.backend import Backend, Setting
@@ -49,13 +52,16 @@ class Contest:
         self._gives_mir = gives_mir
         self.backend, self.kernels, self.direct, self.options = backend, kernels, direct, options
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
+        self.prospects: dict[str, float | NoSearch] = dict.fromkeys(direct.figures, inf)  # by kernel
         self.warnings = list(auditor.warnings)  # from opening it
         self._workers, self.auditor = workers, auditor
         self._entries: list[Entry] = []
         self._by_mir: dict[tuple[str, bool], Entry] = {}
+        self._by_setting: dict[Setting, Entry] = {}
         self._checkers: dict[str, Checker] = {}
         self._verdicts: dict[Proposal, str | None] = {}
         self._refused: list[Dropped] = []
+        self._origin: SearchOrigin | None = None
 
     def judged_by(self, options: Options) -> "Contest":
         """The same entries, under other demands."""
@@ -63,9 +69,29 @@ class Contest:
         other.options = options
         return other
 
+    @property
+    def searched_kernels(self) -> list[Kernel]:
+        return [each for each in self.kernels if not isinstance(self.prospects[each.name], NoSearch)]
+
+    def allowance(self, kernel: Kernel) -> Allowance:
+        prospect, full = self.prospects[kernel.name], ALLOWANCES[self.options.for_kernel(kernel.name).effort]
+        return full if isinstance(prospect, NoSearch) else full.for_prospect(prospect)
+
+    def afresh(self, origin: SearchOrigin | None) -> "Contest":
+        """With no entries, for a search that sets out from other code. `adopt` takes its results."""
+        other = copy(self)
+        other.starts, other._entries, other._by_mir, other._checkers, other._origin = {}, [], {}, {}, origin
+        return other
+
+    def adopt(self, other: "Contest") -> None:
+        self._entries += other._entries
+
     def enter_setting(self, label: str, setting: Setting) -> Entry:
         """A compile by LLVM alone."""
-        return self._enter(CandidateBuild(label, "", {}, setting=setting), lambda: self.backend.direct(setting), {})
+        if setting not in self._by_setting:
+            unfinished = CandidateBuild(label, "", {}, setting=setting)
+            self._by_setting[setting] = self._enter(unfinished, lambda: self.backend.direct(setting), {})
+        return self._by_setting[setting]
 
     def enter_proposals(self, base: Module, proposals: Sequence[Proposal], *, post_ra_scheduler: bool) -> Entry:
         """The base module with some functions replaced. Each has to be `approved`."""
@@ -84,7 +110,7 @@ class Contest:
             label = "; ".join(dict.fromkeys(proposal.label for proposal in proposals))
             by_name = {proposal.function.name: proposal for proposal in proposals}
             self._by_mir[mir, post_ra_scheduler] = self._enter(
-                CandidateBuild(label, "", {}, by_name, mir, post_ra_scheduler=post_ra_scheduler),
+                CandidateBuild(label, "", {}, by_name, mir, post_ra_scheduler=post_ra_scheduler, origin=self._origin),
                 lambda: self._with_llvms_code(self.backend.resume(mir, post_ra_scheduler=post_ra_scheduler), by_name),
                 {name: added_operations(base.function(name), each.function) for name, each in by_name.items()},
             )
@@ -124,11 +150,12 @@ class Contest:
 
     def was_allocated_well(self, entry: Entry) -> bool:
         """Whether its waves and spills let it win for some kernel. Nothing after allocation changes those."""
-        candidate, direct = entry.result(), self.direct.figures
-        return isinstance(candidate, CandidateBuild) and any(
-            not allocation_objection(kernel, candidate.figures[kernel.name], direct[kernel.name], self.options)
-            for kernel in self.kernels
-        )
+        candidate = entry.result()
+        return isinstance(candidate, CandidateBuild) and any(self.may_win(each, candidate) for each in self.kernels)
+
+    def may_win(self, kernel: Kernel, candidate: CandidateBuild) -> bool:
+        figures, direct = candidate.figures[kernel.name], self.direct.figures[kernel.name]
+        return not allocation_objection(kernel, figures, direct, self.options)
 
     def best_for(self, kernel: Kernel, among: Sequence[CandidateBuild] | None = None) -> CandidateBuild:
         allowed = [each for each in (self.candidates() if among is None else among) if not self.objection(kernel, each)]

@@ -1,15 +1,17 @@
 """What a compile gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wavefit.analysis.reservations import Reservations, finished_reservations
+from wavefit.errors import UNSEARCHED_NOTE_START
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
 from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.demands import unmet_demands
+from wavefit.optimize.triage import NoSearch
 from wavefit.scheduler.distance import Distance
 from wavefit.toolchain.encodings import Printings
 
@@ -60,7 +62,7 @@ def outcome_with(contest: Contest, winner: CandidateBuild, split: Module | None,
             winner.figures[kernel.name],
             winner.label_for(kernel.name),
             winner.is_ours(kernel.name),
-            winner.notes + (winner.proposals[kernel.name].notes if kernel.name in winner.proposals else ()),
+            tuple(_notes(contest, kernel.name, winner)),
             [
                 Verdict(each.label_for(kernel.name), each.figures[kernel.name], contest.objection(kernel, each))
                 for each in candidates
@@ -84,6 +86,13 @@ def outcome_with(contest: Contest, winner: CandidateBuild, split: Module | None,
         split,
         contest.backend.printings,
     )
+
+
+def _notes(contest: Contest, name: str, winner: CandidateBuild) -> Iterator[str]:
+    yield from winner.notes
+    yield from winner.proposals[name].notes if name in winner.proposals else ()
+    if isinstance(reason := contest.prospects[name], NoSearch):
+        yield f"{UNSEARCHED_NOTE_START}{reason.value}."
 
 
 def _distance(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Distance:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
-from importlib import import_module
+from contextlib import suppress
+from dataclasses import replace
 
 from wavefit.assembly.reader import read_assembly
 from wavefit.audit.compiles import Auditor
-from wavefit.errors import UnsupportedError, WavefitError, describe
+from wavefit.errors import LATE_WARNING_START, UnsupportedError, WavefitError, describe
+from wavefit.ir.module import kernel_names
 from wavefit.kernel.figures import measure
 from wavefit.kernel.launch import Kernel, describe_kernel
 from wavefit.mir.module import Module
@@ -15,30 +16,20 @@ from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import DIRECT_LABEL, CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.expectations import with_expectations
+from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome, outcome_with
+from wavefit.optimize.restarts import origins, spills_remain
 from wavefit.optimize.stages.llvm_orders import LlvmOrders
-from wavefit.optimize.stages.llvm_settings import llvm_settings
-from wavefit.optimize.stages.prospects import has_prospects
+from wavefit.optimize.stages.llvm_settings import enter_llvm_settings
 from wavefit.optimize.stages.strategies import StrategyRun
-from wavefit.options import Options
+from wavefit.optimize.triage import NoSearch, prospect
+from wavefit.options import Effort, Options
 from wavefit.scheduler.listing.choice import check_choices, named_strategy
 from wavefit.target.chips import find_chip
 from wavefit.target.tables import tables_selected
-from wavefit.timing.profile import Profile
-from wavefit.toolchain.backend import Backend
 from wavefit.toolchain.workers import Progress, Workers, running_workers
 
-_SIMULATOR = "wavefit.timing.simulator"  # it loads Numba, which takes as long as a small compile
-_SEARCHING_STAGES = "wavefit.optimize.stages.order"
-
-
-@dataclass(frozen=True)
-class CompileJob:
-    backend: Backend
-    ir: str  # for MIR, the IR that it embeds
-    flags: Sequence[str] = ()  # those that the backend gives to LLVM
-    is_mir: bool = False  # the input is MIR, and so the result must be
-    profile: Profile | None = None
+LATE_WARNING = f"{LATE_WARNING_START}, so this is the best result so far. Another run may give another"
 
 
 def optimize(
@@ -54,19 +45,19 @@ def optimize(
     backend = job.backend
     check_choices(job.ir)
     strategy = None if options.listing.strategy is None else named_strategy(options.listing.strategy)
-    with tables_selected(backend.release.tables), running_workers(progress) as workers:
+    seconds = min(options.time_limits.file, options.time_limits.kernel * max(len(kernel_names(job.ir)), 1))
+    with tables_selected(backend.release.tables), running_workers(progress, seconds) as workers:
         workers.announce("compiling with LLVM")
         if find_chip(backend.chip) is None:
             return left_to_llvm(job, f"wavefit has no tables for {backend.chip}: this is LLVM's own result")
         direct = workers.start(backend.direct)
         split = workers.start(lambda: parse_module(backend.split(scheduled=strategy is None)))
-        import_module(_SIMULATOR)  # while llc runs
         try:
             mir = None if split.exception() else split.result()
             contest = open_contest(job, direct.result(), options, workers, mir)
         except UnsupportedError as error:
             return left_to_llvm(job, f"{error}: this is LLVM's own result")
-        warnings = [*backend.warnings, *contest.warnings, *_launch_warnings(contest.kernels, options)]
+        warnings = [*backend.warnings, *contest.warnings, *launch_warnings(contest.kernels, options)]
         if strategy is not None:
             winner = StrategyRun(contest, warnings).alone(strategy, split, job.ir, job.flags)
         elif enter_known is not None:
@@ -76,6 +67,7 @@ def optimize(
             winner = _compete_as_mir(contest, split, workers, warnings)
         else:
             winner = _compete(contest, split, workers, warnings)
+        warnings += [LATE_WARNING] * workers.was_late
         if job.is_mir and winner.mir is None:
             winner = replace(winner, mir=backend.split(scheduled=True))
         return outcome_with(contest, winner, mir, warnings)
@@ -112,29 +104,47 @@ def open_contest(
 
 
 def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:
-    worth_a_search = _is_worth_a_search(contest)
-    for label, setting in llvm_settings(contest.kernels, contest.options, contest.backend.release):
-        if worth_a_search or setting.waves:  # a free wave still hides latency that the model cannot see
-            contest.enter_setting(label, setting)
+    """LLVM's other settings start from the IR and seldom win, so they run only where asked for or needed."""
+    triage(contest, workers)
+    if contest.options.reports_all and not split.exception():
+        survey_unsearched(contest, split.result())
+    if not contest.searched_kernels:
+        return contest.direct
+    if contest.options.tries_all or contest.options.effort is Effort.MAX:
+        enter_llvm_settings(contest)
     try:
-        if worth_a_search:
-            import_module(_SEARCHING_STAGES)  # while llc runs
-            _search(contest, split.result(), split.result(), workers)
+        _search(contest, split.result(), split.result(), workers)
     except WavefitError as error:
         warnings.append(f"only LLVM's own schedules were tried: {error}")
+        enter_llvm_settings(contest)
+        return contest.winner()
+    for origin in origins(contest) if spills_remain(contest) and not workers.is_late() else ():
+        _search(again := contest.afresh(origin), origin.module, origin.module, workers)
+        contest.adopt(again)
     return contest.winner()
 
 
-def _is_worth_a_search(contest: Contest) -> bool:
+def triage(contest: Contest, workers: Workers) -> None:
     code = {function.name: function for function in contest.direct_code.functions}
-    return any(
-        has_prospects(kernel, code[kernel.name], contest.direct.figures[kernel.name], contest.options)
-        for kernel in contest.kernels
-    )
+    for kernel in contest.kernels:
+        found = prospect(kernel, code, contest.direct.figures[kernel.name], contest.options)
+        is_late = not isinstance(found, NoSearch) and workers.is_late()
+        contest.prospects[kernel.name] = NoSearch.LATE if is_late else found
+
+
+def survey_unsearched(contest: Contest, split: Module) -> None:
+    """So that the report can say how far LLVM's order is from the bounds."""
+    for kernel in contest.kernels:
+        if contest.prospects[kernel.name] is NoSearch.LITTLE_PROSPECTS:
+            from wavefit.optimize.bounds import llvms_order
+
+            with suppress(WavefitError):
+                contest.starts[kernel.name] = llvms_order(kernel, split, contest.options)
 
 
 def _compete_as_mir(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:
     base, scheduled = parse_module(contest.backend.split(scheduled=False)), split.result()
+    contest.prospects |= {each.name: NoSearch.EXCLUDED for each in contest.options.kernels if each.excluded}
     try:
         orders = LlvmOrders(contest, base, scheduled)
         orders.enter_strategies()
@@ -147,14 +157,16 @@ def _compete_as_mir(contest: Contest, split: Future[Module], workers: Workers, w
 
 
 def _search(contest: Contest, base: Module, start: Module, workers: Workers) -> None:
+    from wavefit.optimize.stages.merge import enter_merged
     from wavefit.optimize.stages.order import STAGES
     from wavefit.optimize.stages.stage_input import StageInput
 
     for stage in STAGES:
-        stage(StageInput(contest, base, start, workers))
+        if stage is enter_merged or not workers.is_late():  # merging only gathers what has been found
+            stage(StageInput(contest, base, start, workers))
 
 
-def _launch_warnings(kernels: Sequence[Kernel], options: Options) -> list[str]:
+def launch_warnings(kernels: Sequence[Kernel], options: Options) -> list[str]:
     warnings = []
     for kernel in kernels:
         if kernel.lds_unknown:

@@ -44,10 +44,14 @@ class Planner:
         # The search sees neither waits nor spills, so its clocks are scaled to those of finished code.
         scale = self._direct.score / max(self._start.clocks(reached[-1].crowd), 1.0)
         attempts = self._first_attempts(reached[-1])
+        allowed_compiles = self._allowance.finished_instructions / max(len(self._start), 1)
         while attempts:
             proposals = {_proposal(attempt): attempt for attempt in attempts}
             feedback = yield list(proposals)
             self._allowed += [each for results in feedback.values() for each in results if self._is_allowed(each)]
+            allowed_compiles -= len(proposals)
+            if allowed_compiles <= 0 and not self._options.waves_come_first:
+                return
             retries = (self._retry(attempt, feedback[proposal], scale) for proposal, attempt in proposals.items())
             attempts = [retry for retry in retries if isinstance(retry, Attempt)]
             attempts += self._from_reserve(attempts)

@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar, cast
 
 BASE_TABLES = "llvm-22"
 
-_Key = ParamSpec("_Key")
+_Arguments = ParamSpec("_Arguments")
 _Entry = TypeVar("_Entry")
 
 _selected, _users = BASE_TABLES, 0
@@ -34,11 +34,11 @@ def look_up(table: str, key: str) -> list[str] | None:
     return None if row is None else row.split("\t")
 
 
-def cached_for_release(read: Callable[_Key, _Entry]) -> Callable[_Key, _Entry]:
+def cached_for_release(read: Callable[_Arguments, _Entry]) -> Callable[_Arguments, _Entry]:
     """Like `cache`, but it forgets when another release's tables are selected."""
     cached = lru_cache(maxsize=1 << 17)(read)
     _cache_clearers.append(cached.cache_clear)
-    return cast(Callable[_Key, _Entry], cached)
+    return cast(Callable[_Arguments, _Entry], cached)
 
 
 @contextmanager

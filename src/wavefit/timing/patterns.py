@@ -130,9 +130,9 @@ class _FirstWave:
             return 1.0
         dwords = access_dwords(mnemonic)
         if not request[1]:
-            return len(np.unique(lanes.values // _CACHE_LINE)) * _CACHE_LINE / (len(lanes.values) * 4 * dwords)
+            return len(set((lanes.values // _CACHE_LINE).tolist())) * _CACHE_LINE / (len(lanes.values) * 4 * dwords)
         # Which lanes are served together is not published, so this counts the conflicts that no grouping avoids.
         dwords //= 2 if re.search(r"(read|write)2|2addr", mnemonic) else 1
         banks = 64 if self._machine.target.chip.family in ("gfx950", "gfx1250") else 32
-        words = np.unique(lanes.values[:, None] // 4 + np.arange(dwords))
+        words = np.array(sorted(set((lanes.values[:, None] // 4 + np.arange(dwords)).ravel().tolist())))
         return float(np.bincount(words % banks).max() / max(len(lanes.values) * dwords / banks, 1))

@@ -7,6 +7,12 @@ from wavefit.toolchain.encodings import Printings
 from wavefit.toolchain.releases import Release
 
 STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg", "iterative-maxocc")
+VARIANTS = {
+    "no strength reduction": ("-disable-lsr",),
+    "no hoisting": ("-disable-machine-licm",),
+    "plain addresses": ("-disable-lsr", "-amdgpu-scalar-ir-passes=false"),
+}
+"""Each leaves out passes before the scheduler that save instructions and pay with registers."""
 
 
 @dataclass(frozen=True)
@@ -18,11 +24,19 @@ class Setting:
     post_ra_scheduler: bool = True
     waves: tuple[tuple[str, str], ...] = ()
     """Function names, each with a value for its `amdgpu-waves-per-eu`."""
+    variant: str | None = None
+
+    @property
+    def label(self) -> str:
+        parts = (self.variant, self.strategy, "trackers" * self.trackers, "one more wave" * bool(self.waves))
+        return ", ".join(filter(None, parts)) or "default"
 
     def __post_init__(self) -> None:
         # llc accepts any name in silence.
         if self.strategy is not None and self.strategy not in STRATEGIES:
             raise ValueError(f"LLVM has no scheduling strategy '{self.strategy}'")
+        if self.variant is not None and self.variant not in VARIANTS:
+            raise ValueError(f"wavefit has no variant '{self.variant}'")
 
 
 DEFAULT_SETTING = Setting()

@@ -1,14 +1,11 @@
 """The backend for one of clang's compiles."""
 
-import re
-
+from wavefit.assembly.interface import lost_section
 from wavefit.errors import UnsupportedError
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
 from wavefit.toolchain.llc_backend import LlcBackend
 from wavefit.toolchain.source import Source
 from wavefit.toolchain.tools import Toolchain
-
-_SECTION = re.compile(r'^\t\.section\t(?!\.debug_)"?([^,"\n]+)', re.M)
 
 
 class ClangBackend(LlcBackend):
@@ -18,6 +15,11 @@ class ClangBackend(LlcBackend):
         super().__init__(toolchain, source, flags)
         self._normal = normal
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Clang's own compile has shown them."""
+        return ()
+
     def direct(self, setting: Setting = DEFAULT_SETTING) -> str:
         return self._normal if setting == DEFAULT_SETTING else self._like_clangs(super().direct(setting))
 
@@ -25,7 +27,6 @@ class ClangBackend(LlcBackend):
         return self._like_clangs(super().resume(mir, post_ra_scheduler=post_ra_scheduler, thorough=thorough))
 
     def _like_clangs(self, assembly: str) -> str:
-        """An option of clang's that we do not know must not be lost in silence."""
-        if differing := set(_SECTION.findall(self._normal)) ^ set(_SECTION.findall(assembly)):
-            raise UnsupportedError(f"only one of clang and llc writes the section {min(differing)}")
+        if section := lost_section(self._normal, assembly):
+            raise UnsupportedError(f"only one of clang and llc writes the section {section}")
         return assembly

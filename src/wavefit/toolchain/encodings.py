@@ -16,6 +16,9 @@ from wavefit.toolchain.process import Output
 Rerun = Callable[[str], Output]
 """Runs llc as before, with one more flag."""
 
+_LISTING = "-show-mc-encoding"
+_ALIKE = 0.8  # mending and new labels change a few neighbours
+
 _INSTRUCTION = r"^\t([a-z]\w*(?:[ \t]+[^\s;]+)*)"
 _CODE = re.compile(rf"(?s:;;#ASMSTART.*?;;#ASMEND)|{_INSTRUCTION}", re.M)
 _ENCODED = re.compile(rf"{_INSTRUCTION} *(?:;.*\n +)*?; encoding: \[(.*)\]", re.M)
@@ -23,10 +26,10 @@ _NO_FIXUP = re.compile(r"0x\w\w(?:,0x\w\w)*")
 
 
 class Printings:
-    """The runs of llc that gave assembly. `compile_by_default` makes sure that there is one."""
+    """The runs of llc that gave assembly. `by_default` runs the default compile, which need not have been one."""
 
-    def __init__(self, compile_by_default: Callable[[], object]) -> None:
-        self._compile_by_default = compile_by_default
+    def __init__(self, by_default: Rerun) -> None:
+        self._by_default = by_default
         self._reruns: MutableMapping[str, Rerun] = {}
 
     def add(self, assembly: str, rerun: Rerun) -> None:
@@ -37,10 +40,10 @@ class Printings:
         rerun = self._reruns.get(assembly)
         return rerun("-filetype=obj").data if rerun else None
 
-    def joined(self, other: "Printings") -> "Printings":
-        """The runs of both, later ones too."""
-        both = Printings(self._compile_by_default)
-        both._reruns = ChainMap(self._reruns, other._reruns)
+    def joined(self, *others: "Printings") -> "Printings":
+        """The runs of all, later ones too."""
+        both = Printings(self._by_default)
+        both._reruns = ChainMap(self._reruns, *(each._reruns for each in others))
         return both
 
     def with_encodings(self, edited: str) -> str:
@@ -48,17 +51,22 @@ class Printings:
 
         Each function gets them from the run that it resembles most, since a module may join the kernels of several.
         """
-        self._compile_by_default()
-        whole = _neighbours(edited)
-        runs = sorted(self._reruns, key=lambda assembly: (-len(whole & _neighbours(assembly)), assembly))
-        printed = {assembly: _bodies(assembly) for assembly in runs}
-        listing = cache(lambda assembly: _bodies(self._reruns[assembly]("-show-mc-encoding").text))
-        for function in reversed(function_texts(edited)):
+        printed: defaultdict[str, list[tuple[str, Rerun]]] = defaultdict(list)
+        for assembly, rerun in sorted(self._reruns.items(), key=lambda run: (-len(run[0]), run[0])):
+            for name, body in _bodies(assembly).items():
+                printed[name].append((body, rerun))
+        listing = cache(lambda rerun: _bodies(rerun(_LISTING).text))
+        pieces: list[str] = []
+        end = 0
+        for function in function_texts(edited):
             name, wanted = function.name, _neighbours(function.body)
-            likeness = {run: len(wanted & _neighbours(bodies.get(name, ""))) for run, bodies in printed.items()}
-            body = with_encodings(function.body, listing(max(runs, key=likeness.__getitem__)).get(name, ""))
-            edited = edited[: function.start] + body + edited[function.start + len(function.body) :]
-        return edited
+            likeness = {rerun: len(wanted & _neighbours(body)) for body, rerun in printed[name]}
+            if max(likeness.values(), default=-1) < len(wanted) * _ALIKE:
+                likeness[self._by_default] = len(wanted & _neighbours(listing(self._by_default).get(name, "")))
+            encoded = with_encodings(function.body, listing(max(likeness, key=likeness.__getitem__)).get(name, ""))
+            pieces += edited[end : function.start], encoded
+            end = function.start + len(function.body)
+        return "".join([*pieces, edited[end:]])
 
 
 def with_encodings(assembly: str, listing: str) -> str:
@@ -79,4 +87,4 @@ def _bodies(assembly: str) -> dict[str, str]:
 
 
 def _neighbours(assembly: str) -> set[tuple[str, str]]:
-    return set(pairwise(_CODE.findall(assembly)))
+    return set(pairwise(re.sub(r"\.LBB\d+_", "", each) for each in _CODE.findall(assembly)))

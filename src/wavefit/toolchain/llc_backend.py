@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
-from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
+from wavefit.toolchain.backend import DEFAULT_SETTING, VARIANTS, Setting
 from wavefit.toolchain.encodings import Printings
 from wavefit.toolchain.flags import group_flags, merged
 from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, encode, run_tool
@@ -46,9 +47,11 @@ class LlcBackend:
     def __init__(self, toolchain: Toolchain, source: Source, flags: tuple[str, ...] = ()) -> None:
         self.toolchain, self.source, self.release = toolchain, source, toolchain.release
         self._flags = merged(("-O3", f"-mtriple={source.triple}", f"-mcpu={source.chip}"), group_flags(flags))
-        self.printings = Printings(self._default_compile)
-        self._lock = threading.Lock()
+        self.printings = Printings(lambda flag: self._run(self._input(DEFAULT_SETTING), [*self._start()], flag))
+        self._lock, self._split_lock = threading.Lock(), threading.Lock()
+        self._usual_split = ""
         self._default: _DirectCompile | None = None
+        self._failure: WavefitError | None = None  # of the default compile
         self._lowered_fences: dict[str, str] = {}
 
     @property
@@ -72,6 +75,13 @@ class LlcBackend:
         ).text
 
     def split(self, setting: Setting = DEFAULT_SETTING, *, scheduled: bool) -> str:
+        if setting != DEFAULT_SETTING or not scheduled:
+            return self._split(setting, scheduled)
+        with self._split_lock:
+            self._usual_split = self._usual_split or self._split(setting, scheduled)
+            return self._usual_split
+
+    def _split(self, setting: Setting, scheduled: bool) -> str:
         self._refuse_unsafe_flags()
         text = self._input(setting)
         if self.source.is_mir and not scheduled:
@@ -110,8 +120,14 @@ class LlcBackend:
 
     def _default_compile(self) -> _DirectCompile:
         with self._lock:
+            if self._failure is not None:
+                raise self._failure
             if self._default is None:
-                self._default = self._compile_by_default()
+                try:
+                    self._default = self._compile_by_default()
+                except WavefitError as failure:
+                    self._failure = failure
+                    raise
             return self._default
 
     def _compile_by_default(self) -> _DirectCompile:
@@ -138,14 +154,14 @@ class LlcBackend:
         return max(_LEAST_TIMEOUT, _TIMEOUT_IN_DIRECT_COMPILES * self._default.seconds)
 
     def _llc(self, text: str, flags: Sequence[str], timeout: float) -> Output:
-        # Through pipes, no path can get into the output.
-        def run(*more: str) -> Output:
-            return run_tool([self.toolchain.llc, *merged(self._flags, flags), *more, "-o", "-"], encode(text), timeout)
-
-        output = run()
+        output = self._run(text, flags, timeout=timeout)
         if not any(flag.startswith("-stop-") for flag in flags):
-            self.printings.add(output.text, run)
+            self.printings.add(output.text, partial(self._run, text, flags))
         return output
+
+    def _run(self, text: str, flags: Sequence[str], *more: str, timeout: float = DEFAULT_TIMEOUT) -> Output:
+        # Through pipes, no path can get into the output.
+        return run_tool([self.toolchain.llc, *merged(self._flags, flags), *more, "-o", "-"], encode(text), timeout)
 
     def _refuse_unsafe_flags(self) -> None:
         if any(re.fullmatch(r"--?O=?0", flag) for flag in self._flags):
@@ -159,7 +175,7 @@ def resume_flags(release: Release, *, post_ra_scheduler: bool, thorough: bool) -
 
 
 def setting_flags(setting: Setting, release: Release) -> list[str]:
-    flags = []
+    flags = list(VARIANTS.get(setting.variant or "", ()))
     for name in filter(None, (setting.strategy, "trackers" * setting.trackers)):
         if name not in release.strategy_flags:
             raise ToolFailure(f"{release.name} has no {name}")

@@ -1,9 +1,11 @@
 """The threads that run llc and the search. Neither holds Python's lock, so they use all the cores."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from math import inf
 from typing import TypeVar
 
 from wavefit.toolchain.children import tools_stopped
@@ -26,13 +28,40 @@ def limit_threads(most: int) -> None:
     _most_threads = min(most, _most_threads)
 
 
+class _OneAtATime(Executor):
+    """Runs each task at once, in the caller's thread."""
+
+    def submit(self, task: Callable[..., _Result], /, *arguments: object, **keywords: object) -> Future[_Result]:
+        future: Future[_Result] = Future()
+        try:
+            future.set_result(task(*arguments, **keywords))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+def _pool() -> Executor:
+    has_one_job = _most_threads == 1 or "--jobserver" in os.environ.get("MAKEFLAGS", "")  # as `make -j` counts
+    return _OneAtATime() if has_one_job else ThreadPoolExecutor(min(core_count(), _most_threads))
+
+
 class Workers:
-    def __init__(self, progress: Progress | None) -> None:
+    def __init__(self, progress: Progress | None, seconds: float = inf) -> None:
+        self._deadline, self.was_late = time.monotonic() + seconds, False
         # Apart, so that a search never queues behind compiles that nothing waits for yet.
-        self._compiles, self._searches = (ThreadPoolExecutor(min(core_count(), _most_threads)) for _ in range(2))
+        self._compiles, self._searches = _pool(), _pool()
         self._progress = progress
         self._tasks: list[Future[object]] = []
         self._activity = ""
+
+    @property
+    def has_threads(self) -> bool:
+        return not isinstance(self._compiles, _OneAtATime)
+
+    def is_late(self) -> bool:
+        """Ask only before work that would then be left out."""
+        self.was_late = time.monotonic() >= self._deadline
+        return self.was_late
 
     def announce(self, activity: str) -> None:
         self._activity = activity
@@ -60,9 +89,9 @@ class Workers:
 
 
 @contextmanager
-def running_workers(progress: Progress | None) -> Iterator[Workers]:
+def running_workers(progress: Progress | None, seconds: float = inf) -> Iterator[Workers]:
     """No thread and no llc outlives the block."""
-    workers = Workers(progress)
+    workers = Workers(progress, seconds)
     try:
         yield workers
     except KeyboardInterrupt:

@@ -6,8 +6,9 @@ from functools import partial
 
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
+from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome, outcome_with
-from wavefit.optimize.pipeline import CompileJob, optimize
+from wavefit.optimize.pipeline import optimize
 from wavefit.options import Effort, Options
 from wavefit.toolchain.workers import Progress
 from wavefit.tuning.offers import code_digest, eligible, label_of, subject_of

@@ -2,7 +2,8 @@
 
 from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
-from wavefit.optimize.candidate import CandidateBuild, Proposal
+from wavefit.mir.parser import parse_module
+from wavefit.optimize.candidate import CandidateBuild, Proposal, SearchOrigin
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.stages.llvm_settings import llvm_proposal
 from wavefit.toolchain.backend import DEFAULT_SETTING, Setting
@@ -14,6 +15,8 @@ def schedule_of(candidate: CandidateBuild, base: Module | None) -> SavedSchedule
     """`base` is LLVM's default schedule."""
     if candidate.mir is None or base is None:
         return SavedSchedule(candidate.setting or DEFAULT_SETTING)
+    origin = candidate.origin
+    base = origin.module if origin else base
     functions = tuple(
         SavedFunction(
             name,
@@ -24,7 +27,7 @@ def schedule_of(candidate: CandidateBuild, base: Module | None) -> SavedSchedule
         )
         for name, each in candidate.proposals.items()
     )
-    return SavedSchedule(None, functions, candidate.post_ra_scheduler)
+    return SavedSchedule(None, functions, candidate.post_ra_scheduler, origin.setting if origin else None)
 
 
 def enter_saved(label: str, schedule: SavedSchedule, contest: Contest, base: Module | None) -> None:
@@ -35,8 +38,12 @@ def enter_saved(label: str, schedule: SavedSchedule, contest: Contest, base: Mod
     elif base is not None:
         splits: dict[Setting, Module] = {}
         try:
-            found = [_proposal(each, contest, base, splits) for each in schedule.functions]
-            contest.enter_proposals(base, list(filter(None, found)), post_ra_scheduler=schedule.post_ra_scheduler)
+            if schedule.origin:
+                base = parse_module(contest.backend.split(schedule.origin, scheduled=True))
+            own = contest.afresh(SearchOrigin(schedule.origin, base) if schedule.origin else None)
+            found = [_proposal(each, own, base, splits) for each in schedule.functions]
+            own.enter_proposals(base, list(filter(None, found)), post_ra_scheduler=schedule.post_ra_scheduler)
+            contest.adopt(own)
         except WavefitError as error:
             contest.drop(label, str(error))
 

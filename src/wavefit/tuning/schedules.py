@@ -26,6 +26,7 @@ class SavedSchedule:
     setting: Setting | None = None  # where LLVM compiled the module in one go
     functions: tuple[SavedFunction, ...] = ()  # or else those that differ from LLVM's default
     post_ra_scheduler: bool = True
+    origin: Setting | None = None  # of the code that the edits apply to, if that is not the default
 
 
 def schedule_json(schedule: SavedSchedule) -> dict[str, Any]:
@@ -41,14 +42,16 @@ def schedule_json(schedule: SavedSchedule) -> dict[str, Any]:
         }
         for each in schedule.functions
     ]
-    return {"functions": functions, "post_ra_scheduler": schedule.post_ra_scheduler}
+    origin = {"origin": _setting_json(schedule.origin)} if schedule.origin else {}
+    return {"functions": functions, "post_ra_scheduler": schedule.post_ra_scheduler, **origin}
 
 
 def read_schedule(table: dict[str, Any]) -> SavedSchedule:
     if "llvm" in table:
         return SavedSchedule(_setting(field(table, "llvm", dict)))
     functions = tuple(map(_function, field(table, "functions", list)))
-    return SavedSchedule(None, functions, field(table, "post_ra_scheduler", bool))
+    origin = _setting(field(table, "origin", dict)) if "origin" in table else None
+    return SavedSchedule(None, functions, field(table, "post_ra_scheduler", bool), origin)
 
 
 def _function(table: Any) -> SavedFunction:
@@ -64,6 +67,7 @@ def _setting_json(setting: Setting) -> dict[str, Any]:
         "trackers": setting.trackers,
         "post_ra_scheduler": setting.post_ra_scheduler,
         "waves": dict(setting.waves),
+        "variant": setting.variant or "",
     }
 
 
@@ -74,6 +78,7 @@ def _setting(table: dict[str, Any]) -> Setting:
         field(table, "trackers", bool),
         field(table, "post_ra_scheduler", bool),
         tuple((name, _budget("amdgpu-waves-per-eu", field(waves, name, str))) for name in waves),
+        field(table, "variant", str) or None,
     )
 
 

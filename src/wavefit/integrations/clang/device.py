@@ -36,7 +36,7 @@ def device_request(command: Command, config: Config, warn: Callable[[str], None]
 def module_request(
     source: Source, toolchain: Toolchain, flags: tuple[str, ...], config: Config, normal: str
 ) -> Request:
-    options = with_kernel_options(Options(), config, source.text, toolchain)
+    options = with_kernel_options(Options(reports_all=False), config, source.text, toolchain)
     if excluded := bool(options.kernels) and all(kernel.excluded for kernel in options.kernels):
         log(source.name, f"{source.chip} is left to clang: all its kernels are excluded")
     data, choices, profile = encode(source.text), config.saved_choices, config.measured

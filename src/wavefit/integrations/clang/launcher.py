@@ -18,6 +18,7 @@ from wavefit.errors import UnsupportedError, WavefitError, describe
 from wavefit.integrations.clang.ccache import is_ccache, swapped_order
 from wavefit.integrations.clang.jobs import Command, final_outputs, logging_environment, read_commands
 from wavefit.integrations.clang.linking import link_again
+from wavefit.integrations.closing import signs_of_life
 from wavefit.integrations.ledger import once_in_a_run, run_id, skipped
 from wavefit.integrations.log import log, warn_once
 from wavefit.toolchain.children import child, scratch_folder
@@ -73,10 +74,11 @@ def _improve(command: Sequence[str], named_config: Path | None, scratch: Path) -
         _refuse_what_cannot_be_replayed(commands, sources)
         config = load_config(config_path(named_config, *(Path(each).parent for each in sources[:1]), Path.cwd()))
         _ = config.saved_choices  # a bad file gets a warning, as a bad wavefit.toml does
-        if any(each.makes_gpu_code for each in commands):
-            _warn(run_isolated(partial(_replay, commands, config, scratch), Interpreter()))
-        else:
-            _warn(link_again(command, commands, config, scratch))
+        with signs_of_life(subject):
+            if any(each.makes_gpu_code for each in commands):
+                _warn(run_isolated(partial(_replay, commands, config, scratch), Interpreter()))
+            else:
+                _warn(link_again(command, commands, config, scratch))
     except UnsupportedError as error:
         _warn(skipped(subject, str(error)))
     except Exception as error:
@@ -111,7 +113,9 @@ def _refuse_what_cannot_be_replayed(commands: Sequence[Command], sources: Sequen
 def _replay(commands: Sequence[Command], config: Config, scratch: Path) -> list[str]:
     """Runs in the worker, which alone loads the scheduler. It gives back the warnings for the user."""
     from wavefit.integrations.clang.replay import replay
+    from wavefit.toolchain.workers import limit_threads
 
+    limit_threads(1)  # the build tool shares out the cores
     warnings: list[str] = []
     replay(commands, config, scratch, warnings.append)
     return warnings

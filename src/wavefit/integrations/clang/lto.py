@@ -25,6 +25,7 @@ from wavefit.toolchain.children import clean_up_on_signals, scratch_folder
 from wavefit.toolchain.process import decode
 from wavefit.toolchain.source import load_ir
 from wavefit.toolchain.suffixes import BITCODE_MAGIC
+from wavefit.toolchain.workers import limit_threads
 
 _SUBJECT = "the device link"
 # What lld tells its code generator in every link.
@@ -37,6 +38,7 @@ _REFUSED = re.compile(
 def main() -> None:
     scratch, command = Path(sys.argv[1]), Command(tuple(sys.argv[2:]))
     clean_up_on_signals()
+    limit_threads(1)  # the build tool shares out the cores
     warnings: list[str] = []
     with scratch_folder() as folder:
         saving = folder / "normal"

@@ -13,7 +13,7 @@ from wavefit.optimize.stages.stage_input import StageInput
 def enter_exact(given: StageInput) -> None:
     """Without OR-Tools there is no proof but the bounds', and none is claimed."""
     contest, base = given.contest, given.base
-    searched_kernels = [kernel for kernel in contest.kernels if kernel.name in contest.starts]
+    searched_kernels = [kernel for kernel in contest.searched_kernels if kernel.name in contest.starts]
     efforts = [(kernel, ALLOWANCES[contest.options.for_kernel(kernel.name).effort]) for kernel in searched_kernels]
     budgets = [(kernel, allowance.solver_work) for kernel, allowance in efforts if allowance.solver_work]
     if not budgets or find_spec("ortools") is None:

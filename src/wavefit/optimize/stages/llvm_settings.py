@@ -1,7 +1,5 @@
 """The candidates that LLVM makes by itself."""
 
-from collections.abc import Iterator, Sequence
-
 from wavefit.checker.check import is_same_ir
 from wavefit.efforts import ALLOWANCES
 from wavefit.errors import WavefitError
@@ -20,14 +18,15 @@ def llvm_strategies(options: Options, release: Release) -> list[str]:
     return [each for each in ALLOWANCES[options.effort].llvm_strategies if each in release.strategy_flags]
 
 
-def llvm_settings(kernels: Sequence[Kernel], options: Options, release: Release) -> Iterator[tuple[str, Setting]]:
-    """Each with its label."""
-    for strategy in llvm_strategies(options, release):
-        yield f"llvm: {strategy}", Setting(strategy)
+def enter_llvm_settings(contest: Contest) -> None:
+    options, release = contest.options, contest.backend.release
+    settings = [Setting(strategy) for strategy in llvm_strategies(options, release)]
     if options.effort is not Effort.FAST and "trackers" in release.strategy_flags:
-        yield "llvm: trackers", Setting(trackers=True)
-    if requests := tuple((kernel.name, request) for kernel in kernels if (request := one_more_wave(kernel))):
-        yield "llvm: one more wave", Setting(waves=requests)
+        settings.append(Setting(trackers=True))
+    if requests := tuple((each.name, request) for each in contest.kernels if (request := one_more_wave(each))):
+        settings.append(Setting(waves=requests))
+    for setting in settings:
+        contest.enter_setting(f"llvm: {setting.label}", setting)
 
 
 def one_more_wave(kernel: Kernel) -> str | None:

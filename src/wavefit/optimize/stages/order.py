@@ -6,7 +6,7 @@ from wavefit.optimize.stages.callees import enter_callees
 from wavefit.optimize.stages.exact import enter_exact
 from wavefit.optimize.stages.merge import enter_merged
 from wavefit.optimize.stages.polish import enter_polished
-from wavefit.optimize.stages.search import enter_own_candidates
+from wavefit.optimize.stages.search import enter_own_candidates, enter_with_post_ra_scheduler
 from wavefit.optimize.stages.stage_input import StageInput
 from wavefit.optimize.stages.strategies import StrategyRun
 
@@ -18,6 +18,7 @@ def _enter_listed(given: StageInput) -> None:
 STAGES: Sequence[Callable[[StageInput], None]] = (
     _enter_listed,
     enter_own_candidates,
+    enter_with_post_ra_scheduler,
     enter_merged,
     enter_polished,
     enter_exact,

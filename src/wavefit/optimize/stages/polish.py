@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
-from wavefit.efforts import ALLOWANCES
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import levels
@@ -28,7 +27,9 @@ def enter_polished(given: StageInput) -> None:
 
 def _enter(given: StageInput, chosen: Pass) -> None:
     contest, base = given.contest, given.base
-    kernels = [kernel for kernel in contest.kernels if chosen.suits(kernel.target, given.start.function(kernel.name))]
+    kernels = [
+        kernel for kernel in contest.searched_kernels if chosen.suits(kernel.target, given.start.function(kernel.name))
+    ]
     if not kernels:
         return
     winner = contest.winner()
@@ -45,7 +46,7 @@ def _tries(
     given: StageInput, chosen: Pass, kernel: Kernel, best: Proposal | None, figures: KernelFigures
 ) -> Iterator[Proposal]:
     """Each leaves more registers unused than the one before, which gives the allocator more choice."""
-    options, target = given.contest.options, kernel.target
+    target = kernel.target
     best = best or Proposal("", given.start.function(kernel.name))
     level = [level for level in levels(kernel) if level.llvm_waves <= figures.llvm_waves][-1]
     crowd, analysis = level.crowd, FunctionAnalysis(best.function, given.start.ir)
@@ -58,8 +59,9 @@ def _tries(
     schedule = tuner.survey(analysis.derive(result.function))
     if (schedule.clocks(crowd) - schedule.room(crowd)) * _WORTH_A_COMPILE > before.clocks(crowd):
         return
-    steps = ALLOWANCES[options.effort].steps(len(schedule)) // 3
-    label, notes = f"wavefit: {level.label}, {chosen.label}", (*best.notes, *result.notes, *result.savings.notes())
+    steps = given.contest.allowance(kernel).steps(len(schedule)) // 3
+    origin = best.label if best.label and best.ours else f"wavefit: {level.label}"
+    label, notes = f"{origin}, {chosen.label}", (*best.notes, *result.notes, *result.savings.notes())
     first_limit = max(budget.vgprs * 7 // 8, before.peak.vgprs)
     for limit in (first_limit, first_limit * 7 // 8):
         limits = budget._replace(vgprs=limit)

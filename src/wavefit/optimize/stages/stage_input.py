@@ -18,5 +18,5 @@ class StageInput:
     workers: Workers
 
     def tuner(self, target: Target, workload: Workload = UNKNOWN_WORKLOAD, *, keep_pairs: bool = False) -> Tuner:
-        keep_clusters = self.contest.options.keep_clusters
-        return Tuner(target, workload, keep_clusters=keep_clusters, keep_pairs=keep_pairs, run_jobs=self.workers.search)
+        clusters, search, is_late = self.contest.options.keep_clusters, self.workers.search, self.workers.is_late
+        return Tuner(target, workload, keep_clusters=clusters, keep_pairs=keep_pairs, run_jobs=search, is_late=is_late)

@@ -41,8 +41,10 @@ class Tuner:
         keep_clusters: bool = True,
         keep_pairs: bool = False,
         run_jobs: RunJobs = _one_by_one,
+        is_late: Callable[[], bool] = bool,
     ) -> None:
         self._target, self._workload, self._run_jobs = target, workload, run_jobs
+        self._is_late = is_late
         self._glue = Glue(keep_clusters, keep_pairs)
         slot = issue_clocks(target)
         self._for_registers = Weights(
@@ -148,6 +150,8 @@ class Tuner:
     ) -> Schedule:
         def job(part: TraceOrder, share: float) -> SearchJob:
             def run() -> TraceOrder:
+                if self._is_late():
+                    return part
                 problem, order = part.trace.problem, part.order.copy()
                 allowed = min(int(steps * share / sum(shares)), _MOST_STEPS_PER_NODE * len(order))
                 own = limits.max(part.peak) if keep_excess else limits

@@ -1,0 +1,93 @@
+"""Scheduling a module kernel by kernel, so that LLVM finishes only those that may gain, and each only for itself."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from wavefit.assembly.interface import interface_difference, lost_section
+from wavefit.assembly.splicing import self_contained_kernels, with_kernel_codes
+from wavefit.errors import UnsupportedError, WavefitError
+from wavefit.ir.parts import ModuleParts
+from wavefit.mir.module import Module
+from wavefit.mir.parser import parse_module
+from wavefit.optimize.contest import Contest
+from wavefit.optimize.job import CompileJob
+from wavefit.optimize.outcome import Outcome, outcome_with
+from wavefit.optimize.pipeline import LATE_WARNING, launch_warnings, open_contest, optimize, survey_unsearched, triage
+from wavefit.optimize.triage import NoSearch
+from wavefit.options import Options
+from wavefit.target.tables import tables_selected
+from wavefit.toolchain.backend import Backend
+from wavefit.toolchain.kernel_backend import KernelBackend
+from wavefit.toolchain.workers import Progress, running_workers
+
+
+def scheduled_by_kernel(
+    job: CompileJob, options: Options, open_backend: Callable[[str], Backend], progress: Progress | None
+) -> Outcome | None:
+    """None if its kernels have to be compiled together. `open_backend` compiles other IR as the job's backend would."""
+    direct, deadline = job.backend.direct(), time.monotonic() + options.time_limits.file
+    if "amdhsa.printf" in direct:  # formats are numbered through the whole module
+        return None
+    try:
+        with tables_selected(job.backend.release.tables), running_workers(progress) as workers:
+            whole = open_contest(job, direct, options, workers)
+            triage(whole, workers)
+            split = _split_for_the_report(whole) if options.reports_all else None
+    except UnsupportedError:
+        return None
+    # Those that spill come first, in case the time runs out.
+    wanted = [each.name for each in whole.searched_kernels]
+    wanted.sort(key=lambda name: -whole.direct.figures[name].spill_traffic)
+    codes = self_contained_kernels(whole.direct.assembly)
+    if not codes.keys() >= set(wanted):
+        return None
+    parts, outcomes, warnings = ModuleParts(job.ir, whole.direct.figures.keys()), {}, []
+    for done, name in enumerate(wanted):
+        if (left := deadline - time.monotonic()) <= 0:
+            whole.prospects[name] = NoSearch.LATE
+            warnings.append(LATE_WARNING)
+            continue
+        if progress:
+            progress(f"kernel {done + 1} of {len(wanted)}", done, len(wanted) - 1)
+        own = replace(options.for_kernel(name), kernels=(), time_limits=replace(options.time_limits, file=left))
+        try:
+            backend = KernelBackend(open_backend(ir := parts.only(name)), name, codes[name])
+            outcomes[name] = optimize(replace(job, backend=backend, ir=ir), own)
+        except WavefitError as error:
+            warnings.append(f"{name} keeps LLVM's code: {error}")
+    return _joined(whole, split, outcomes, warnings)
+
+
+def _split_for_the_report(whole: Contest) -> Module | None:
+    if len(whole.searched_kernels) < len(whole.kernels):
+        with suppress(WavefitError):
+            survey_unsearched(whole, split := parse_module(whole.backend.split(scheduled=True)))
+            return split
+    return None
+
+
+def _joined(
+    whole: Contest, split: Module | None, outcomes: Mapping[str, Outcome], warnings: Sequence[str]
+) -> Outcome | None:
+    found = {name: self_contained_kernels(each.assembly).get(name) for name, each in outcomes.items()}
+    changed = {name: code for name, code in found.items() if code is not None}
+    direct = whole.direct.assembly
+    assembly, taken = with_kernel_codes(direct, changed)
+    if taken != outcomes.keys() or (
+        assembly != direct and (interface_difference(direct, assembly) or lost_section(direct, assembly))
+    ):
+        return None
+    early = [*whole.backend.warnings, *whole.warnings, *launch_warnings(whole.kernels, whole.options)]
+    late = [each for outcome in outcomes.values() for each in outcome.warnings]
+    joined = outcome_with(whole, whole.direct, split, list(dict.fromkeys([*early, *late, *warnings])))
+    own = {name: each for name in outcomes for each in outcomes[name].kernels if each.kernel.name == name}
+    printings = [each.printings for each in outcomes.values() if each.printings]
+    return replace(
+        joined,
+        assembly=assembly,
+        kernels=[own.get(each.kernel.name, each) for each in joined.kernels],
+        dropped=[each for outcome in outcomes.values() for each in outcome.dropped],
+        printings=joined.printings and joined.printings.joined(*printings),
+    )

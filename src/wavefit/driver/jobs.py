@@ -1,0 +1,47 @@
+"""The backend that suits a request."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from wavefit.driver.request import MIR_SUFFIX, Request
+from wavefit.ir.module import kernel_names
+from wavefit.mir.parser import parse_module
+from wavefit.optimize.job import CompileJob
+from wavefit.toolchain.backend import Backend
+from wavefit.toolchain.clang_backend import ClangBackend
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.process import decode, encode
+from wavefit.toolchain.source import load_ir, load_mir
+from wavefit.toolchain.triton_backend import TritonBackend
+from wavefit.toolchain.triton_llvm import TritonLlvm
+from wavefit.toolchain.workers import running_workers
+
+
+def open_job(request: Request) -> CompileJob:
+    toolchain, flags, normal = request.toolchain, request.flags, request.normal
+    if isinstance(toolchain, TritonLlvm):
+        assert normal is not None
+        ir = decode(request.data)
+        return CompileJob(TritonBackend(toolchain, ir, normal), ir, profile=request.profile)
+    is_mir = request.suffix == MIR_SUFFIX
+    source = (load_mir if is_mir else load_ir)(request.data, request.name, toolchain, request.chip)
+    backend = LlcBackend(toolchain, source, flags) if normal is None else ClangBackend(toolchain, source, flags, normal)
+    return CompileJob(backend, parse_module(source.text).ir if is_mir else source.text, flags, is_mir, request.profile)
+
+
+def backend_for(request: Request, ir: str) -> Backend:
+    """It compiles other IR as the request's own would be."""
+    return open_job(replace(request, data=encode(ir), normal=None)).backend
+
+
+@contextmanager
+def head_start(request: Request) -> Iterator[CompileJob]:
+    """LLVM works while the caller loads the rest of wavefit. The backend keeps the result, or the failure."""
+    job = open_job(request)
+    with running_workers(None) as workers:
+        if request.normal is None and workers.has_threads:
+            workers.start(job.backend.direct)
+            if not request.llvm_only and not request.options.listing.strategy and len(kernel_names(job.ir)) == 1:
+                workers.start(lambda: job.backend.split(scheduled=True))
+        yield job

@@ -1,0 +1,19 @@
+"""What the pipeline is given. It loads little, so that llc can start before the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from wavefit.toolchain.backend import Backend
+
+if TYPE_CHECKING:
+    from wavefit.timing.profile import Profile
+
+
+@dataclass(frozen=True)
+class CompileJob:
+    backend: Backend
+    ir: str  # for MIR, the IR that it embeds
+    flags: Sequence[str] = ()  # those that the backend gives to LLVM
+    is_mir: bool = False  # the input is MIR, and so the result must be
+    profile: "Profile | None" = None

@@ -1,0 +1,93 @@
+"""Tells from the user's own finished code which kernels are worth a search, and how long a one."""
+
+from enum import Enum
+from math import inf
+
+from wavefit.assembly.model import AsmFunction
+from wavefit.efforts import ALLOWANCES
+from wavefit.kernel.figures import KernelFigures, kernel_trips, reached_functions
+from wavefit.kernel.launch import Kernel
+from wavefit.kernel.wave_targets import levels
+from wavefit.options import Effort, Options
+from wavefit.scheduler.dual_issue.halves import has_dual_issue
+from wavefit.timing.headroom import lone_clocks
+from wavefit.timing.machine import Machine, Unit
+from wavefit.timing.sharing import Residency
+from wavefit.timing.trips import Trip
+
+_REACHABLE_LEVELS = 2
+_ALLOCATORS_MOVES = ("v_accvgpr", "v_writelane")
+_NEGLIGIBLE = 0.005  # of the time: no order is sought for less
+
+
+class NoSearch(Enum):
+    EXCLUDED = "it is excluded"
+    NO_SPILLS = "it does not spill"
+    NO_PROSPECTS = "it has nothing to gain"
+    LITTLE_PROSPECTS = "it has too little to gain"
+    LATE = "the time was up"
+
+
+def prospect(
+    kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, options: Options
+) -> float | NoSearch:
+    """The speedup to hope for, which is infinite where the search has other aims."""
+    effort = options.for_kernel(kernel.name).effort
+    if options.excludes(kernel.name):
+        return NoSearch.EXCLUDED
+    if direct.resources.vgpr_spills or direct.spill_traffic:
+        return inf
+    if effort is Effort.SPILLS:
+        return NoSearch.NO_SPILLS
+    if options.tries_all or options.listing.trace or effort is Effort.MAX:
+        return inf
+    hope = forecast(kernel, functions, direct, ALLOWANCES[effort].least_prospect)
+    if hope < 1 + _NEGLIGIBLE:
+        return NoSearch.NO_PROSPECTS
+    return NoSearch.LITTLE_PROSPECTS if hope < ALLOWANCES[effort].least_prospect else hope
+
+
+def forecast(kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, wanted: float) -> float:
+    """From a better order, or from that and more waves. Where the busiest unit rules out `wanted`, that bound."""
+    machine, crowd, pairs = kernel.machine, kernel.crowd(direct.llvm_waves), has_dual_issue(kernel.target)
+    measured = kernel.expected if kernel.expected and kernel.expected.measured else None
+    by_function = kernel_trips(
+        kernel, reached_functions(functions[kernel.name], functions), direct.llvm_waves, measured
+    )
+    trips = [(trip, *_busiest(trip, machine, pairs)) for own in by_function.values() for trip in own]
+    now = sum(trip.clocks.expected * trip.weight for trip, _, _ in trips)
+    if (bound := now / max(sum(least * trip.weight for trip, _, least in trips), 1)) < wanted:
+        return bound
+    fuller = [each.crowd for each in levels(kernel) if each.llvm_waves > direct.llvm_waves][:_REACHABLE_LEVELS]
+    hopes = [_hopes(trip, machine, busy, least, [crowd, *fuller], now) for trip, busy, least in trips]
+    return max(now / max(min(map(sum, zip(*hopes, strict=True))), 1), 1 + _NEGLIGIBLE)
+
+
+def _hopes(
+    trip: Trip, machine: Machine, busy: float, least: float, crowds: list[Residency], whole: float
+) -> list[float]:
+    """Its clocks at best, for each number of waves."""
+    now = trip.clocks.expected
+    if (now - least) * trip.weight <= whole * _NEGLIGIBLE:
+        return [min(least, now) * trip.weight] * len(crowds)
+    lone = lone_clocks(trip, machine)
+    before = max(lone.in_order, busy, 1)
+    after = max(min(lone.at_best, before) - (busy - least), least, 1)
+    shared = [each.clocks(after, max(least, 1)) / crowds[0].clocks(before, max(busy, 1)) for each in crowds]
+    # Other waves hide fewer stalls than the formula says, so a lone wave's gain counts for half.
+    shared[0] = (shared[0] * after / before) ** 0.5
+    return [max(now * share, min(least, now)) * trip.weight for share in shared]
+
+
+def _busiest(trip: Trip, machine: Machine, pairs: bool) -> tuple[float, float]:
+    """The work of its busiest unit: as it is, and without the allocator's moves and with all paired that might pair."""
+    busy, least = [0.0] * len(Unit), [0.0] * len(Unit)
+    for instruction, step, share in zip(trip.instructions, trip.steps, trip.shares, strict=True):
+        cost, name = step.cost, instruction.mnemonic
+        work = share * cost.busy
+        if Unit.LDS in cost.units:  # a write's time at the port can pass beside the service of others
+            work = share * cost.moved_bytes * machine.target.simds / machine.lds_bytes_per_clock
+        may_pair = pairs and cost.busy == 1 and name.startswith("v_") and not name.startswith("v_dual")
+        busy[cost.units[0]] += work
+        least[cost.units[0]] += 0 if name.startswith(_ALLOCATORS_MOVES) else work / (1 + may_pair)
+    return max(busy), max(least)

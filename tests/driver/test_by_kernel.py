@@ -1,0 +1,50 @@
+"""A module of several kernels costs only what those with something to gain need."""
+
+import re
+
+import pytest
+from support.kernels import from_opencl, gemm
+from support.llc import llc
+
+import wavefit
+from wavefit.assembly.interface import interface_difference
+from wavefit.assembly.splicing import self_contained_kernels
+from wavefit.ir.module import kernel_names
+from wavefit.ir.parts import ModuleParts
+from wavefit.toolchain.emit import emit
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.tools import find_toolchain
+
+PLAIN = "kernel void plain(global int *p, int n) { if (n) p[0] = 1; }\n"
+LAUNCH = {"dynamic_lds": 65536, "effort": "fast", "cache": False}
+
+
+@pytest.fixture(scope="module")
+def ir():
+    second = gemm("second")
+    return from_opencl(PLAIN + gemm() + second[second.index("__attribute__((reqd") :], "gfx942")
+
+
+def test_each_kernel_is_finished_alone_and_the_others_keep_their_code(ir, monkeypatch):
+    resumed, resume = [], LlcBackend.resume
+
+    def noting(backend, mir, **keywords):
+        resumed.append(re.findall(r"^name: +(\w+)", mir, re.M))
+        return resume(backend, mir, **keywords)
+
+    monkeypatch.setattr(LlcBackend, "resume", noting)
+    result, direct = wavefit.compile(ir, **LAUNCH), llc(ir, "gfx942")
+    assert {tuple(each) for each in resumed} == {("gemm",), ("second",)}
+    assert [each.winner.startswith("wavefit") for each in result.kernels] == [False, True, True]
+    assert result.report["kernels"][0]["notes"] == ["Not searched: it has too little to gain."]
+    assert all(each["bounds"] and each["reserved"] for each in result.report["kernels"])
+    assert self_contained_kernels(result.text)["plain"] == self_contained_kernels(direct)["plain"]
+    assert interface_difference(direct, result.text) is None
+    assert {*re.findall(r"BB(\d+)_", self_contained_kernels(result.text)["second"].text)} == {"2"}
+    assert wavefit.compile(ir, format="o", **LAUNCH).data == emit(find_toolchain(), result.text, "gfx942", ".o")
+
+
+def test_a_kernel_that_something_names_stays_in_each_part(ir):
+    named = f"{ir}@table = addrspace(1) global ptr @plain\n"
+    part = ModuleParts(named, kernel_names(named)).only("second")
+    assert kernel_names(part) == ["plain", "second"] and "second.kd" in llc(part, "gfx942")
