@@ -180,7 +180,7 @@ def test_a_bug_gives_the_normal_result_and_one_warning(planted_bug, monkeypatch,
     assert compile_for("gfx942", *TINY).asm["hsaco"] == normal.asm["hsaco"]
     compile_for("gfx950", *TINY)
     (warning,) = capfd.readouterr().err.splitlines()
-    assert warning.startswith("wavefit: warning: wavefit failed, so Triton's normal result is used")
+    assert re.match("wavefit: warning: (wavefit failed, so Triton's normal|this is LLVM's own) result", warning)
 
 
 def test_a_kernel_that_is_too_large_to_launch_is_left_for_triton_to_refuse(capfd, build_log):

@@ -9,6 +9,7 @@ from typing import Any
 
 from wavefit.driver.config import load_config
 from wavefit.driver.isolation import Interpreter
+from wavefit.integrations.closing import SPEAKER_VARIABLE
 from wavefit.integrations.ledger import RUN_VARIABLE, new_run_id
 from wavefit.integrations.log import LOG_VARIABLE, log_path
 from wavefit.integrations.triton import hook, inductor
@@ -39,6 +40,8 @@ def enable_everywhere(config: Path | None, overrides: dict[str, Any]) -> None:
 
 def disable_everywhere() -> None:
     hook.uninstall()
+    if os.environ.get(SPEAKER_VARIABLE) == str(os.getpid()):
+        del os.environ[SPEAKER_VARIABLE]
     if os.environ.pop(_SETTINGS_VARIABLE, None) is None:
         return
     sys.path[:] = [folder for folder in sys.path if folder != _STARTUP]

@@ -14,6 +14,8 @@ from wavefit.errors import describe
 from wavefit.integrations.closing import print_summary_at_exit
 from wavefit.integrations.log import warn_once
 from wavefit.integrations.pick_run import TRIAL_VARIABLE
+from wavefit.integrations.triton import autotuning
+from wavefit.integrations.triton.autotuning import Treatment
 from wavefit.integrations.triton.stage import scheduled
 from wavefit.toolchain.releases import TRITON_RELEASES, triton_release
 
@@ -29,17 +31,19 @@ class _Hook:
     retired: bool = False  # another hook may still call this one
 
     def __call__(self, *arguments: Any) -> Any:
+        how = Treatment.UNTOUCHED if self.retired else autotuning.treatment()
         if not arguments:
             key, digest = self.previous() if self.previous else ("", "")
-            return (key, digest) if self.retired else (key + self.key, f"{digest}{self.key}")
+            return (key, digest) if how is Treatment.UNTOUCHED else (key + self.key + how, f"{digest}{self.key}{how}")
         backend, stages, options = arguments[:3]
         # Ours goes first, so that a hook which wraps the stage wraps ours too, and keeps its effect.
-        if not self.retired and backend.target.backend == "hip" and "amdgcn" in stages:
-            stages["amdgcn"] = self._wrapped(stages["amdgcn"], options)
+        if how is not Treatment.UNTOUCHED and backend.target.backend == "hip" and "amdgcn" in stages:
+            stages["amdgcn"] = self._wrapped(stages["amdgcn"], options, how)
         return self.previous(*arguments) if self.previous else None
 
-    def _wrapped(self, stage: Callable[[str, dict[str, Any]], str], options: Any) -> Callable[..., str]:
-        return lambda ir, metadata: scheduled(ir, stage(ir, metadata), metadata, options, self.config, self.host)
+    def _wrapped(self, stage: Callable[[str, dict[str, Any]], str], options: Any, how: Treatment) -> Callable[..., str]:
+        config = self.config.overridden(exclude="*") if how is Treatment.PROVED else self.config
+        return lambda ir, metadata: scheduled(ir, stage(ir, metadata), metadata, options, config, self.host)
 
 
 _lock = threading.RLock()
@@ -58,6 +62,9 @@ def install(config: Config, host: Interpreter) -> bool:
         _retire()
         _put_in_front(_Hook(config, host, key))
         _watch_compiles()
+        autotuning.uninstall()
+        if not (config.choices or os.environ.get(TRIAL_VARIABLE)):  # there the user's own benchmark decides
+            autotuning.install()
     print_summary_at_exit()
     return True
 
@@ -67,6 +74,7 @@ def uninstall() -> None:
     with _lock:
         switched_off = True
         _retire()
+        autotuning.uninstall()
         if _parse_options is not None:
             from triton.backends.amd.compiler import HIPBackend
 
@@ -75,7 +83,7 @@ def uninstall() -> None:
 
 def cache_key(config: Config) -> str:
     choices = config.saved_choices, os.environ.get(TRIAL_VARIABLE)  # each run of `wavefit pick` has to compile
-    return f"wavefit-{key_of(config.include, config.exclude, config.rules, choices, config.measured)}"
+    return f"wavefit-{key_of(config.include, config.exclude, config.rules, config.opt_ins, choices, config.measured)}"
 
 
 def why_unsupported() -> str | None:

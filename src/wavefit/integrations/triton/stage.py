@@ -3,6 +3,7 @@
 import os
 import sys
 import traceback
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from wavefit.driver.isolation import Interpreter, run_isolated
 from wavefit.driver.request import Request
 from wavefit.errors import UnsupportedError, WavefitError, describe
 from wavefit.integrations.building import built
+from wavefit.integrations.closing import signs_of_life
 from wavefit.integrations.ledger import once_in_a_run, skipped
 from wavefit.integrations.log import log, warn_once
 from wavefit.options import Options
@@ -27,7 +29,8 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
     configuration, assembly = _configuration(options), normal
     try:
         request = triton_request(subject, ir, normal, metadata, options, config)
-        result, warnings = run_isolated(partial(built, request, configuration), host)
+        with signs_of_life(subject):
+            result, warnings = run_isolated(partial(built, request, configuration), host)
         assembly = _accepted(decode(result.data), options) if result.data else normal
         if not request.llvm_only:
             metadata["wavefit"] = result.summary
@@ -58,7 +61,8 @@ def triton_request(name: str, ir: str, normal: str, metadata: dict[str, Any], op
         log(name, "left to Triton: it is excluded")
     _refuse_debugging_modes()
     check_size(ir, "it")
-    ours = Options(metadata.get("shared") or 0, metadata["num_warps"] * options.warp_size, (wanted or Options()).effort)
+    launch = {"dynamic_lds": metadata.get("shared") or 0, "group_size": metadata["num_warps"] * options.warp_size}
+    ours = replace(wanted or Options(), **launch)
     llvm = TritonLlvm(**_llvm_fields(options))
     choices, profile = config.saved_choices, config.measured
     return Request(encode(ir), name, ".s", options.arch, llvm, (), ours, choices, normal, wanted is None, profile)
