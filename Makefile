@@ -1,6 +1,7 @@
 # Each target installs what it needs: Debian packages, and a virtual environment in .venv.
 PYTHON ?= python3
 KERNELS ?= examples
+COSTS ?= install module autotuner
 OLD ?= HEAD~
 NEW ?= HEAD
 TIMINGS ?= ../shared/hardware
@@ -15,8 +16,8 @@ demo: .venv/run-ready
 	$(BIN)/wavefit compile examples/tiled_gemm.ll -o build/tiled_gemm.hsaco --dynamic-lds 32768
 
 test: lint $(TOOLCHAINS)/triton-3.8
-	@# Numba compiles the search here, so that the test processes do not each do it.
-	$(BIN)/wavefit compile examples/tiled_gemm.ll -o - --effort fast --no-cache >/dev/null
+	@# If a hot loop has changed, Numba compiles it here, and not in each test process.
+	$(BIN)/python -m wavefit.scheduler.search.self_test
 	$(BIN)/pytest -n auto --dist worksteal -q
 
 # conda-forge's LLVMs need micromamba on the PATH.
@@ -35,6 +36,7 @@ lint: .venv/dev-ready
 
 bench: .venv/dev-ready
 	$(BIN)/python benchmarks/compare.py "$(KERNELS)" --plot build/bench.svg $(BENCH_FLAGS)
+	$(BIN)/python benchmarks/costs.py $(COSTS)
 
 replay: .venv/run-ready
 	$(BIN)/python benchmarks/replay.py "$(KERNELS)" "$(OLD)" "$(NEW)" $(REPLAY_FLAGS)

@@ -12,8 +12,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from comparison.growth import grown_inputs, product_kernel
-from comparison.inputs import Input, find_inputs
+from comparison.growth import grown_inputs
+from comparison.inputs import find_inputs
 from comparison.runs import DEFAULT, Runner
 from comparison.tables import failures, report
 
@@ -63,9 +63,6 @@ def measure(options):
 
     against_default = replace(runner, settings=DEFAULT)
     with tempfile.TemporaryDirectory() as folder:
-        # Numba compiles once for each installation, and no kernel should be charged for that.
-        (warm_up := Path(folder, "warm-up.ll")).write_text(product_kernel(1, 1))
-        replace(against_default, effort="fast", keep=None).compare(Input("warm-up", warm_up, "gfx942"))
         for number, given in enumerate(inputs, 1):
             print(printable(f"{number} of {len(inputs)}: {given.name}"), file=sys.stderr)
             try:

@@ -18,7 +18,8 @@ from wavefit.analysis.pressure import pressure_profile
 from wavefit.analysis.reservations import reservations
 from wavefit.assembly.reader import read_assembly
 from wavefit.mir.parser import parse_module
-from wavefit.optimize.pipeline import CompileJob, optimize
+from wavefit.optimize.job import CompileJob
+from wavefit.optimize.pipeline import optimize
 from wavefit.options import Listing, Options
 from wavefit.target.demand import NO_REGISTERS, RegisterDemand
 from wavefit.target.setup import function_setup

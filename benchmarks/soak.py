@@ -47,7 +47,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, metavar="SEED")
     parser.add_argument("--keep", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
-    gc.set_threshold(100_000)  # each collection walks all that Numba has loaded
+    gc.set_threshold(100_000)  # as seldom as in a compile
     findings, counts = soak(range(arguments.first, arguments.first + arguments.compiles), arguments.keep)
     print(f"\n{arguments.compiles} compiles in {sum(os.times()[:4]):.0f} CPU seconds, {len(findings)} findings")
     print("Results with:", ", ".join(f"{name} {count}" for name, count in counts.items()))
