@@ -14,7 +14,7 @@ from wavefit.mir.parser import parse_module
 from wavefit.optimize.contest import Contest
 from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome, outcome_with
-from wavefit.optimize.pipeline import LATE_WARNING, launch_warnings, open_contest, optimize, survey_unsearched, triage
+from wavefit.optimize.pipeline import LATE_WARNING, launch_warnings, open_contest, optimize, survey_unsearched
 from wavefit.optimize.triage import NoSearch
 from wavefit.options import Options
 from wavefit.target.tables import tables_selected
@@ -33,7 +33,6 @@ def scheduled_by_kernel(
     try:
         with tables_selected(job.backend.release.tables), running_workers(progress) as workers:
             whole = open_contest(job, direct, options, workers)
-            triage(whole, workers)
             split = _split_for_the_report(whole) if options.reports_all else None
     except UnsupportedError:
         return None
@@ -80,7 +79,8 @@ def _joined(
     ):
         return None
     early = [*whole.backend.warnings, *whole.warnings, *launch_warnings(whole.kernels, whole.options)]
-    late = [each for outcome in outcomes.values() for each in outcome.warnings]
+    known = {each for kernel in whole.kernels for each in launch_warnings([kernel], whole.options)}
+    late = [each for outcome in outcomes.values() for each in outcome.warnings if each not in known]
     joined = outcome_with(whole, whole.direct, split, list(dict.fromkeys([*early, *late, *warnings])))
     own = {name: each for name in outcomes for each in outcomes[name].kernels if each.kernel.name == name}
     printings = [each.printings for each in outcomes.values() if each.printings]

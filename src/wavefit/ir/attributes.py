@@ -1,7 +1,7 @@
 """What the header of a function says, in IR text or in the IR that MIR embeds."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 
 from wavefit.mir.syntax import VERBATIM
 
@@ -38,13 +38,13 @@ def _escaped_byte(escape: re.Match[bytes]) -> bytes:
     return bytes.fromhex(escape[1].decode()) if escape[1] else b"\\"
 
 
-def definitions(ir_text: str) -> Iterator[tuple[str, re.Match[str]]]:
+@lru_cache(maxsize=4)  # each kernel of a module asks
+def definitions(ir_text: str) -> tuple[tuple[str, re.Match[str]], ...]:
     """Each defined function's name, and a match from `define` to the opening of its arguments.
 
     The match's first group holds the linkage, the calling convention and the return type.
     """
-    for header in _DEFINITION.finditer(ir_text):
-        yield unquoted(header[2]), header
+    return tuple((unquoted(header[2]), header) for header in _DEFINITION.finditer(ir_text))
 
 
 def _header(ir_text: str, name: str) -> re.Match[str] | None:
@@ -66,14 +66,17 @@ def attribute_span(ir_text: str, name: str) -> tuple[int, int] | None:
     return None
 
 
+@lru_cache(maxsize=4)
+def _groups(ir_text: str) -> dict[str, str]:
+    found = re.findall(r'attributes\s+#(\d+)\s*=\s*\{((?:"[^"\n]*"|[^}"])*)\}', ir_text)
+    return {number: text.strip() for number, text in reversed(found)}
+
+
 def spelled_out(ir_text: str, attributes: str) -> str:
     """`attributes` with each group number replaced by what the group holds."""
 
     def expand(token: re.Match[str]) -> str:
-        if not token[1]:
-            return token[0]
-        group = re.search(rf'attributes\s+#{token[1]}\s*=\s*\{{((?:"[^"\n]*"|[^}}"])*)\}}', ir_text)
-        return group[1].strip() if group else ""
+        return _groups(ir_text).get(token[1], "") if token[1] else token[0]
 
     return re.sub(r'"[^"\n]*"|#(\d+)', expand, attributes)
 

@@ -1,14 +1,16 @@
 """The LDS whose size only the launch gives."""
 
 import re
+from functools import lru_cache
 
 from wavefit.ir.attributes import definitions
 
 _UNSIZED_LDS = re.compile(r'^\s*(@(?:[-\w.$]+|"[^"]*")) = external .*addrspace\(3\) global \[0 x ', re.M)
 
 
-def unsized_lds_arrays(ir: str) -> list[str]:
-    return _UNSIZED_LDS.findall(ir)
+@lru_cache(maxsize=4)
+def unsized_lds_arrays(ir: str) -> tuple[str, ...]:
+    return tuple(_UNSIZED_LDS.findall(ir))
 
 
 def takes_lds_at_launch(ir: str, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 
 from wavefit.ir.attributes import NAME, definitions
 
@@ -24,6 +25,7 @@ def mentions_amdgpu(ir: str) -> bool:
     return re.search(r"\bamdgpu_|@llvm\.amdgcn\.", ir) is not None
 
 
+@lru_cache(maxsize=4)
 def target_triple(ir: str) -> str | None:
     """Of several, llc takes the last."""
     triples: list[str] = _TRIPLE.findall(ir)
@@ -61,7 +63,7 @@ def undefined_functions(ir: str) -> list[str]:
 
 def function_spans(ir: str) -> dict[str, tuple[int, int]]:
     """Where each function stands, as whole lines. A body ends at a line of just `}`."""
-    headers = list(definitions(ir))
+    headers = definitions(ir)
     limits = [header.start() for _, header in headers[1:]] + [len(ir)]
     spans = {}
     for (name, header), limit in zip(headers, limits, strict=False):

@@ -9,7 +9,7 @@ from wavefit.assembly.reader import read_assembly
 from wavefit.audit.compiles import Auditor
 from wavefit.errors import LATE_WARNING_START, UnsupportedError, WavefitError, describe
 from wavefit.ir.module import kernel_names
-from wavefit.kernel.figures import measure
+from wavefit.kernel.figures import KernelFigures, measure
 from wavefit.kernel.launch import Kernel, describe_kernel
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
@@ -97,15 +97,22 @@ def open_contest(
     kernels = [describe_kernel(each, job.ir, job.backend.chip, job.flags, options) for each in parsed.kernels]
     warnings: list[str] = []
     kernels = with_expectations(kernels, parsed, mir, job.profile, warnings)
-    direct = CandidateBuild(DIRECT_LABEL, auditor.direct, measure(parsed, kernels))
+    code, prospects = {function.name: function for function in parsed.functions}, {}
+    figures: dict[str, KernelFigures] = {}
+    wants_any = job.is_mir or options.listing.strategy is not None  # the output has to be a schedule
+    for kernel in kernels:  # one by one, while the simulator still remembers its runs
+        figures |= measure(parsed, [kernel])
+        prospects[kernel.name] = prospect(kernel, code, figures[kernel.name], options, wants_any=wants_any)
+    direct = CandidateBuild(DIRECT_LABEL, auditor.direct, figures)
     contest = Contest(job.backend, kernels, direct, options, workers, auditor, gives_mir=job.is_mir)
+    contest.direct_code, contest.prospects = parsed, prospects
     contest.warnings += warnings
     return contest
 
 
 def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:
     """LLVM's other settings start from the IR and seldom win, so they run only where asked for or needed."""
-    triage(contest, workers)
+    contest.prospects |= {each.name: NoSearch.LATE for each in contest.searched_kernels if workers.is_late()}
     if contest.options.reports_all and not split.exception():
         survey_unsearched(contest, split.result())
     if not contest.searched_kernels:
@@ -124,14 +131,6 @@ def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings
     return contest.winner()
 
 
-def triage(contest: Contest, workers: Workers) -> None:
-    code = {function.name: function for function in contest.direct_code.functions}
-    for kernel in contest.kernels:
-        found = prospect(kernel, code, contest.direct.figures[kernel.name], contest.options)
-        is_late = not isinstance(found, NoSearch) and workers.is_late()
-        contest.prospects[kernel.name] = NoSearch.LATE if is_late else found
-
-
 def survey_unsearched(contest: Contest, split: Module) -> None:
     """So that the report can say how far LLVM's order is from the bounds."""
     for kernel in contest.kernels:
@@ -144,7 +143,6 @@ def survey_unsearched(contest: Contest, split: Module) -> None:
 
 def _compete_as_mir(contest: Contest, split: Future[Module], workers: Workers, warnings: list[str]) -> CandidateBuild:
     base, scheduled = parse_module(contest.backend.split(scheduled=False)), split.result()
-    contest.prospects |= {each.name: NoSearch.EXCLUDED for each in contest.options.kernels if each.excluded}
     try:
         orders = LlvmOrders(contest, base, scheduled)
         orders.enter_strategies()
@@ -168,12 +166,13 @@ def _search(contest: Contest, base: Module, start: Module, workers: Workers) -> 
 
 def launch_warnings(kernels: Sequence[Kernel], options: Options) -> list[str]:
     warnings = []
+    if unknown := [kernel.name for kernel in kernels if kernel.lds_unknown]:
+        others = f". The same holds for {len(unknown) - 1} more" if unknown[1:] else ""
+        warnings.append(
+            f"{unknown[0]} takes LDS at launch, and --dynamic-lds does not say how much: "
+            f"its waves are an upper limit, and none were sought{others}"
+        )
     for kernel in kernels:
-        if kernel.lds_unknown:
-            warnings.append(
-                f"{kernel.name} takes LDS at launch, and --dynamic-lds does not say how much: "
-                "its waves are an upper limit, and none were sought"
-            )
         if (asked := options.for_kernel(kernel.name).group_size) not in (0, kernel.group_size):
             least, most = kernel.setup.group_sizes
             allowed = most if least == most else kernel.group_size or f"{least} to {most}"

@@ -29,13 +29,13 @@ class NoSearch(Enum):
 
 
 def prospect(
-    kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, options: Options
+    kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, options: Options, *, wants_any: bool
 ) -> float | NoSearch:
     """The speedup to hope for, which is infinite where the search has other aims."""
     effort = options.for_kernel(kernel.name).effort
     if options.excludes(kernel.name):
         return NoSearch.EXCLUDED
-    if direct.resources.vgpr_spills or direct.spill_traffic:
+    if wants_any or direct.resources.vgpr_spills or direct.spill_traffic:
         return inf
     if effort is Effort.SPILLS:
         return NoSearch.NO_SPILLS

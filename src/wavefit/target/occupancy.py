@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from wavefit.target.chips import LARGEST_GROUP, Target
 from wavefit.target.demand import RegisterDemand
@@ -128,6 +129,7 @@ def residencies(target: Target, usage: RegisterDemand, launch: Launch) -> list[R
     return [residency(target, usage, launch.lds_bytes, waves) for waves in range(least, most + 1)]
 
 
+@lru_cache(maxsize=1 << 10)
 def occupancy(target: Target, usage: RegisterDemand, launch: Launch) -> OccupancyRange:
     claimed = min(waves_by_registers(target, usage), llvm_group_waves(target, launch))
     options = residencies(target, usage, launch)
