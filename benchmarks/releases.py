@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from wavefit.audit.compiles import Auditor
@@ -51,6 +52,7 @@ def triton_requests(chips):
 
 
 def measure(request, folder):
+    request = replace(request, options=replace(request.options, exhaustive=True))
     job, outcome = open_job(request), build(request)
     summary = summary_json(outcome)
     for side, assembly in {"llvm": job.backend.direct(), "wavefit": outcome.assembly}.items():

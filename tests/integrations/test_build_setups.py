@@ -63,6 +63,21 @@ def test_relocatable_device_code_is_scheduled_when_it_is_linked():
     assert_scheduled(*with_and_without(link, "k.so"))
 
 
+def test_openmp_offload_is_scheduled_when_it_is_linked():
+    """A bare kernel, since Debian has no device runtime."""
+    Path("wavefit.toml").write_text('version = 1\neffort = "max"')
+    Path("k.c").write_text("""void add(float *p, int n) {
+        #pragma omp target teams ompx_bare num_teams(1) thread_limit(64) is_device_ptr(p)
+        p[n] += p[0];
+    }""")
+    clang = [*WAVEFIT, "clang-22", "-O2", "-fopenmp", "--offload-arch=gfx942", "-nogpulib"]
+    subprocess.run([*clang, "-fPIC", "-c", "k.c"], check=True)
+    subprocess.run([*clang, "-nostdlib", "-shared", "k.o", "-o", "k.so"], check=True)
+    (row,) = this_run()
+    assert row["kernel"].startswith("__omp_offloading") and row["reason"] == "no schedule was clearly better"
+    assert wavefit("check", "k.so").returncode == 0
+
+
 def test_a_failure_in_the_second_link_leaves_the_first_output(tmp_path):
     (wrapper := tmp_path / "hipcc").write_text(
         f'#!/bin/sh\n[ -e ran ] && {{ rm k.o; exit 1; }}\ntouch ran\nexec {" ".join(CLANG)} "$@"\n'

@@ -13,6 +13,7 @@ from wavefit.toolchain.tools import Toolchain
 # With the number of entries, or the version and the method, since a program may also hold the bare words.
 _PLAIN = re.compile(rb"__CLANG_OFFLOAD_BUNDLE__([^\0])\0{7}")
 _COMPRESSED = re.compile(rb"CCOB([\2\3])\0[\0\1]\0")
+_OPENMP = re.compile(rb"\x10\xff\x10\xad\x01\0{3}")
 _ENTRY = struct.Struct("<3Q")  # offset, size, and the length of the name that follows
 
 
@@ -23,6 +24,10 @@ def bundled_code_objects(data: bytes, toolchain: Callable[[], Toolchain]) -> Ite
         for bundle in _COMPRESSED.finditer(data):
             (size,) = struct.unpack_from("<I" if bundle[1] == b"\2" else "<Q", data, bundle.end())
             yield from filter(is_code_object, _unpacked(_part(data, bundle.start(), size), toolchain()))
+        for binary in _OPENMP.finditer(data):
+            (entry,) = struct.unpack_from("<8xQ", data, binary.end())
+            offset, size = struct.unpack_from("<24x2Q", data, binary.start() + entry)
+            yield from filter(is_code_object, [_part(data, binary.start() + offset, size)])
     except (struct.error, OverflowError) as error:
         raise WavefitError("its offload bundle is cut off") from error
 
