@@ -15,8 +15,15 @@ from wavefit.efforts import ALLOWANCES
 from wavefit.options import Effort, Options
 from wavefit.toolchain.backend import STRATEGIES
 
-TRANSFORMATIONS = ("recompute", "sink", "fold", "hoist", "lift", "defer", "park", "pack", "pair")
-_IN_THE_LABEL = {"defer": "stores deferred", "park": "AGPRs as room", "pack": "packed", "pair": "paired"}
+TRANSFORMATIONS = ("recompute", "sink", "fold", "hoist", "lift", "defer", "park", "pack", "pair", "agprs", "spill")
+_IN_THE_LABEL = {
+    "defer": "stores deferred",
+    "park": "AGPRs as room",
+    "pack": "packed",
+    "pair": "paired",
+    "agprs": "AGPRs chosen",
+    "spill": "spills placed",
+}
 _IN_THE_NOTES = {
     "cloned": r"uses: (\d+) instruction",
     "removed": r"in place of (\d+)",

@@ -51,4 +51,4 @@ def test_a_goal_is_pursued_whatever_the_time():
 def test_a_loop_is_not_squeezed_for_values_that_agprs_can_hold():
     (kernel,) = outcome_of(from_opencl(UNROLLED + HOARDER, "gfx942"), "gfx942", dynamic_lds=40_000).kernels
     fastest = min(kernel.verdicts, key=lambda verdict: verdict.figures.score)
-    assert "AGPRs as room" in fastest.label and fastest.figures.spill_traffic == 0
+    assert "AGPRs" in fastest.label and fastest.figures.spill_traffic == 0

@@ -8,8 +8,8 @@ from support.relief import peak_of
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.hints import with_register_hints
 from wavefit.mir.parser import parse_module
+from wavefit.passes.allocation import allocate
 from wavefit.passes.lifetimes import vector_lifetimes
-from wavefit.passes.pack import packing_hints
 
 
 @pytest.fixture(scope="module", params=["gfx906", "gfx942"])
@@ -17,7 +17,7 @@ def packed(request):
     module = parse_module(unscheduled_mir(from_opencl(gemm(), request.param), request.param))
     analysis = FunctionAnalysis(module.functions[0], module.ir)
     peak = peak_of(analysis.function, request.param).vgprs
-    return request.param, module, analysis, peak, packing_hints(analysis, peak + 8)
+    return request.param, module, analysis, peak, allocate(analysis, peak + 8).hints
 
 
 def test_no_two_live_values_share_a_register(packed):
@@ -26,14 +26,15 @@ def test_no_two_live_values_share_a_register(packed):
     for register, parts in vector_lifetimes(analysis).items():
         base = int(re.match(r"\$vgpr(\d+)", hints[register])[1])
         assert base % 2 == 0 or "align2" not in analysis.effects.register_class(register).name
-        for offset, points in parts.items():
+        for offset, stretches in parts.items():
+            points = sum((1 << end) - (1 << start) for start, end in stretches)
             assert not taken[base + offset] & points
             taken[base + offset] |= points
 
 
 def test_there_is_no_allocation_below_the_peak(packed):
     _, _, analysis, peak, _ = packed
-    assert packing_hints(analysis, peak - 1) is None
+    assert not allocate(analysis, peak - 1).is_complete
 
 
 def test_llc_follows_the_hints(packed):

@@ -26,6 +26,9 @@ def result_of(path, kinds):
     settings = dict(word.split("=") for word in words)
     given, answer = re.split(r"^(?=# becomes|# refuses)", rest, flags=re.M)
     chip, limits = settings.pop("chip", "gfx942"), limits_of(int(settings.pop("vgprs", 256)))
+    if "agprs" in settings:
+        agprs = int(settings.pop("agprs"))
+        limits = limits._replace(agprs=agprs, total_vgprs=limits.vgprs + agprs)
     analysis, target = analysis_of(without_comments(given)), target_of(chip)
     fields = {key: int(value) for key, value in settings.items()}
     (kind,) = (each for each in kinds if each.__name__ == name)

@@ -10,6 +10,7 @@ from wavefit.analysis.hints import add_hint_edges
 from wavefit.analysis.lds_barriers import NearStores, find_lds_barriers
 from wavefit.analysis.liveness import Liveness
 from wavefit.analysis.memory_dependences import add_counter_edges, add_memory_edges
+from wavefit.analysis.origins import add_origin_edges
 from wavefit.analysis.regions import Region
 from wavefit.analysis.register_dependences import add_physical_edges, add_virtual_edges
 from wavefit.mir.instruction import Instruction
@@ -41,6 +42,7 @@ def build_dependences(
     }
     edges: Edges = [{} for _ in nodes]
     add_virtual_edges(edges, effects, discards)
+    add_origin_edges(edges, instructions, effects, table.origins)
     add_physical_edges(edges, effects)
     places = [(block.number, index) for index in nodes]
     lds_barriers = [] if near_stores is None else find_lds_barriers(instructions, places, near_stores, aliasing.facts)

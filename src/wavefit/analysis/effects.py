@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from wavefit.errors import UnsupportedError
+from wavefit.mir.holders import HeldPart, origins_of
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.mir.operand import Operand
@@ -56,6 +57,10 @@ class EffectTable(dict[Instruction, Effects]):
             derived._classes = self._classes.copy()
         derived._spelled = spelled
         return derived
+
+    @cached_property
+    def origins(self) -> dict[str, HeldPart]:
+        return origins_of(self._function)
 
     def register_class(self, register: str) -> RegisterClass:
         if (found := self._classes.get(register)) is None:

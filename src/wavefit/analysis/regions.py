@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from wavefit.analysis.inline_assembly import is_plain_arithmetic
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Block, Function
-from wavefit.target.opcodes import find_opcode
+from wavefit.target.opcodes import VECTOR_SPILL, find_opcode
 from wavefit.target.tables import cached_for_release
 
 PIPELINE_HINTS = ("SCHED_GROUP_BARRIER", "IGLP_OPT")
@@ -65,7 +65,7 @@ def _is_movable_opcode(name: str) -> bool:
     opcode = find_opcode(name)
     if opcode is None or opcode.terminator or opcode.call or opcode.branch or opcode.returns:
         return False
-    if name.startswith(_FIXED) and not name.startswith("SI_PC_ADD_REL_OFFSET"):
+    if name.startswith(_FIXED) and not (name.startswith("SI_PC_ADD_REL_OFFSET") or VECTOR_SPILL.fullmatch(name)):
         return False
     if not _MOVABLE_DEFS.issuperset(opcode.implicit_defs):
         return False

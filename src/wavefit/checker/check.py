@@ -15,6 +15,7 @@ from wavefit.checker.lds_barriers import LdsBarriers
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import Mismatch, RejectionError
 from wavefit.checker.moves import why_only_reordering
+from wavefit.checker.placement import without_placement
 from wavefit.checker.program import Program
 from wavefit.checker.steps import VCC
 from wavefit.checker.trace import decode_block, run
@@ -67,6 +68,7 @@ class Checker:
 
     def check(self, after: Function) -> Mismatch | None:
         try:
+            after = without_placement(self._function, after)
             check_header(self._function, after)
             check_blocks(self._function, after)
             if list(self._function.instructions()) != list(after.instructions()) or self._has_other_lengths(after):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from wavefit.mir.module import Function
 
-_REPLACEABLE = re.compile(r"(\{ id: (\d+), class: \w+,\s+preferred-register: )'(?:\$vgpr\w+)?'")
+_REPLACEABLE = re.compile(r"(\{ id: (\d+), class: \w+,\s+preferred-register: )'(?:\$[va]gpr\w+)?'")
 
 
 def with_register_hints(function: Function, hints: Mapping[str, str]) -> Function:

@@ -140,9 +140,9 @@ class Planner:
             return NoRetry.DROPPED
         if attempt.retries >= self._allowance.retries:
             return NoRetry.SPENT
-        if attempt.keeps_excess:
-            return NoRetry.EXCESS_WANTED
         result = min(results, key=lambda figures: figures.score)
+        if attempt.unplaced and result.resources.vgpr_spills <= attempt.planned_spills:
+            return NoRetry.MET
         budget, peak = attempt.budget.vgprs, attempt.schedule.peak.vgprs
         out_of_reach = attempt.exhausted and attempt.deficit > 0
         promise = Promise(attempt.level.crowd.waves, budget, attempt.promise * scale, out_of_reach)

@@ -14,7 +14,6 @@ _BROKEN_PROMISE = 1.04  # this much slower than promised means that the allocato
 class NoRetry(Enum):
     DROPPED = "the candidate never got as far as a comparison"
     SPENT = "the effort allows no more retries"
-    EXCESS_WANTED = "it was meant to go over the budget"
     MET = "the allocator met the budget, and added no code"
     HOPELESS = "no order and no pass can reach the budget"
     OUTDONE = "another candidate has more waves already"

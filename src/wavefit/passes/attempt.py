@@ -1,5 +1,7 @@
 """One try at a wave count: its order, its budget, and the passes that have made it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +12,7 @@ from wavefit.passes.protocol import Pass, PassInput, Rewrite
 from wavefit.passes.remat.savings import NO_SAVINGS
 from wavefit.scheduler.search.schedule import Schedule
 from wavefit.target.demand import RegisterDemand
+from wavefit.target.opcodes import VECTOR_SPILL
 
 _SGPR_MARGIN = 4
 
@@ -29,6 +32,8 @@ class Attempt:
     exhausted: bool = False  # the passes have been tried, and cannot reach the limits
     missed: bool = False  # the allocator has missed this budget before
     steering: Applied | None = None  # what helps the allocator with this very order
+    unplaced: Attempt | None = None  # as it was before its excess was given a place
+    must_spill: bool = False  # all that could free registers has been tried, and it still lacks some
 
     @property
     def promise(self) -> float:
@@ -43,7 +48,9 @@ class Attempt:
     def budget(self) -> RegisterDemand:
         schedule = self.schedule
         free = self.level.free_registers(schedule.analysis.function, schedule.peak.sgprs, self.agprs)
-        return free.as_limits(self.level.kernel.target.chip.unified_registers)
+        limits = free.as_limits(self.level.kernel.target.chip.unified_registers)
+        is_split_for_good = "amdgpu-agpr-alloc" not in self.level.attributes(schedule.analysis.function, self.agprs)
+        return limits._replace(agprs=free.agprs) if is_split_for_good else limits
 
     @property
     def limits(self) -> RegisterDemand:
@@ -59,16 +66,19 @@ class Attempt:
         return self.schedule.peak.excess(self.limits) > 0
 
     @property
-    def keeps_excess(self) -> bool:
-        return any(each.rewrite.keeps_excess for each in self.applied)
+    def planned_spills(self) -> int:
+        """The registers that its own code saves to scratch, as LLVM counts them."""
+        spills = (VECTOR_SPILL.fullmatch(each.opcode) for each in self.schedule.analysis.function.instructions())
+        return sum(int(each[1]) // 32 for each in spills if each and each[2] == "SAVE")
 
     @property
     def pass_input(self) -> PassInput:
         return PassInput(self.schedule, self.level.kernel.target, self.budget, self.limits, self.deficit)
 
-    def aimed_at(self, level: WaveTarget) -> "Attempt":
+    def aimed_at(self, level: WaveTarget) -> Attempt:
         """A fresh attempt from the same order, with the usual margin."""
-        aimed = Attempt(level, self.schedule, applied=self.applied)
+        source = self.unplaced or self
+        aimed = Attempt(level, source.schedule, applied=source.applied)
         return replace(aimed, margin=max(aimed.budget.vgprs // 32, 2))
 
     def function(self) -> Function:

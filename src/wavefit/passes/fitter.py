@@ -10,10 +10,13 @@ from wavefit.passes.order import PASSES, passes_at
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite, run_pass
 from wavefit.passes.remat.savings import Savings
 from wavefit.scheduler.search.tuner import Tuner
+from wavefit.target.demand import UNLIMITED
 
 _ALMOST_FREE = 0.25  # instructions for each trip through the peak: only moves that stay out of its loop
 _SPARE_SHARE = 8  # of the budget, to be freed for hiding latency
 _LEAST_SPARE = 3
+_PACKING_MARGIN = 4  # each register of margin spills too, and a packing needs few
+_LARGE_BUDGET = 120  # VGPRs. LLVM nearly always leaves gaps in so many, so a full budget is packed at once
 
 
 class Fitter:
@@ -27,14 +30,16 @@ class Fitter:
     def fitted(self, attempt: Attempt, *, bearable: float = inf) -> Attempt:
         """Reordering comes first, since it adds no code. It gives up where more than `bearable` would spill."""
         attempt = self.reordered(attempt)
-        if attempt.exhausted:
+        if attempt.exhausted or attempt.unplaced:
             return attempt
         for each in passes_at(Moment.TOO_HIGH, self._passes):
             attempt = self._lowered(attempt, each, bearable)
-        return attempt
+        return replace(attempt, must_spill=bearable == inf and attempt.deficit > 0)
 
     def with_room(self, attempt: Attempt, *, scalars: bool) -> Attempt | None:
         """With registers freed at almost no cost, for the search to spend, or None if there are too few of those."""
+        if attempt.unplaced:
+            return None
         peak, limits = attempt.schedule.peak, attempt.limits
         spare = limits.vgprs // _SPARE_SHARE
         wanted = limits.lowered(spare)._replace(sgprs=limits.sgprs if scalars else peak.sgprs)
@@ -51,14 +56,15 @@ class Fitter:
 
     def alternatives(self, start: Attempt, plain: Attempt, *, llvm_spills: bool) -> Iterator[Attempt]:
         """Each sets out from `start` as the plain attempt did, but with one pass applied."""
-        given = replace(start.pass_input, lacking=plain.deficit, llvm_spills=llvm_spills)
+        given = replace(start.pass_input, lacking=(plain.unplaced or plain).deficit, llvm_spills=llvm_spills)
         for each in passes_at(Moment.ALTERNATIVE, self._passes):
             if isinstance(result := run_pass(each, given), Rewrite):
-                attempt = self._rewritten(start, each, result)
-                yield self.tuned(replace(attempt, margin=0) if result.keeps_excess else attempt)
+                yield self.tuned(self._rewritten(start, each, result))
 
     def steered(self, attempt: Attempt) -> Attempt:
         """By the first pass that can help an allocator that has missed. Any other order would outdate its help."""
+        if attempt.steering:
+            return attempt
         attempt = replace(attempt, missed=True)
         for each in passes_at(Moment.MISSED, self._passes):
             if isinstance(result := run_pass(each, attempt.pass_input), Rewrite):
@@ -67,17 +73,33 @@ class Fitter:
 
     def tuned(self, attempt: Attempt) -> Attempt:
         """A retry starts from a tuned order, so it takes fewer steps."""
+        attempt = self._placed(attempt)
         schedule, limits, crowd, retries = attempt.schedule, attempt.limits, attempt.level.crowd, attempt.retries
         for strategy in () if retries else self._allowance.seeds:
             schedule = self._tuner.start_from(schedule, strategy, limits, crowd)
         steps = self._steps // 3 if retries else self._steps
-        tuned = self._tuner.hide_latency(schedule, limits, crowd, steps, retries, keep_excess=attempt.keeps_excess)
-        return replace(attempt, schedule=tuned)
+        tuned = self._tuner.hide_latency(schedule, limits, crowd, steps, retries)
+        attempt = replace(attempt, schedule=tuned, steering=None)
+        is_full = attempt.budget.vgprs >= _LARGE_BUDGET and tuned.peak.vgprs >= limits.vgprs
+        return self.steered(attempt) if attempt.unplaced or is_full else attempt
 
     def tightened(self, attempt: Attempt) -> Attempt:
         """Squeezing the tuned order keeps more of its speed than fitting it anew."""
-        squeezed = self.tuned(replace(attempt, steering=None))
+        squeezed = self.tuned(attempt)
         return self.tuned(self.fitted(squeezed)) if squeezed.is_too_high else squeezed
+
+    def _placed(self, attempt: Attempt) -> Attempt:
+        """With a place for the excess. From here on nothing is recomputed: no proof follows a cloned transfer."""
+        unplaced = attempt.unplaced or attempt
+        if attempt.unplaced or attempt.must_spill:
+            attempt = replace(attempt, margin=_PACKING_MARGIN * (1 + attempt.retries))
+        elif attempt.deficit or attempt.budget.vgprs < attempt.budget.total_vgprs < UNLIMITED:  # AGPRs lie idle
+            attempt = replace(attempt, margin=max(attempt.margin, _PACKING_MARGIN))
+        for each in passes_at(Moment.PLACE, self._passes) if attempt.is_too_high else ():
+            result = run_pass(each, replace(attempt.pass_input, llvm_spills=attempt.must_spill))
+            if isinstance(result, Rewrite):
+                attempt = replace(self._rewritten(attempt, each, result), unplaced=unplaced, exhausted=False)
+        return attempt
 
     def _lowered(self, attempt: Attempt, chosen: Pass, bearable: float) -> Attempt:
         for _ in range(chosen.rounds):

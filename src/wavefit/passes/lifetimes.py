@@ -1,4 +1,4 @@
-"""When each 32-bit part of each vector register is live, as a set of program points."""
+"""When each 32-bit part of each vector register is live, as stretches of program points."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,12 +7,12 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.scheduler.dual_issue.halves import RegisterSlot
 from wavefit.target.registers import Bank, LaneMask
 
-Points = int  # one bit for each point. An instruction has two: where it reads, and where it writes
+Stretches = list[tuple[int, int]]  # from a point and up to one. An instruction has two, for its reads and its writes
 
 
-def vector_lifetimes(analysis: FunctionAnalysis) -> dict[str, dict[int, Points]]:
+def vector_lifetimes(analysis: FunctionAnalysis) -> dict[str, dict[int, Stretches]]:
     """By register and offset."""
-    lifetimes: dict[str, dict[int, Points]] = defaultdict(lambda: defaultdict(int))
+    lifetimes: dict[str, dict[int, Stretches]] = defaultdict(lambda: defaultdict(list))
 
     def places(accesses: Iterable[tuple[str, LaneMask]]) -> Iterator[RegisterSlot]:
         for register, lanes in accesses:
@@ -22,7 +22,7 @@ def vector_lifetimes(analysis: FunctionAnalysis) -> dict[str, dict[int, Points]]
                 )
 
     def add(place: RegisterSlot, first: int, end: int) -> None:
-        lifetimes[place.register][place.offset] |= (1 << end) - (1 << first)
+        lifetimes[place.register][place.offset].append((first, end))
 
     start = 0
     for block in analysis.function.blocks:
@@ -39,4 +39,14 @@ def vector_lifetimes(analysis: FunctionAnalysis) -> dict[str, dict[int, Points]]
         for place, until in live_until.items():
             add(place, start, until)
         start = end
-    return lifetimes
+    return {name: {offset: _joined(each) for offset, each in parts.items()} for name, parts in lifetimes.items()}
+
+
+def _joined(stretches: Stretches) -> Stretches:
+    joined: Stretches = []
+    for start, end in sorted(stretches):
+        if joined and joined[-1][1] >= start:
+            start, earlier_end = joined.pop()
+            end = max(end, earlier_end)
+        joined.append((start, end))
+    return joined

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from wavefit.passes.accumulators import PlaceAccumulators
 from wavefit.passes.defer import Defer
 from wavefit.passes.lift import Lift
 from wavefit.passes.pack import Pack
@@ -9,12 +10,15 @@ from wavefit.passes.pair import Pair
 from wavefit.passes.park import Park
 from wavefit.passes.protocol import Moment, Pass
 from wavefit.passes.rematerialize import FoldOffsets, Hoist, Recompute, Sink, Together
+from wavefit.passes.spill import Spill
 
 PASSES: Sequence[Pass] = (
     Lift(),
     Together(Recompute(), Sink(), FoldOffsets(), Hoist()),
     Defer(),
     Park(),
+    Spill(),
+    PlaceAccumulators(),
     Pack(),
     Pair(),
 )

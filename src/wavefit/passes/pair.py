@@ -1,9 +1,9 @@
 """Puts vector instructions that can issue as one side by side, and then suggests registers in different banks."""
 
 from wavefit.analysis.reorder import reorder
-from wavefit.mir.hints import with_register_hints
 from wavefit.mir.module import Function
-from wavefit.passes.banks import bank_hints
+from wavefit.passes.allocation import allocate, with_allocation
+from wavefit.passes.banks import bank_wishes
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.scheduler.dual_issue.halves import has_dual_issue
 from wavefit.scheduler.dual_issue.pairing import paired_order
@@ -31,4 +31,6 @@ class _ChooseBanks(Pass):
     moments = frozenset[Moment]()
 
     def apply(self, given: PassInput) -> Rewrite | Refusal:
-        return Rewrite(with_register_hints(given.analysis.function, bank_hints(given.analysis, given.budget.vgprs)))
+        analysis = given.analysis
+        hints = allocate(analysis, given.budget.vgprs, wishes=bank_wishes(analysis, pairs=True)).hints
+        return Rewrite(with_allocation(analysis, hints))

@@ -1,8 +1,9 @@
-"""Leaves the excess of VGPRs to the allocator, which parks it in AGPRs.
+"""Offers LLVM's order as it is, where AGPRs can take all that the VGPRs cannot.
 
-Where no order fits the VGPRs and yet nothing spills, squeezing costs time and saves little.
+Squeezing an order costs time, and that may be more than the copies that it saves.
 """
 
+from wavefit.passes.accumulators import usable_agprs
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 
 
@@ -11,6 +12,8 @@ class Park(Pass):
     moments = frozenset({Moment.ALTERNATIVE})
 
     def apply(self, given: PassInput) -> Rewrite | Refusal:
-        if given.llvm_spills or given.lacking <= 0:
+        if given.lacking <= 0:
             return Refusal.NOT_NEEDED
-        return Rewrite(given.analysis.function, keeps_excess=True)
+        if given.schedule.peak.total_vgprs > given.limits.vgprs + usable_agprs(given):
+            return Refusal.OUT_OF_REACH
+        return Rewrite(given.analysis.function)

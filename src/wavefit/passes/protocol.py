@@ -64,7 +64,6 @@ class Rewrite:
     notes: tuple[str, ...] = ()  # sentences for the user
     savings: Savings = NO_SAVINGS  # counts that add up over several rewrites, to make one note
     peak: RegisterDemand | None = None  # the pass's own estimate; without one, the search measures what it freed
-    keeps_excess: bool = False  # the search may leave pressure that is above the limits
     keeps_pairs: bool = False  # the search must leave the halves of each dual issue side by side
     last_step: Pass | None = None  # a polish applies it to the tuned order
 

@@ -1,0 +1,161 @@
+"""Values that the candidate keeps in other places than the original: further registers, AGPRs or spill slots.
+
+A line `# %9 holds %2:vreg_64 + 1` in the header claims that %9 stands for %2 from its second register on. A *transfer*
+is a copy between two holders of the same lanes, or an access to a new spill slot. Taking out the transfers and naming
+each holder by its origin gives a plain function, which is then compared with the original as usual.
+
+The claim is not trusted. The plain function computes what the candidate does if every instruction finds the present
+value of the origin in the holder that it names, and `holdings.py` proves that.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from wavefit.checker.holdings import Handling, Held, prove_holdings
+from wavefit.checker.mismatch import RejectionError
+from wavefit.checker.moves import check_constraints, indexes_registers
+from wavefit.checker.spill_slots import SpillSlots
+from wavefit.checker.steps import decode
+from wavefit.mir.holders import origins_of
+from wavefit.mir.instruction import Instruction, make_instruction, parse_instruction
+from wavefit.mir.module import Function
+from wavefit.mir.operand import Operand, parse_operand
+from wavefit.target.opcodes import find_opcode
+from wavefit.target.registers import Bank, LaneMask, register_class, subregister_lanes
+
+_COPIES = ("V_ACCVGPR_READ_B32_e64", "V_ACCVGPR_WRITE_B32_e64")
+# Assembly may still be loading its results, and a lane can be written for a thread that no transfer reaches.
+_TIED_DOWN = ("INLINEASM", "V_WRITELANE")
+_MOVE = re.compile(r"([^,]+) = V_MOV_B(?:32_e32|64_PSEUDO) ([^,]+), implicit \$exec(?:, debug-location .*)?")
+_VGPRS = re.compile(r"vgpr_32|vreg_")
+_MATRIX = re.compile(r"(V_MFMA_\w+?)(?:_vgprcd)?_e64")
+
+
+class _Holder(NamedTuple):
+    origin: str
+    origin_class: str
+    shift: int  # in lanes
+
+
+def without_placement(before: Function, after: Function) -> Function:
+    """Proves the candidate's choices of where values live, and undoes them. Raises RejectionError."""
+    after = _with_copies(after)
+    holders = {
+        name: _Holder(origin, kind, 2 * first)
+        for name, (origin, kind, first) in origins_of(after).items()
+        if name not in before.register_classes
+    }
+    if not holders:
+        return after
+    placement = _Placement(before, after, holders)
+    events: dict[int, list[Handling]] = {block.number: [] for block in after.blocks}
+    blocks = [
+        block.with_instructions(placement.undo(block.number, block.instructions, events[block.number]))
+        for block in after.blocks
+    ]
+    plain = replace(after, header=placement.slots.plain_header).with_blocks(blocks)
+    prove_holdings(plain, events)
+    return plain
+
+
+def _with_copies(function: Function) -> Function:
+    """A move between VGPRs that is marked `; copy` stands for the COPY that would become just that move."""
+
+    def plain(instruction: Instruction) -> Instruction:
+        move = instruction.source.endswith("; copy\n") and _MOVE.fullmatch(instruction.text)
+        if not move or instruction.bundled:
+            return instruction
+        kinds = (function.register_classes.get(each.register, "") for each in instruction.operands[:2])
+        return make_instruction(f"{move[1]} = COPY {move[2]}") if all(map(_VGPRS.match, kinds)) else instruction
+
+    if not any(each.source.endswith("; copy\n") for each in function.instructions()):
+        return function
+    return function.with_blocks(block.with_instructions(map(plain, block.instructions)) for block in function.blocks)
+
+
+class _Placement:
+    def __init__(self, before: Function, after: Function, holders: Mapping[str, _Holder]) -> None:
+        self._classes, self._holders, self.slots = after.register_classes, dict(holders), SpillSlots(before, after)
+        for name, (origin, kind, _) in holders.items():
+            if origin in holders or register_class(kind).bank is Bank.SGPR:
+                raise RejectionError(f"{name} cannot hold {origin}")
+            if self._holders.setdefault(origin, _Holder(origin, kind, 0)).origin_class != kind:
+                raise RejectionError(f"{origin} has two register classes")
+
+    def undo(self, block: int, instructions: tuple[Instruction, ...], events: list[Handling]) -> Iterator[Instruction]:
+        position = 0  # among the plain block's instructions, without the debug instructions
+        for instruction in instructions:
+            try:
+                event = self._event(block, instruction, position)
+            except RejectionError as error:
+                raise RejectionError(error.reason, block, instruction) from None
+            events += [event] if event else []
+            if not (event and event.is_transfer):
+                position += not instruction.is_debug
+                yield self._plain(instruction) if event else instruction
+
+    def _event(self, block: int, instruction: Instruction, position: int) -> Handling | None:
+        slot = self.slots.accessed_by(instruction)
+        operands = [each for member in (instruction, *instruction.bundled) for each in member.operands]
+        named = [each for each in operands if each.register in self._holders]
+        if instruction.is_debug or not (named or slot):
+            return None
+        opcode, step = find_opcode(instruction.opcode), decode(instruction, False)
+        if opcode is None or opcode.name.startswith(_TIED_DOWN) or instruction.bundled or indexes_registers(step):
+            raise RejectionError("its operands must stay in their places")
+        if any(each.is_undef and not each.is_def for each in named):
+            raise RejectionError("it reads a moved value as `undef`")
+        check_constraints(block, step)
+        reads, writes = (tuple(self._held(each) for each in named if each.is_def == side) for side in (False, True))
+        ended = tuple(each.register for each in named if each.is_undef or "killed" in each.flags)
+        dead = tuple(each.register for each in named if each.is_dead)
+        if slot:
+            if len(named) != 1 or (value := (reads + writes)[0]).lanes.bit_count() != 8 * slot.size // 16:
+                raise RejectionError("it does not fill its slot with a moved value")
+            in_slot = (self.slots.holding(slot, value),)
+            return Handling(instruction, position, reads or in_slot, writes or in_slot, ended, dead, is_transfer=True)
+        is_copy = opcode.name in _COPIES and len(reads) == len(writes) == 1
+        return Handling(instruction, position, reads, writes, ended, dead, is_copy and reads[0][1:] == writes[0][1:])
+
+    def _held(self, operand: Operand) -> Held:
+        holder, kind = self._holders[operand.register], register_class(self._classes.get(operand.register, "?"))
+        own = subregister_lanes(operand.subregister) if operand.subregister else kind.lanes
+        if (
+            kind.bank is Bank.SGPR
+            or own & ~kind.lanes
+            or own << holder.shift & ~register_class(holder.origin_class).lanes
+        ):
+            raise RejectionError(f"{operand.register} cannot hold that part of {holder.origin}")
+        return Held(operand.register, holder.origin, own << holder.shift)
+
+    def _plain(self, instruction: Instruction) -> Instruction:
+        """Without liveness flags: they spoke of the holders."""
+        operands = [
+            self._plain_operand(each) if each.register in self._holders else each for each in instruction.operands
+        ]
+        plain, result = instruction.with_operands(operands), instruction.operands[0].register
+        if (matrix := _MATRIX.fullmatch(instruction.opcode)) and result in self._holders:
+            # Its two opcodes differ only in the file of the result and the accumulator.
+            in_vgprs = register_class(self._holders[result].origin_class).bank is Bank.VGPR
+            opcode = matrix[1] + ("_vgprcd_e64" if in_vgprs else "_e64")
+            return parse_instruction(plain.source.replace(instruction.opcode, opcode, 1))
+        return plain
+
+    def _plain_operand(self, operand: Operand) -> Operand:
+        holder, lanes = self._holders[operand.register], self._held(operand).lanes
+        part = "" if lanes == register_class(holder.origin_class).lanes else "." + _name_of(lanes)
+        kind, tie = f":{holder.origin_class}" * operand.is_def, "".join(re.findall(r"\(tied-def \d+\)", operand.text))
+        return parse_operand(
+            "early-clobber " * operand.is_early_clobber + holder.origin + part + kind + tie, operand.is_def
+        )
+
+
+def _name_of(lanes: LaneMask) -> str:
+    words = [f"sub{index}" for index in range(lanes.bit_length()) if lanes >> 2 * index & 3]
+    if lanes.bit_count() == 1:
+        words = [*words[: lanes > 3], "lo16" if lanes.bit_length() % 2 else "hi16"]
+    if subregister_lanes(name := "_".join(words)) != lanes:
+        raise RejectionError("no subregister has these lanes")
+    return name

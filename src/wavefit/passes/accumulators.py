@@ -1,0 +1,54 @@
+"""Puts what the VGPRs cannot hold into AGPRs: matrix chains and loaded values for good, and others while they wait."""
+
+import numpy as np
+
+from wavefit.mir.module import Function
+from wavefit.passes.placing.choice import Selection, pressures
+from wavefit.passes.placing.homes import InAgprs
+from wavefit.passes.placing.lives import Lives
+from wavefit.passes.placing.moves import chain_moves, gap_moves
+from wavefit.passes.placing.sites import Sites, may_place
+from wavefit.passes.placing.transfers import with_transfers
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
+from wavefit.target.chips import Target
+
+_SPARE_SHARE = 4  # of the VGPRs, to be freed for hiding latency
+_ALMOST_FREE = 0.3  # copies for each trip through the crowded code: only those outside its loop
+
+
+def usable_agprs(given: PassInput) -> int:
+    """How many there are beside all the VGPRs."""
+    limits, function = given.limits, given.schedule.analysis.function
+    if not 0 < limits.agprs <= given.target.addressable_agprs:  # there are none, or they come out of the VGPRs
+        return 0
+    if any("$agpr" in each.text for each in function.instructions()):
+        return 0
+    return min(limits.total_vgprs - limits.vgprs, limits.agprs)
+
+
+class PlaceAccumulators(Pass):
+    name, label = "accumulators", "AGPRs chosen"
+    moments = frozenset({Moment.PLACE})
+
+    def suits(self, target: Target, function: Function) -> bool:
+        return bool(target.addressable_agprs) and may_place(function)
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        limit = given.limits.vgprs
+        if given.schedule.peak.vgprs <= limit or (room := usable_agprs(given)) <= 0:
+            return Refusal.NOT_NEEDED
+        sites = Sites(given.analysis)
+        lives, (vgprs, agprs) = Lives(sites), pressures(sites)
+        moves = list(gap_moves(sites, lives, lead=0, to_memory=False))
+        moves += chain_moves(sites, lives) if given.target.chip.unified_registers else ()
+        choice, limits = Selection(sites, moves, vgprs, room - agprs), np.full_like(vgprs, limit)
+        choice.lower(limits)
+        choice.drop_needless(limits)
+        # What is left of the two files is shared between them, for the search to spend.
+        even = (vgprs + agprs + limit - room + 1) // 2
+        choice.lower(np.maximum(limits - limit // _SPARE_SHARE, even), dearest=_ALMOST_FREE)
+        if not (absences := choice.absences()):
+            return Refusal.NO_MOVE
+        done = with_transfers(sites, absences, InAgprs)
+        copies = f"{done.in_loops} copies in loops and {done.elsewhere} elsewhere"
+        return Rewrite(done.function, notes=(f"Chose which values live in AGPRs, with {copies}.",))

@@ -1,0 +1,119 @@
+"""Finds a whole allocation of the vector registers, and hands it to LLVM's allocator as hints.
+
+That allocator leaves gaps that no later tuple fits, and knows nothing of banks. It does take a suggested register that
+is free, so suggestions that fit together are followed. They cannot change the meaning.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.mir.hints import with_register_hints
+from wavefit.mir.instruction import Instruction, make_instruction
+from wavefit.mir.module import Function
+from wavefit.passes.lifetimes import vector_lifetimes
+from wavefit.passes.packing import PackedValue, Packing, Wish
+from wavefit.passes.placing.chains import needs_its_file
+from wavefit.passes.placing.names import first_of
+from wavefit.target.registers import Bank, dwords
+from wavefit.timing.model import loop_weight
+
+_FIRST_AGPR = 1024  # the two files are numbered as one
+_INPUT = re.compile(r"(%\w+)\S* = COPY (?:killed )?\$vgpr(\d+)\b")
+_MOVES = {2: "V_MOV_B32_e32", 4: "V_MOV_B64_PSEUDO"}  # by lanes
+
+
+class Allocation(NamedTuple):
+    hints: dict[str, str]  # the name of a physical register for each virtual one that found room
+    is_complete: bool
+
+
+def allocate(
+    analysis: FunctionAnalysis, vgprs: int, agprs: int = 0, wishes: Iterable[tuple[str, Wish]] = ()
+) -> Allocation:
+    """Without `agprs`, their values are left to LLVM."""
+    values = {value.register: value for value in _values(analysis, vgprs, agprs)}
+    for register, wish in (*_copy_wishes(analysis), *wishes):
+        if register in values:
+            values[register].wishes.append(wish)
+    packing = Packing(list(values.values()), _FIRST_AGPR + agprs if agprs else vgprs)
+    is_complete = packing.fill()
+    return Allocation(
+        {name: _name(analysis, values[name], base) for name, base in packing.bases().items()}, is_complete
+    )
+
+
+def with_allocation(analysis: FunctionAnalysis, hints: Mapping[str, str]) -> Function:
+    """LLVM drops the hint of a register that a COPY joins to the same part of another.
+
+    So a copy between registers that are meant to differ is written as the move that it would become.
+    """
+    table = analysis.effects
+    crossed = {name for name, hint in hints.items() if table.bank(name) is Bank.AGPR and hint.startswith("$vgpr")}
+
+    def spelled_out(instruction: Instruction) -> Instruction:
+        if crossed and (result := instruction.operands[:1]) and result[0].register in crossed:
+            kind = "v" + table.register_class(result[0].register).name[1:]
+            return instruction.with_operands(
+                [result[0].with_register(result[0].register, kind), *instruction.operands[1:]]
+            )
+        if instruction.opcode != "COPY" or len(instruction.operands) != 2:
+            return instruction
+        to, source = instruction.operands
+        if any(each.register not in hints or table.bank(each.register) is not Bank.VGPR for each in (to, source)):
+            return instruction
+        places = [hints[each.register].partition("_")[0] for each in (to, source)]
+        move = _MOVES.get(table.lanes(to).bit_count())
+        if not move or to.subregister != source.subregister or source.is_undef or places[0] == places[1]:
+            return instruction
+        location = f", debug-location {instruction.debug_location}" if instruction.debug_location else ""
+        return make_instruction(f"{to.text} = {move} {source.text}, implicit $exec{location} ; copy")
+
+    blocks = (block.with_instructions(map(spelled_out, block.instructions)) for block in analysis.function.blocks)
+    return with_register_hints(analysis.function.with_blocks(blocks), hints)
+
+
+def _values(analysis: FunctionAnalysis, vgprs: int, agprs: int) -> Iterator[PackedValue]:
+    entry = analysis.function.blocks[0].instructions
+    inputs = {match[1]: int(match[2]) for each in entry if (match := _INPUT.match(each.text))}
+    bound = {name for each in analysis.function.instructions() for name in needs_its_file(each)} if agprs else set()
+    for register, parts in vector_lifetimes(analysis).items():
+        kind = analysis.effects.register_class(register)
+        size, room, step = (
+            dwords(kind.lanes),
+            min(vgprs, 128) if "lo128" in kind.name else vgprs,
+            1 + ("align2" in kind.name),
+        )
+        bases = np.arange(0, room - size + 1, step)
+        if register in inputs and size == 1:  # it has been in that register since the start
+            bases, parts = bases[inputs[register] :][:1], {0: [(0, parts[0][0][1]), *parts[0][1:]]}
+        if kind.bank is Bank.AGPR:
+            may_go_back = register in analysis.effects.origins and register not in bound
+            bases = np.concatenate(
+                (_FIRST_AGPR + np.arange(0, agprs - size + 1, step), bases[: len(bases) * may_go_back])
+            )
+        if agprs or kind.bank is not Bank.AGPR:
+            yield PackedValue(register, parts, size, bases)
+
+
+def _copy_wishes(analysis: FunctionAnalysis) -> Iterator[tuple[str, Wish]]:
+    """A copy within one register costs nothing."""
+    for block in analysis.function.blocks:
+        weight = loop_weight(analysis.flow.depth(block.number))
+        for each in block.instructions:
+            if each.opcode == "COPY" and all(operand.is_virtual for operand in each.operands[:2]):
+                to, source = (operand.register for operand in each.operands[:2])
+                first, second = (analysis.effects.lanes(operand) for operand in each.operands[:2])
+                if to != source:
+                    shift = first_of(first) - first_of(second)
+                    yield to, Wish(source, shift, 0, weight * dwords(first))
+                    yield source, Wish(to, -shift, 0, weight * dwords(first))
+
+
+def _name(analysis: FunctionAnalysis, value: PackedValue, base: int) -> str:
+    file, first = ("agpr", base - _FIRST_AGPR) if base >= _FIRST_AGPR else ("vgpr", base)
+    is_half = analysis.effects.register_class(value.register).lanes == 1
+    return "$" + "_".join(f"{file}{first + offset}" for offset in range(value.size)) + "_lo16" * is_half

@@ -1,0 +1,89 @@
+"""Values that go to AGPRs and to scratch: in generated programs, and in kernels that llc finishes."""
+
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.interpreter import observe, refines
+from support.kernels import from_opencl, outcome_of
+from support.llc import llc
+from support.placing import observe_placed, original_and_placed
+from support.programs import CHIP
+from support.relief import peak_of
+from support.schedules import random_orders
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.analysis.reorder import reorder
+from wavefit.assembly.reader import read_assembly
+from wavefit.checker.check import Checker
+
+SEEDS = range(24)
+
+
+def test_generated_programs_are_proved_and_behave_as_the_original():
+    for seed in SEEDS:
+        original, function = original_and_placed(seed)
+        assert Checker(original, "").check(function) is None, seed
+        assert all(refines(observe(original, inputs), observe_placed(function, inputs)) for inputs in range(3)), seed
+
+
+def test_every_order_that_the_dependences_allow_is_proved():
+    for seed in SEEDS:
+        original, function = original_and_placed(seed)
+        analysis = FunctionAnalysis(function, "")
+        assert Checker(original, "").check(reorder(analysis, random_orders(analysis, random.Random(seed)))) is None, (
+            seed
+        )
+
+
+def test_llvm_finds_them_valid_and_their_pressure_falls():
+    pairs = [original_and_placed(seed) for seed in SEEDS]
+    text = "".join(str(new).replace("name: generated", f"name: seed{seed}") for seed, (_, new) in enumerate(pairs))
+    flags = "-mtriple=amdgcn-amd-amdhsa", "-x=mir", "-verify-machineinstrs", "-run-pass=liveintervals"
+    assert llc(text, CHIP, *flags).count("S_ENDPGM") == len(SEEDS)
+    assert text.count("_RESTORE") > 30 and text.count("V_ACCVGPR_READ") > 10
+    assert sum(peak_of(new).vgprs < peak_of(old).vgprs for old, new in pairs) > 0.8 * len(SEEDS)
+
+
+def in_loops(assembly):
+    blocks = read_assembly(assembly).kernels[0].blocks
+    return [each for block in blocks if block.depth for each in block.instructions]
+
+
+def test_a_tile_of_256_accumulators_has_no_copies_in_its_loop():
+    source = Path(__file__).parents[1] / "cases" / "accumulator_banks.hip"
+    flags = "-x", "hip", "--offload-arch=gfx942", "--offload-device-only", "-nogpulib", "-nogpuinc", "-O3"
+    ir = subprocess.check_output(["clang-22", *flags, "-S", "-emit-llvm", "-o", "-", source], text=True)
+    outcome = outcome_of(ir, CHIP)
+    ours = next(each for each in outcome.candidates if "AGPRs chosen" in each.label)
+    copies = [
+        sum("accvgpr" in each.mnemonic for each in in_loops(code.assembly)) for code in (outcome.candidates[0], ours)
+    ]
+    assert copies[0] > 50 and copies[1] == 0 and not outcome.dropped
+
+
+RECURRENCE = """
+#define EACH _Pragma("unroll") for (int i = 0; i < 72; ++i)
+__attribute__((amdgpu_num_vgpr(%d))) kernel void decay(global float *data, constant float *gates, int trips) {
+  data += __builtin_amdgcn_workitem_id_x();
+  float state[72];
+  EACH state[i] = data[256 * i];
+  _Pragma("nounroll") for (int trip = 0; trip < trips; ++trip) {
+    float input = data[256 * trip], sum = 0;
+    EACH state[i] = state[i] * gates[trip] + input, sum = sum * state[i] + input;
+    data[256 * trip] = sum;
+  }
+  EACH data[256 * i] = state[i];
+}"""
+
+
+@pytest.mark.parametrize(("chip", "vgprs"), [("gfx906", 64), ("gfx1201", 64)])
+def test_spills_that_must_be_are_fewer_and_faster_and_llvm_counts_them(chip, vgprs):
+    outcome = outcome_of(from_opencl(RECURRENCE % vgprs, chip), chip)
+    (kernel,) = outcome.kernels
+    ours = next(each for each in outcome.candidates if "spills placed" in each.label)
+    figures, saved = ours.figures["decay"], re.findall(r"SI_SPILL_V(\d+)_SAVE", ours.mir)
+    assert figures.resources.vgpr_spills == sum(map(int, saved)) // 32 and not outcome.dropped
+    assert 0 < figures.spill_traffic <= kernel.llvm.spill_traffic and figures.score * 1.1 < kernel.llvm.score
