@@ -123,20 +123,15 @@ class Tuner:
         crowd: Residency,
         steps: int,
         seed: int = 0,
-        *,
-        keep_excess: bool = False,
     ) -> Schedule:
-        """Spend the registers below the limits on fewer stalls. The steps go where the time is to be had.
-
-        With `keep_excess`, a trace that is above the limits may stay as high as it is.
-        """
+        """Spend the registers below the limits on fewer stalls. The steps go where the time is to be had."""
         worth_it = schedule.clocks(crowd) * 1e-4
         rooms = [part.room(crowd) for part in schedule.parts]
         shares = [
             (room * len(part.trace)) ** 0.5 if room > worth_it else 0.0
             for room, part in zip(rooms, schedule.parts, strict=True)
         ]
-        return self._anneal(schedule, limits, self._for_time, steps, shares, seed, keep_excess)
+        return self._anneal(schedule, limits, self._for_time, steps, shares, seed)
 
     def _anneal(
         self,
@@ -146,7 +141,6 @@ class Tuner:
         steps: int,
         shares: Sequence[float],
         seed: int,
-        keep_excess: bool = False,
     ) -> Schedule:
         def job(part: TraceOrder, share: float) -> SearchJob:
             def run() -> TraceOrder:
@@ -154,9 +148,8 @@ class Tuner:
                     return part
                 problem, order = part.trace.problem, part.order.copy()
                 allowed = min(int(steps * share / sum(shares)), _MOST_STEPS_PER_NODE * len(order))
-                own = limits.max(part.peak) if keep_excess else limits
                 used = weights._replace(far_clocks=0.0) if problem.far_timing is problem.timing else weights
-                anneal(problem, order, own, used, allowed, weights.clocks * part.floor, seed, make_scratch(problem))
+                anneal(problem, order, limits, used, allowed, weights.clocks * part.floor, seed, make_scratch(problem))
                 return self.rate(part.trace, order)
 
             return run
