@@ -1,4 +1,4 @@
-"""Kernels whose author laid out the main loop: it stays as LLVM builds it."""
+"""Kernels whose author laid out the main loop: it keeps that layout, unless the user lets it go."""
 
 import re
 from functools import cache
@@ -62,10 +62,10 @@ def test_our_schedules_are_proved_and_the_winner_is_no_worse(name):
 
 
 @pytest.mark.parametrize(("name", "rhythm"), [("sched_group_barrier", "GRM" * 6), ("iglp_opt", "RRM" * 3)])
-def test_a_hinted_loop_keeps_its_pipeline_and_its_waits(name, rhythm):
-    assert rhythm in loops(name, "GRM")[0]
-    direct, ours = loops(name, LETTERS)
-    assert ours == {direct}
+def test_a_hinted_loop_keeps_its_pipeline_without_llvms_second_scheduler(name, rhythm):
+    direct, ours = loops(name, set(rhythm))
+    assert rhythm in direct and all(rhythm in each for each in ours)
+    assert any(not each.post_ra_scheduler and "pipeline built" in each.label for each in compiled(name)[1].candidates)
 
 
 def test_copies_into_lds_stay_in_flight_while_the_other_buffer_is_read():

@@ -1,7 +1,10 @@
-"""The author's `sched_barrier` masks. A mask lists the classes of instruction that may cross."""
+"""The author's masks. A `sched_barrier`'s lists the classes that may cross, and a group's those that it takes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
 
 from wavefit.analysis.dependence_graph import EdgeKind, Edges
 from wavefit.mir.instruction import Instruction
@@ -11,6 +14,34 @@ from wavefit.target.tables import cached_for_release
 _ALU, _VALU, _SALU, _MATRIX, _TRANSCENDENTAL = 0x1, 0x2, 0x4, 0x8, 0x400
 _VMEM, _VMEM_READ, _VMEM_WRITE = 0x10, 0x20, 0x40
 _DS, _DS_READ, _DS_WRITE = 0x80, 0x100, 0x200
+_MEMBERS = {_ALU: _VALU | _SALU | _MATRIX | _TRANSCENDENTAL, _VMEM: _VMEM_READ | _VMEM_WRITE, _DS: _DS_READ | _DS_WRITE}
+
+
+class AskedGroup(NamedTuple):
+    mask: int
+    size: int
+
+    def takes(self, opcode: str) -> bool:
+        return any(self.mask & permit for permit in _permits_needed(opcode))
+
+
+def asked_groups(instructions: Sequence[Instruction]) -> list[AskedGroup]:
+    """The stages of a region's pipeline. Empty unless it is a single one, and one that we can build."""
+    groups, canned = (
+        [tuple(operand.immediate or 0 for operand in each.operands) for each in instructions if each.opcode == name]
+        for name in ("SCHED_GROUP_BARRIER", "IGLP_OPT")
+    )
+    if canned:  # the first of them puts two LDS accesses before each matrix instruction
+        matrix = AskedGroup(_MATRIX, 1)
+        count = sum(matrix.takes(each.opcode) for each in instructions)
+        return [AskedGroup(_DS, 2), matrix] * count if set(canned) == {(0,)} and not groups else []
+    return [AskedGroup(mask, size) for mask, size, _ in groups] if len({each[2] for each in groups}) == 1 else []
+
+
+def mask_beside(groups: Sequence[AskedGroup]) -> int:
+    """For a `sched_barrier` that stops just the classes of these groups."""
+    named = reduce(or_, (group.mask for group in groups))
+    return sum(members & ~named for family, members in _MEMBERS.items() if not named & family)
 
 
 @cached_for_release

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from wavefit.checker.holdings import Handling, Held, prove_holdings
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.moves import check_constraints, indexes_registers
+from wavefit.checker.pipelines import with_hints_of
 from wavefit.checker.spill_slots import SpillSlots
 from wavefit.checker.steps import decode
 from wavefit.mir.holders import origins_of
@@ -41,7 +42,7 @@ class _Holder(NamedTuple):
 
 def without_placement(before: Function, after: Function) -> Function:
     """Proves the candidate's choices of where values live, and undoes them. Raises RejectionError."""
-    after = _with_copies(after)
+    after = _with_copies(with_hints_of(before, after))
     holders = {
         name: _Holder(origin, kind, 2 * first)
         for name, (origin, kind, first) in origins_of(after).items()

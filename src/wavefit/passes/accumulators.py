@@ -12,8 +12,9 @@ from wavefit.passes.placing.transfers import with_transfers
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.target.chips import Target
 
-_SPARE_SHARE = 4  # of the VGPRs, to be freed for hiding latency
-_ALMOST_FREE = 0.3  # copies for each trip through the crowded code: only those outside its loop
+# The shares of the VGPRs that are freed for hiding latency, each with the most copies that a register may cost for
+# each trip through the crowded code: none at all, and then only some outside its loop.
+_SPARES = ((1 / 4, 0.02), (1 / 8, 0.3))
 
 
 def usable_agprs(given: PassInput) -> int:
@@ -46,7 +47,8 @@ class PlaceAccumulators(Pass):
         choice.drop_needless(limits)
         # What is left of the two files is shared between them, for the search to spend.
         even = (vgprs + agprs + limit - room + 1) // 2
-        choice.lower(np.maximum(limits - limit // _SPARE_SHARE, even), dearest=_ALMOST_FREE)
+        for share, dearest in _SPARES:
+            choice.lower(np.maximum(limits - int(limit * share), even), dearest=dearest)
         if not (absences := choice.absences()):
             return Refusal.NO_MOVE
         done = with_transfers(sites, absences, InAgprs)

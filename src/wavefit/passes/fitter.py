@@ -1,14 +1,16 @@
 """The steps that make an attempt: reorder it to fit, ask the passes of each moment, and hide latency."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from math import inf
 
 from wavefit.efforts import Allowance
+from wavefit.options import OptIn
 from wavefit.passes.attempt import Applied, Attempt
 from wavefit.passes.order import PASSES, passes_at
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite, run_pass
 from wavefit.passes.remat.savings import Savings
+from wavefit.scheduler.search.schedule import Schedule
 from wavefit.scheduler.search.tuner import Tuner
 from wavefit.target.demand import UNLIMITED
 
@@ -20,11 +22,21 @@ _LARGE_BUDGET = 120  # VGPRs. LLVM nearly always leaves gaps in so many, so a fu
 
 
 class Fitter:
-    def __init__(self, tuner: Tuner, allowance: Allowance, instructions: int, passes: Sequence[Pass] = PASSES) -> None:
-        self._tuner, self._allowance, self._passes = tuner, allowance, passes
+    def __init__(
+        self,
+        tuner: Tuner,
+        allowance: Allowance,
+        instructions: int,
+        passes: Sequence[Pass] = PASSES,
+        opt_ins: Collection[OptIn] = (),
+    ) -> None:
+        self._tuner, self._allowance = tuner, allowance
+        self._passes = [each for each in passes if each.needs is None or each.needs in opt_ins]
+        self._openings: dict[Schedule, Attempt] = {}
         self._steps = allowance.steps(instructions)
 
     def reordered(self, attempt: Attempt) -> Attempt:
+        attempt = self._opened(attempt)
         return replace(attempt, schedule=self._tuner.fit(attempt.schedule, attempt.limits, self._steps // 3))
 
     def fitted(self, attempt: Attempt, *, bearable: float = inf) -> Attempt:
@@ -56,6 +68,7 @@ class Fitter:
 
     def alternatives(self, start: Attempt, plain: Attempt, *, llvm_spills: bool) -> Iterator[Attempt]:
         """Each sets out from `start` as the plain attempt did, but with one pass applied."""
+        start = self._opened(start)
         given = replace(start.pass_input, lacking=(plain.unplaced or plain).deficit, llvm_spills=llvm_spills)
         for each in passes_at(Moment.ALTERNATIVE, self._passes):
             if isinstance(result := run_pass(each, given), Rewrite):
@@ -87,6 +100,19 @@ class Fitter:
         """Squeezing the tuned order keeps more of its speed than fitting it anew."""
         squeezed = self.tuned(attempt)
         return self.tuned(self.fitted(squeezed)) if squeezed.is_too_high else squeezed
+
+    def _opened(self, attempt: Attempt) -> Attempt:
+        """All that set out from one order share the result."""
+        if attempt.applied:
+            return attempt
+        if attempt.schedule not in self._openings:
+            opened = attempt
+            for each in passes_at(Moment.FIRST, self._passes):
+                if isinstance(result := run_pass(each, opened.pass_input), Rewrite):
+                    opened = self._rewritten(opened, each, result)
+            self._openings[attempt.schedule] = opened
+        opened = self._openings[attempt.schedule]
+        return replace(attempt, schedule=opened.schedule, applied=opened.applied)
 
     def _placed(self, attempt: Attempt) -> Attempt:
         """With a place for the excess. From here on nothing is recomputed: no proof follows a cloned transfer."""

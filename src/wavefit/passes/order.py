@@ -8,15 +8,20 @@ from wavefit.passes.lift import Lift
 from wavefit.passes.pack import Pack
 from wavefit.passes.pair import Pair
 from wavefit.passes.park import Park
+from wavefit.passes.pipelines import BuildPipelines, IgnoreHints
 from wavefit.passes.protocol import Moment, Pass
+from wavefit.passes.relays import KeepRelays
 from wavefit.passes.rematerialize import FoldOffsets, Hoist, Recompute, Sink, Together
 from wavefit.passes.spill import Spill
 
 PASSES: Sequence[Pass] = (
+    KeepRelays(),
+    BuildPipelines(),
     Lift(),
     Together(Recompute(), Sink(), FoldOffsets(), Hoist()),
     Defer(),
     Park(),
+    IgnoreHints(),
     Spill(),
     PlaceAccumulators(),
     Pack(),

@@ -35,10 +35,10 @@ class Selection:
         self._guests: dict[Home, list[Eviction]] = defaultdict(list)
         self._homes: dict[str, set[Home]] = defaultdict(set)  # those in use, by register
 
-    def lower(self, limits: Counts, *, dearest: float = inf, spare_room: int = 0) -> None:
+    def lower(self, limits: Counts, *, dearest: float = inf) -> None:
         """`dearest` is the most transfers that a register may cost, each time that the crowded code runs."""
         for weight in sorted(set(self._weights[self.vgprs > limits].tolist()), reverse=True):
-            self._cover(np.where(self._weights == weight, limits, 1 << 16), dearest * weight, spare_room)
+            self._cover(np.where(self._weights == weight, limits, 1 << 16), dearest * weight)
 
     def drop_needless(self, limits: Counts) -> None:
         """A later move may have done the work of an earlier one too."""
@@ -52,7 +52,7 @@ class Selection:
             by_part.setdefault(each.part, Absence(each.part, [], each.at_home)).gaps += each.gaps
         return list(by_part.values())
 
-    def _cover(self, limits: Counts, dearest: float, spare_room: int) -> None:
+    def _cover(self, limits: Counts, dearest: float) -> None:
         excess = np.maximum(self.vgprs - limits, 0)
         crowded = np.concatenate(([0], np.cumsum(excess > 0))).tolist()
         heap, siblings = [], defaultdict(list)
@@ -66,7 +66,7 @@ class Selection:
             move = self._moves[index]
             if move in self._taken or (cost := self._cost(move)) > dearest * move.size:
                 continue
-            if not (gain := _gain(move.frees, excess)) or not self._is_open(move.home, spare_room):
+            if not (gain := _gain(move.frees, excess)) or not self._is_open(move.home):
                 continue
             if cost / gain > price:
                 heapq.heappush(heap, (cost / gain, index))
@@ -81,12 +81,12 @@ class Selection:
         paid, filling = sum(each.leaving for each in self._guests.get(move.home, ())), move.home.filling
         return move.fetching + min(paid + move.leaving, filling) - min(paid, filling)
 
-    def _is_open(self, home: Home, spare_room: int) -> bool:
+    def _is_open(self, home: Home) -> bool:
         if self._guests[home]:
             return True
         if any(home.is_chain or other.is_chain for register in home.registers for other in self._homes[register]):
             return False
-        return all(self.room[start:end].min() >= size + spare_room for start, end, size in home.holds)
+        return all(self.room[start:end].min() >= size for start, end, size in home.holds)
 
     def _set(self, move: Eviction, *, taken: bool) -> None:
         sign, guests = 1 if taken else -1, self._guests[move.home]

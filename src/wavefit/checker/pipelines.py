@@ -1,0 +1,60 @@
+"""Pipeline hints compute nothing and order nothing that matters, so a candidate may trade them for stages of its own.
+
+Its own are each a `SCHED_BARRIER` that is marked `; stage`. Those of the author stay, and are checked as ever.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from wavefit.checker.behaviour import Effect
+from wavefit.checker.steps import decode
+from wavefit.mir.instruction import Instruction
+from wavefit.mir.module import Block, Function
+
+_HINTS = ("SCHED_GROUP_BARRIER", "IGLP_OPT")
+
+
+def with_hints_of(before: Function, after: Function) -> Function:
+    """The candidate without its stages, and with the original's hints in their regions."""
+    hinted = {block.number: block for block in before.blocks if any(map(_is_hint, block.instructions))}
+    if not hinted:
+        return after
+    return after.with_blocks(
+        block.with_instructions(_restored(hinted[block.number], block)) if block.number in hinted else block
+        for block in after.blocks
+    )
+
+
+def _restored(old: Block, new: Block) -> Iterator[Instruction]:
+    hints: dict[int, list[Instruction]] = defaultdict(list)
+    region = 0
+    for each in old.instructions:
+        hints[region] += [each] * _is_hint(each)
+        region += _is_boundary(each)
+    stages = {each.source for each in old.instructions if _is_stage(each)}
+    region = 0
+    for each in new.instructions:
+        if _is_hint(each) or (_is_stage(each) and each.source not in stages):
+            continue
+        if _is_boundary(each):
+            yield from hints[region]
+            region += 1
+        yield each
+    yield from hints[region]
+
+
+def _is_hint(instruction: Instruction) -> bool:
+    return instruction.opcode in _HINTS and _has_only_numbers(instruction)
+
+
+def _is_stage(instruction: Instruction) -> bool:
+    marked = instruction.opcode == "SCHED_BARRIER" and instruction.source.endswith("; stage\n")
+    return marked and _has_only_numbers(instruction)
+
+
+def _has_only_numbers(instruction: Instruction) -> bool:
+    return not instruction.bundled and all(each.immediate is not None for each in instruction.operands)
+
+
+def _is_boundary(instruction: Instruction) -> bool:
+    return not instruction.is_debug and decode(instruction, False).effect is Effect.BOUNDARY
