@@ -207,10 +207,10 @@ def test_a_clone_may_not_feed_whole_wave_code():
 @pytest.mark.parametrize(
     "code",
     [
-        LOAD.replace("invariant ", ""),
+        LOAD.replace("invariant ", "").replace("(deref", "(volatile deref"),
         "%10:sreg_32 = V_READFIRSTLANE_B32 %0 @E",
         "%10:sreg_32 = S_GETREG_B32 1, implicit $mode",
-        "%10:vgpr_32 = DS_READ_B32_gfx9 %0, 0, 0 @E :: (load (s32), addrspace 3)",
+        "%10:vgpr_32 = DS_BPERMUTE_B32 %0, %0, 0 @E",
         FLOAT.replace("nofpexcept ", ""),
     ],
 )

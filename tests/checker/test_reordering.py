@@ -52,7 +52,7 @@ def test_independent_instructions_may_swap(first, second):
         (CONSTANT, "S_WAITCNT 0", "counts the loads"),
         (ADD, NARROW, "EXEC"),
         ("%2:vgpr_32 = COPY %0", NARROW, "EXEC"),
-        (LOAD, NARROW, "boundary"),
+        (LOAD, NARROW, "EXEC"),
         (FLOAT, "S_DENORM_MODE 0, implicit-def $mode, implicit $mode", "$mode"),
         (ADD, "S_SETPRIO 1", "boundary"),
         (ADD, "S_FROM_THE_FUTURE", "boundary"),

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from support.interpreter import observe, refines
+from support.interpreter import addresses_read, observe, refines
 from support.llc import llc
 from support.mutations import KINDS, mutate
 from support.programs import CHIP, generate_program
@@ -43,6 +43,7 @@ def test_accepted_mutants_behave_as_the_original():
             verdicts[kind, accepted] += 1
             if accepted:
                 assert all(refines(expected[inputs], observe(mutant, inputs)) for inputs in INPUTS), (seed, str(mutant))
+                assert addresses_read(mutant, 0) <= addresses_read(original, 0), (seed, str(mutant))
                 current = mutant  # edits pile up, as a rematerializer's do
     assert all(verdicts[kind, False] >= 10 for kind in KINDS)
     assert all(verdicts[kind, True] >= 10 for kind in ("shift", "swap_accesses", "move", "clone", "fold"))

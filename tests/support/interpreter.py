@@ -25,6 +25,7 @@ SCALAR = {
     "S_MOV_B64": lambda a: a,
     "S_ADD_I32": lambda a, b: (a + b) & WORD,
     "S_CSELECT_B32": lambda a, b, scc: a if scc else b,
+    "S_CSELECT_B64": lambda a, b, scc: a if scc else b,
     "S_AND_B64": operator.and_,
     "S_OR_B64": operator.or_,
     "S_XOR_B64": operator.xor,
@@ -32,7 +33,12 @@ SCALAR = {
     "S_CMP_LT_U32": lambda a, b: int(a < b),
     "S_SETREG_IMM32_B32": lambda mode, *_: mode,
 }
-BRANCHES = {"S_CBRANCH_EXECZ": operator.not_, "S_CBRANCH_EXECNZ": bool, "S_CBRANCH_SCC1": bool}
+BRANCHES = {
+    "S_CBRANCH_EXECZ": operator.not_,
+    "S_CBRANCH_EXECNZ": bool,
+    "S_CBRANCH_SCC0": operator.not_,
+    "S_CBRANCH_SCC1": bool,
+}
 
 
 class UndefinedError(Exception):
@@ -54,6 +60,12 @@ def observe(function, seed):
     return _Wave(function, seed).run()
 
 
+def addresses_read(function, seed):
+    """A load from any other might have faulted."""
+    (wave := _Wave(function, seed)).run()
+    return wave.read_from
+
+
 def refines(expected, found):
     """Whether the observations agree wherever the expected one is not garbage."""
     return expected.keys() == found.keys() and all(value in (None, found[key]) for key, value in expected.items())
@@ -69,6 +81,7 @@ class _Wave:
         for index in (0, 1):  # some lie just below a carry
             self.registers[f"$vgpr{index}", ""] = [pick.randrange(-16, 32) & WORD for _ in THREADS]
         self.memory, self.seen, self.events = {}, {}, 0
+        self.read_from = set()
 
     @property
     def active(self):
@@ -187,5 +200,6 @@ class _Wave:
             if stores:
                 self.memory[bits, thread, address] = self.read(inputs[1], thread)
             else:
+                self.read_from.add((bits, thread, address))
                 loaded[thread] = self.memory.get((bits, thread, address), (address * 7 + thread) & 0xFF)
         return [loaded]

@@ -65,7 +65,7 @@ class AliasAnalysis:
     def describe(self, instruction: Instruction, opcode: Opcode, versions: Mapping[str, int]) -> Access:
         """`versions` tells apart the values that each virtual register takes in the region."""
         address = address_of(instruction)
-        areas = tuple([self._area(operand, opcode) for operand in instruction.memory])
+        areas = tuple([self.area(operand, opcode) for operand in instruction.memory])
         # Copies to LDS, transposing loads and the like reach beyond the bytes that their operands name.
         plain = address is not None or opcode.smem
         places = tuple([self._place(operand, opcode) if plain else None for operand in instruction.memory])
@@ -103,7 +103,7 @@ class AliasAnalysis:
             )
         return known
 
-    def _area(self, operand: MemoryOperand, opcode: Opcode) -> AliasInfo:
+    def area(self, operand: MemoryOperand, opcode: Opcode) -> AliasInfo:
         memory = _SAME_MEMORY_AS.get(operand.address_space)
         if memory == _FLAT and not opcode.valu:
             memory = LDS if opcode.ds else _PRIVATE if opcode.flat_scratch else _GLOBAL if opcode.flat_global else _FLAT

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from wavefit.analysis.aliasing import AliasAnalysis
+from wavefit.analysis.barriers import Passage
 from wavefit.analysis.dependence_graph import DependenceGraph, EdgeKind, Edges
 from wavefit.analysis.effects import Effects, EffectTable
 from wavefit.analysis.float_mode import may_follow_mode
 from wavefit.analysis.hints import add_hint_edges
-from wavefit.analysis.lds_barriers import NearStores, find_lds_barriers
 from wavefit.analysis.liveness import Liveness
 from wavefit.analysis.memory_dependences import add_counter_edges, add_memory_edges
 from wavefit.analysis.origins import add_origin_edges
@@ -27,9 +27,9 @@ def build_dependences(
     liveness: Liveness,
     aliasing: AliasAnalysis,
     counted_waits: bool,
-    near_stores: NearStores | None,
+    passages: Sequence[Passage],
 ) -> DependenceGraph:
-    """Without `near_stores`, no load passes a barrier."""
+    """`passages` are those of the block."""
     nodes = [index for index in range(region.start, region.end) if not block.instructions[index].is_debug]
     instructions = [block.instructions[index] for index in nodes]
     effects = [_with_hidden_reads(instruction, table[instruction]) for instruction in instructions]
@@ -44,9 +44,10 @@ def build_dependences(
     add_virtual_edges(edges, effects, discards)
     add_origin_edges(edges, instructions, effects, table.origins)
     add_physical_edges(edges, effects)
-    places = [(block.number, index) for index in nodes]
-    lds_barriers = [] if near_stores is None else find_lds_barriers(instructions, places, near_stores, aliasing.facts)
-    add_memory_edges(edges, instructions, effects, aliasing, lds_barriers)
+    node_at = {index: node for node, index in enumerate(nodes if passages else ())}
+    inside = [each for each in passages if all(index in node_at for index in each.indices)]
+    by_node = [each._replace(indices=[node_at[index] for index in each.indices]) for each in inside]
+    add_memory_edges(edges, instructions, effects, aliasing, by_node)
     if counted_waits:
         add_counter_edges(edges, instructions)
     add_hint_edges(edges, instructions)

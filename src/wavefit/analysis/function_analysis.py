@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import cache, cached_property, partial
 
 from wavefit.analysis.aliasing import AliasAnalysis
+from wavefit.analysis.barriers import Barrier, Passage, find_barriers, find_passages, may_poll
 from wavefit.analysis.control_flow import ControlFlow
 from wavefit.analysis.dependences import DependenceGraph, build_dependences
 from wavefit.analysis.effects import EffectTable
-from wavefit.analysis.lds_barriers import NearStores, find_near_stores, may_poll
 from wavefit.analysis.liveness import Liveness
 from wavefit.analysis.memory_dependences import has_counted_wait
 from wavefit.analysis.regions import Region, find_regions
@@ -49,8 +49,9 @@ class FunctionAnalysis:
     def dependences(self, region: Region) -> DependenceGraph:
         if region not in self._graphs:
             block = self.function.block_by_number[region.block]
+            passages = self.passages.get(region.block, ())
             self._graphs[region] = build_dependences(
-                block, region, self.effects, self.liveness, self.aliasing, self._has_counted_wait, self._near_stores
+                block, region, self.effects, self.liveness, self.aliasing, self.has_counted_wait, passages
             )
         return self._graphs[region]
 
@@ -66,11 +67,18 @@ class FunctionAnalysis:
         return int(value) if value.isdecimal() else _DEFAULT_CLUSTER_DWORDS
 
     @cached_property
-    def _has_counted_wait(self) -> bool:
+    def has_counted_wait(self) -> bool:
         return has_counted_wait(self.function)
 
     @cached_property
-    def _near_stores(self) -> NearStores | None:
-        if not self.aliasing.facts.read_only_kernel_arguments or self._has_counted_wait or may_poll(self.function):
-            return None
-        return None if self._may_take_roles() else find_near_stores(self.function, self.flow)
+    def barriers(self) -> list[Barrier]:
+        """Those that a load may be able to pass."""
+        found = find_barriers(self.function, self.aliasing.facts)
+        if not found or not self.aliasing.facts.is_kernel or self.has_counted_wait or may_poll(self.function):
+            return []
+        return [] if self._may_take_roles() else found
+
+    @cached_property
+    def passages(self) -> dict[int, list[Passage]]:
+        """For loads from global memory, by block."""
+        return find_passages(self.function, self.flow, self.barriers)

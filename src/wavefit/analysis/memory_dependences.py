@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 from wavefit.analysis import inline_assembly
 from wavefit.analysis.aliasing import LDS, Access, AliasAnalysis, AliasInfo, ObjectRanges
+from wavefit.analysis.barriers import Passage, is_global_load
 from wavefit.analysis.dependence_graph import EdgeKind, Edges
 from wavefit.analysis.effects import Effects
-from wavefit.analysis.lds_barriers import LdsBarrier, passes_lds_barriers
 from wavefit.analysis.register_dependences import OrderedResource
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.memory import MemoryOperand
@@ -133,17 +133,19 @@ def add_memory_edges(
     instructions: Sequence[Instruction],
     effects: Sequence[Effects],
     aliasing: AliasAnalysis,
-    lds_barriers: Sequence[LdsBarrier],
+    passages: Sequence[Passage],
 ) -> None:
-    """Two instructions are ordered unless one is an LDS barrier and the other a load that passes it."""
-    barriers = {node for barrier in lds_barriers for node in barrier.nodes}
+    """Two instructions are ordered unless one is a barrier and the other a load that passes it."""
+    barriers = {node for passage in passages for node in passage.indices}
     loads = {
-        node for node, each in enumerate(instructions if barriers else ()) if passes_lds_barriers(each, aliasing.facts)
+        node
+        for node, each in enumerate(instructions if barriers else ())
+        if is_global_load(each) and not all(map(_is_invariant, each.memory))
     }
     for left_out in (loads, barriers) if loads else (loads,):
         _add_edges(edges, instructions, effects, aliasing, left_out)
     for load in sorted(loads):
-        for nodes, lets_rise, lets_sink in lds_barriers:
+        for nodes, lets_rise, lets_sink in passages:
             if load > nodes[-1] and not lets_rise:
                 edges[load].setdefault(nodes[-1], EdgeKind.BARRIER)
             elif load < nodes[0] and not lets_sink:

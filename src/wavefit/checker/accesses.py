@@ -47,7 +47,7 @@ def check_accesses(before: Program, after: Program, block: int, aliasing: Aliasi
     footprints: dict[Label, Footprint] = {}
     families: dict[Hashable, _Family] = {}
     newest: dict[bool, list[tuple[Label, _Family]]] = {False: [], True: []}  # loads and stores, by their last label
-    for position in _displaced_accesses(new):
+    for position in _displaced_accesses(new, len(old.steps)):
         label = new.labels[position]
         footprint = footprints[label] = aliasing.footprint(Site(before, block, label), Site(after, block, position))
         for passed in (newest[True], newest[False] if footprint.stores else []):
@@ -71,9 +71,10 @@ def _first(entry: tuple[Label, _Family]) -> Label:
     return entry[0]
 
 
-def _displaced_accesses(trace: SymbolicTrace) -> list[int]:
-    """The positions of the accesses that swapped with another, where a store is involved."""
-    positions = [position for position, step in enumerate(trace.steps) if step.effect is Effect.ACCESS]
+def _displaced_accesses(trace: SymbolicTrace, twins: int) -> list[int]:
+    """The positions of the twins that swapped with another, where a store is involved."""
+    accesses = (position for position, step in enumerate(trace.steps) if step.effect is Effect.ACCESS)
+    positions = [position for position in accesses if trace.labels[position] < twins]
     labels = [trace.labels[position] for position in positions]
     stores = [_may_store(trace.steps[position]) for position in positions]
     displaced = set()

@@ -9,6 +9,7 @@ from wavefit.checker.addresses import address_of
 from wavefit.checker.integers import Sum
 from wavefit.checker.pointers import UNKNOWN_TARGETS, Kind, Pointee, Pointers, are_distinct, ir_name
 from wavefit.checker.program import Site
+from wavefit.mir.instruction import Instruction
 from wavefit.mir.memory import MemoryOperand
 from wavefit.mir.syntax import split_commas
 from wavefit.target.opcodes import Opcode, find_opcode
@@ -51,18 +52,25 @@ class Aliasing:
     def __init__(self, ir: str, function: str) -> None:
         self._ir = ir
         self._pointers = Pointers(ir, function)
+        self.in_a_kernel = self._pointers.is_kernel
         self._described: dict[tuple[str, str], tuple[Area, Extent | None]] = {}
         self._separate: dict[tuple[Area, Area], bool] = {}
 
     def footprint(self, before: Site, after: Site) -> Footprint:
-        instruction = before.step.instruction
+        areas, extents = self._operands(before.step.instruction)
+        stores = any(area.stores for area in areas)
+        return Footprint(stores, areas, extents, (_register_extent(before), _register_extent(after)))
+
+    def areas(self, instruction: Instruction) -> tuple[Area, ...]:
+        return self._operands(instruction)[0]
+
+    def _operands(self, instruction: Instruction) -> tuple[tuple[Area, ...], tuple[Extent | None, ...]]:
         opcode = find_opcode(instruction.opcode)
         assert opcode is not None
         areas, extents = zip(*(self._describe(access, opcode) for access in instruction.memory), strict=True)
-        stores = any(area.stores for area in areas)
-        if (opcode.may_store and not stores) or (_is_copy(opcode) and len(areas) < 2):
-            areas, extents, stores = (_ANYWHERE,), (None,), True  # the operands leave a part of its work out
-        return Footprint(stores, areas, extents, (_register_extent(before), _register_extent(after)))
+        if (opcode.may_store and not any(area.stores for area in areas)) or (_is_copy(opcode) and len(areas) < 2):
+            return (_ANYWHERE,), (None,)  # the operands leave a part of its work out
+        return areas, extents
 
     def _describe(self, access: MemoryOperand, opcode: Opcode) -> tuple[Area, Extent | None]:
         key = access.text, opcode.name
@@ -86,10 +94,6 @@ class Aliasing:
             slot = ".".join(value.split(".")[:2])
             return frozenset({Pointee(Kind.STACK_SLOT, slot)}), slot, _NO_SHIFT
         return UNKNOWN_TARGETS, "", _NO_SHIFT
-
-    def reads_only_an_input(self, access: MemoryOperand) -> bool:
-        targets = self._locate(access.value)[0]
-        return not access.stores and all(self._pointers.is_input(target) for target in targets)
 
     def are_disjoint(self, first: Footprint, second: Footprint) -> bool:
         return any(map(_lie_apart, first.by_register, second.by_register)) or all(

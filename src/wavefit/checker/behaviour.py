@@ -23,6 +23,11 @@ _BOUNDARY = re.compile(
     r"|S_SETVSKIP|S_RFE|S_CBRANCH_"
 )
 _HINTS = frozenset({"SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT"})
+_POOLS = ("constant-pool", "got", "jump-table")
+_PLAIN_LOAD = re.compile(
+    r"(?:GLOBAL|BUFFER|S|S_BUFFER)_LOAD_(?:[US]?(?:BYTE|SHORT)|DWORD|[IU](?:8|16))(?!.*(?:TFE|LDS|ADDTID))"
+    r"|DS_READ(?:2|2ST64)?_[BUI]\d+(?!.*_TR)"
+)
 _ASSEMBLY_EFFECTS = 1 | 8 | 16  # sideeffect, mayload, maystore
 # These depend on their address, on the number of a register, or on state that no operand names.
 _UNREPEATABLE = re.compile(
@@ -62,13 +67,17 @@ def effect_of(instruction: Instruction) -> Effect:
 def _memory_effect(instruction: Instruction, opcode: Opcode) -> Effect:
     if not instruction.memory or any(access.ordered for access in instruction.memory):
         return Effect.ORDERED
-    constant = not opcode.may_store and all(map(_is_constant, instruction.memory))
+    constant = not opcode.may_store and all(map(_is_safe_and_constant, instruction.memory))
     return Effect.CONSTANT_LOAD if constant else Effect.ACCESS
 
 
-def _is_constant(access: MemoryOperand) -> bool:
-    pooled = access.value in ("constant-pool", "got", "jump-table")
-    return not access.stores and (pooled or (access.invariant and access.dereferenceable))
+def is_constant(access: MemoryOperand) -> bool:
+    """Whether nothing writes its bytes while the kernel runs."""
+    return not access.stores and (access.invariant or access.value in _POOLS)
+
+
+def _is_safe_and_constant(access: MemoryOperand) -> bool:
+    return is_constant(access) and (access.dereferenceable or access.value in _POOLS)
 
 
 def immediate_at(instruction: Instruction, index: int) -> int | None:
@@ -87,13 +96,21 @@ def is_lane_wise(instruction: Instruction) -> bool:
 
 
 def is_function_of_operands(instruction: Instruction) -> bool:
-    """Whether equal inputs give equal results wherever it stands, and it does nothing else."""
+    """Whether equal inputs give equal results wherever it stands, and it does nothing else.
+
+    For a load, memory is one more input. For a matrix instruction, so is EXEC.
+    """
     opcode = find_opcode(instruction.opcode)
-    if opcode is None or opcode.convergent or opcode.not_duplicable or _UNREPEATABLE.search(opcode.name):
+    if opcode is None or opcode.not_duplicable or _UNREPEATABLE.search(opcode.name):
         return False
     effect = effect_of(instruction)
-    if effect is Effect.CONSTANT_LOAD:
-        return opcode.smem
+    if opcode.matrix or opcode.convergent:
+        return opcode.matrix and effect is Effect.NONE
+    if effect is Effect.CONSTANT_LOAD and opcode.smem:
+        return True
+    if effect in (Effect.CONSTANT_LOAD, Effect.ACCESS):
+        is_private = any(access.address_space == 5 for access in instruction.memory)
+        return _PLAIN_LOAD.match(opcode.name) is not None and not (opcode.may_store or is_private)
     return effect is Effect.NONE and (opcode.salu or opcode.name == "IMPLICIT_DEF" or is_lane_wise(instruction))
 
 

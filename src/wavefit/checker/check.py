@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from wavefit.checker.aliasing import Aliasing
+from wavefit.checker.barriers import Barriers
 from wavefit.checker.bits import largest_group
 from wavefit.checker.comparison import Comparison
 from wavefit.checker.folding import FoldingTerms
@@ -11,7 +12,7 @@ from wavefit.checker.formulas import TooComplexError
 from wavefit.checker.frame import check_blocks, check_header, check_ir
 from wavefit.checker.graph import Graph
 from wavefit.checker.late_stores import Delay, find_delays, with_delays
-from wavefit.checker.lds_barriers import LdsBarriers
+from wavefit.checker.loads import Loads
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import Mismatch, RejectionError
 from wavefit.checker.moves import why_only_reordering
@@ -82,8 +83,8 @@ class Checker:
         return None
 
     def _compare(self, after: Function) -> None:
-        comparison = Comparison(self._program, after, self._narrow_vcc, self._terms, self._masks)
-        comparison.check(self._aliasing, self._lds_barriers)
+        comparison = Comparison(self._program, after, self._narrow_vcc, self._terms, self._masks, self._loads)
+        comparison.check(self._aliasing, self._barriers)
 
     def _with_delays_of(self, after: Function) -> "Checker":
         """For an original that makes its stores to LDS in the same regions as the candidate."""
@@ -102,8 +103,12 @@ class Checker:
         return FoldingTerms(_chip_of(self._ir), largest_group(self._ir, self._function.name))
 
     @cached_property
-    def _lds_barriers(self) -> LdsBarriers:
-        return LdsBarriers(self._program, self._aliasing)
+    def _barriers(self) -> Barriers:
+        return Barriers(self._program, self._aliasing)
+
+    @cached_property
+    def _loads(self) -> Loads:
+        return Loads(self._program, self._aliasing, self._barriers)
 
     @cached_property
     def _narrow_vcc(self) -> bool:

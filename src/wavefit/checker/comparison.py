@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from wavefit.checker.aliasing import Aliasing
-from wavefit.checker.behaviour import Effect
+from wavefit.checker.barriers import Barriers
 from wavefit.checker.folding import FoldingTerms, folded_goals
-from wavefit.checker.lds_barriers import LdsBarriers
+from wavefit.checker.loads import Loads
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError
-from wavefit.checker.moves import check_constraints, check_moves, indexes_registers, without_twin
+from wavefit.checker.moves import check_constraints, check_moves, indexes_registers, is_load, without_twin
+from wavefit.checker.obligations import Obligation
 from wavefit.checker.order import check_order
 from wavefit.checker.pairing import label_by_identity, label_rewritten_stores
 from wavefit.checker.program import Program, Site
-from wavefit.checker.proof import Obligation, Prover
+from wavefit.checker.proof import Prover
 from wavefit.checker.steps import Step
 from wavefit.checker.trace import GARBAGE, UNTOUCHED, Contents, SymbolicTrace, decode_block, each_lane, run
 from wavefit.mir.module import Function
@@ -22,10 +24,16 @@ from wavefit.target.registers import LaneMask
 
 class Comparison:
     def __init__(
-        self, before: Program, candidate: Function, narrow_vcc: bool, terms: FoldingTerms, masks: Callable[[], Masks]
+        self,
+        before: Program,
+        candidate: Function,
+        narrow_vcc: bool,
+        terms: FoldingTerms,
+        masks: Callable[[], Masks],
+        loads: Loads,
     ) -> None:
         self._before = before
-        self._terms = terms
+        self._terms, self._loads = terms, loads
         self._changed: dict[int, SymbolicTrace] = {}
         for old, new in zip(before.function.blocks, candidate.blocks, strict=True):
             if old.instructions != new.instructions:
@@ -34,7 +42,7 @@ class Comparison:
         self._traces = {**before.traces, **self._changed}
         self._after = Program(candidate, before.graph, self._traces)
         self._disturbed = self._find_disturbed()
-        self._prover = Prover(before, self._after, self._disturbed, masks)
+        self._prover = Prover(before, self._after, self._disturbed, masks, partial(folded_goals, terms=terms))
 
     def _find_disturbed(self) -> dict[str, LaneMask]:
         """The lanes of virtual registers that gained or lost a write."""
@@ -50,7 +58,7 @@ class Comparison:
                             disturbed[register] = disturbed.get(register, 0) | lanes
         return disturbed
 
-    def check(self, aliasing: Aliasing, lds_barriers: LdsBarriers) -> None:
+    def check(self, aliasing: Aliasing, barriers: Barriers) -> None:
         if self._disturbed:
             self._prover.masks()  # rejects a function that may only be reordered
         affected = {block for register in self._disturbed for block in self._before.entry_reads.get(register, ())}
@@ -59,11 +67,11 @@ class Comparison:
                 self._pair_stores(block)
                 check_moves(block, self._before.traces[block], self._traces[block])
                 self._check_inputs(block)
-                check_order(self._before, self._after, block, aliasing, lds_barriers)
+                check_order(self._before, self._after, block, aliasing, barriers)
                 self._check_outputs(block)
             elif block in affected:
                 self._check_inputs(block)
-        self._check_added_loads()
+        self._check_loads()
 
     def _pair_stores(self, block: int) -> None:
         def agrees(old: int, new: int) -> bool:
@@ -134,13 +142,18 @@ class Comparison:
             reason = f"{register} is not the same at the end of the block: {error.reason}"
             raise RejectionError(reason, block, culprits[-1].instruction if culprits else None) from None
 
-    def _check_added_loads(self) -> None:
-        """A load that nothing uses could still fault."""
-        for block in self._changed:
-            old, new = self._before.traces[block], self._traces[block]
-            for position in without_twin(old, new)[1]:
-                site = Site(self._after, block, position)
-                if site.step.effect is Effect.CONSTANT_LOAD and site not in self._prover.justified_loads:
+    def _check_loads(self) -> None:
+        """Those that came or went. A load that nothing uses could still fault."""
+        for repeat in sorted(self._prover.repeated_loads, key=lambda each: (each.new[1:], each.old[1:], each.ahead)):
+            self._loads.check_repeat(repeat)
+        justified = {repeat.new for repeat in self._prover.repeated_loads}
+        for block, new in self._changed.items():
+            old = self._before.traces[block]
+            removed, added = without_twin(old, self._traces[block])
+            for step in filter(is_load, [*(old.steps[each] for each in removed), *(new.steps[each] for each in added)]):
+                self._loads.check_freedom(block, step)
+            for site in (Site(self._after, block, position) for position in added):
+                if is_load(site.step) and site not in justified:
                     raise RejectionError("this load replaces no load of the original", block, site.step.instruction)
 
 

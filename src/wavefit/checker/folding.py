@@ -8,8 +8,9 @@ from wavefit.checker.behaviour import immediate_at
 from wavefit.checker.bits import WORD, Bits
 from wavefit.checker.formulas import Formula
 from wavefit.checker.mismatch import RejectionError
+from wavefit.checker.obligations import Obligation
 from wavefit.checker.program import Program, Site, Value
-from wavefit.checker.proof import Obligation, Prover
+from wavefit.checker.proof import Prover
 
 # The two summands. A clamp operand follows them in the long encodings.
 _ADDITIONS = {
@@ -70,7 +71,7 @@ def folded_goals(prover: Prover, old: Site, new: Site, terms: FoldingTerms) -> t
     if rule is None or (read := old.read_at(rule.operand)) is None:
         raise RejectionError("its offset changed, and no constant may be folded into this kind of address")
     _check_range(new, new_address, rule)
-    threads = prover.masks().at(old)
+    threads = prover.masks().at(new)
     old_sum, new_sum = (
         _Peeler(prover, site.program, threads, rule.wraps, terms).peel(site.values(read)) for site in (old, new)
     )

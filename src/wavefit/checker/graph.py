@@ -105,6 +105,21 @@ class Graph:
         return points
 
 
+def blocks_in_turn(graph: Graph, first: int, last: int) -> set[int] | None:
+    """The blocks between two, if each way out of the first leads to the last without a loop, and no other way does."""
+    if first not in graph.rank or last not in graph.rank:
+        return None
+    seen, pending = {first}, [first]
+    while pending:
+        successors = graph.successors[block := pending.pop()]
+        if not successors or not all(graph.rank[block] < graph.rank[each] <= graph.rank[last] for each in successors):
+            return None
+        pending += (new := set(successors) - seen - {last})
+        seen |= new
+    closed = all(seen.issuperset(graph.predecessors[block]) for block in seen - {first} | {last})
+    return seen - {first} if closed else None
+
+
 def _depth_first(root: int, edges: dict[int, tuple[int, ...]]) -> tuple[list[int], list[int]]:
     """The nodes in preorder and in postorder."""
     entered, left = {root: None}, []

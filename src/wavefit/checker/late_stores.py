@@ -5,12 +5,11 @@ with that, so the guess at which stores moved can only cause a rejection.
 """
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
 from wavefit.checker.behaviour import Effect
-from wavefit.checker.graph import Graph
+from wavefit.checker.graph import blocks_in_turn
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.moves import is_terminator, restores_exec
@@ -74,7 +73,8 @@ def with_delays(before: Program, masks: Masks, delays: tuple[Delay, ...]) -> Fun
                 if arrives <= leaves:
                     raise RejectionError("it may be made later, but not earlier")
             else:
-                between = _blocks_between(before.graph, delay.block, delay.new_block)
+                if (between := blocks_in_turn(before.graph, delay.block, delay.new_block)) is None:
+                    raise RejectionError(f"it is not made once on every path from bb.{delay.block}, and on no other")
                 crossed = [*source[leaves + 1 :], *(each for b in between for each in blocks[b]), *target[:arrives]]
             for _, step in crossed:
                 _check_crossing(site.step, step)
@@ -116,20 +116,6 @@ def _start_of_region(steps: list[Step], region: int) -> int:
     if any(map(restores_exec, opening[starts[region] :])):
         raise RejectionError("it stands above the EXEC restore that opens the block")
     return starts[region]
-
-
-def _blocks_between(graph: Graph, first: int, last: int) -> Iterator[int]:
-    """Raises unless the two run in turn: each way out of the first leads to the last, and no other way does."""
-    seen, pending = {first}, [first]
-    while pending:
-        successors = graph.successors[block := pending.pop()]
-        if not successors or not all(graph.rank[block] < graph.rank[each] <= graph.rank[last] for each in successors):
-            raise RejectionError(f"it is not made on every path from bb.{first}, or not just once")
-        pending += (new := set(successors) - seen - {last})
-        seen |= new
-    if any(not seen.issuperset(graph.predecessors[block]) for block in seen - {first} | {last}):
-        raise RejectionError(f"it is also made on paths that do not come from bb.{first}")
-    return iter(seen - {first})
 
 
 def _check_crossing(store: Step, step: Step) -> None:

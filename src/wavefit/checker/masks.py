@@ -38,6 +38,9 @@ class Masks:
         """The EXEC that an instruction of either program runs under."""
         return self.in_region(site.block, site.region)
 
+    def at_end(self, block: int) -> Formula:
+        return self.in_region(block, -1)
+
     def in_region(self, block: int, region: int) -> Formula:
         if block not in self._regions:
             raise RejectionError("the block cannot be reached, so it may only be reordered")

@@ -44,6 +44,16 @@ def is_repeatable(step: Step) -> bool:
     )
 
 
+def is_load(step: Step) -> bool:
+    """Of a step that is repeatable."""
+    return step.effect in (Effect.CONSTANT_LOAD, Effect.ACCESS)
+
+
+def is_alike(old: Step, new: Step) -> bool:
+    """Whether two repeatable steps have one shape. A load's offset may differ, which is then to be proved."""
+    return old.shape == new.shape or (is_load(old) and old.shape[-1] == new.shape[-1])
+
+
 def indexes_registers(step: Step) -> bool:
     """Whether it may reach from an operand to the neighbouring registers, so that their names matter."""
     hidden = any(operand.is_virtual and operand.is_implicit for operand in step.operands)

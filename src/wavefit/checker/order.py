@@ -5,8 +5,8 @@ from collections.abc import Container, Hashable, Iterator, Mapping
 
 from wavefit.checker.accesses import check_accesses
 from wavefit.checker.aliasing import Aliasing
+from wavefit.checker.barriers import Barriers, Group, loads_globally
 from wavefit.checker.behaviour import Effect, immediate_at
-from wavefit.checker.lds_barriers import LdsBarriers
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.program import Program
 from wavefit.checker.steps import CONDITION_CODES, Step
@@ -18,13 +18,13 @@ _ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_
 )
 
 
-def check_order(before: Program, after: Program, block: int, aliasing: Aliasing, lds_barriers: LdsBarriers) -> None:
+def check_order(before: Program, after: Program, block: int, aliasing: Aliasing, barriers: Barriers) -> None:
     old, new = before.traces[block], after.traces[block]
     twins = [(label, step) for label, step in zip(new.labels, new.steps, strict=True) if label < len(old.steps)]
-    weak = lds_barriers.members(block)
+    groups = barriers.members(block)
     for step, crossed, why in (
-        *_crossed_barriers(old, twins, lds_barriers, weak),
-        *_crossed_guards(block, twins, lds_barriers, weak),
+        *_crossed_barriers(old, twins, groups),
+        *_crossed_guards(twins, barriers, groups),
         *_overtaken_copies(before, twins),
         *_swapped_writes(twins),
     ):
@@ -33,12 +33,12 @@ def check_order(before: Program, after: Program, block: int, aliasing: Aliasing,
 
 
 def _crossed_barriers(
-    old: SymbolicTrace, twins: list[tuple[Label, Step]], lds_barriers: LdsBarriers, weak: Container[Label]
+    old: SymbolicTrace, twins: list[tuple[Label, Step]], passable: Container[Label]
 ) -> Iterator[tuple[Step, Label, str]]:
     kinds: dict[Hashable, list[Label]] = {}
     for label, step in enumerate(old.steps):
         if step.effect is Effect.ORDERED:
-            kinds.setdefault("lds" if label in weak else "ordered", []).append(label)
+            kinds.setdefault("passable" if label in passable else "ordered", []).append(label)
             if _is_wait(step):
                 kinds.setdefault("wait", []).append(label)
         elif step.effect is Effect.HINT and step.instruction.opcode == "SCHED_BARRIER":
@@ -46,9 +46,7 @@ def _crossed_barriers(
     for kind, barriers in kinds.items():
         members, passed = set(barriers), 0
         for label, step in twins:
-            if (step.effect is Effect.NONE and isinstance(kind, str)) or (
-                kind == "lds" and lds_barriers.lets_pass(step)
-            ):
+            if (step.effect is Effect.NONE and isinstance(kind, str)) or (kind == "passable" and loads_globally(step)):
                 continue
             if (expected := bisect_left(barriers, label)) != passed and (why := _why_held(step, kind)):
                 yield step, barriers[min(expected, passed)], why
@@ -57,18 +55,18 @@ def _crossed_barriers(
 
 
 def _crossed_guards(
-    block: int, twins: list[tuple[Label, Step]], lds_barriers: LdsBarriers, weak: Mapping[Label, tuple[Label, ...]]
+    twins: list[tuple[Label, Step]], barriers: Barriers, groups: Mapping[Label, Group]
 ) -> Iterator[tuple[Step, Label, str]]:
-    """Loads that passed an LDS barrier towards a store. A group's fences do not hold them, only its barrier does."""
-    meetings = sorted(label for label, group in weak.items() if label in group[1:-1])
-    passed = 0
-    for label, step in twins if weak else ():
-        passed += label in weak and label in weak[label][1:-1]
-        expected = bisect_left(meetings, label)
-        if expected != passed and lds_barriers.lets_pass(step):
-            for meeting in meetings[min(expected, passed) : max(expected, passed)]:
-                if lds_barriers.guards_a_store(block, weak[meeting], 1 if passed > expected else -1):
-                    yield step, meeting, "which keeps it from another wave's store, if an input is an output too"
+    """Loads that passed a barrier towards a store. Fences that order LDS alone do not hold them."""
+    holding = {label for label, group in groups.items() if not group.orders_only_lds or label in group.labels[1:-1]}
+    ordered, passed = sorted(holding), 0
+    for label, step in twins if groups else ():
+        passed += label in holding
+        expected = bisect_left(ordered, label)
+        if expected != passed and loads_globally(step):
+            for member in ordered[min(expected, passed) : max(expected, passed)]:
+                if barriers.guards_a_store(groups[member], 1 if passed > expected else -1):
+                    yield step, member, "which keeps it from another wave's store"
                     return
 
 
@@ -86,13 +84,13 @@ def _overtaken_copies(before: Program, twins: list[tuple[Label, Step]]) -> Itera
         if (opcode := find_opcode(step.instruction.opcode)) is None or not opcode.vector_memory:
             continue
         if label < latest and opcode.valu:
-            if _has_counted_wait(before):
+            if has_counted_wait(before):
                 yield step, latest, "which a counted wait may take to follow it"
             return
         latest = max(latest, label)
 
 
-def _has_counted_wait(program: Program) -> bool:
+def has_counted_wait(program: Program) -> bool:
     waits = (step.instruction for trace in program.traces.values() for step in trace.steps if _is_wait(step))
     return any(wait.opcode == "INLINEASM" or any(operand.immediate for operand in wait.operands) for wait in waits)
 

@@ -70,7 +70,7 @@ class Pointers:
     def __init__(self, ir: str, function: str) -> None:
         self._ir = ir
         header = re.search(rf'^define ([^@\n]*)@"?{re.escape(function)}"?(\(.*)\n', ir, re.M)
-        self._is_kernel = header is not None and "amdgpu_kernel" in header[1]
+        self.is_kernel = header is not None and "amdgpu_kernel" in header[1]
         self._signature = header[2] if header else ""
         self._body = ir[header.end() : ir.find("\n}", header.end())] if header else ""
         self._targets: dict[str, frozenset[Pointee]] = {}
@@ -99,11 +99,6 @@ class Pointers:
                 exclusive = "noalias" in parameter[: name.start()].split()
                 kinds[name[1]] = Kind.LOCAL if exclusive else Kind.ARGUMENT
         return kinds
-
-    def is_input(self, target: Pointee) -> bool:
-        """Whether it is an argument of a kernel, and `readonly`."""
-        marked = re.search(rf" readonly [^%]*{re.escape(target.name)}[,)]", self._signature)
-        return self._is_kernel and target.name in self._arguments and marked is not None
 
     def targets(self, pointer: str) -> frozenset[Pointee]:
         """All the objects that the pointer may be based on."""
@@ -138,7 +133,7 @@ class Pointers:
             return Pointee(Kind.GLOBAL, "" if launch_sized else pointer)
         if text.startswith("alloca "):
             return Pointee(Kind.LOCAL, pointer)
-        if text.startswith("load ptr") and self._is_kernel and self._loads_an_argument(text):
+        if text.startswith("load ptr") and self.is_kernel and self._loads_an_argument(text):
             return Pointee(Kind.ARGUMENT, pointer)
         return Pointee(Kind.UNKNOWN if text else self._arguments.get(pointer, Kind.UNKNOWN), pointer)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from wavefit.checker.graph import Graph
 from wavefit.checker.mismatch import RejectionError
-from wavefit.checker.steps import ALL_LANES, MODE, OTHER_PHYSICAL, Place, Step, physical_lanes
+from wavefit.checker.steps import ALL_LANES, MODE, OTHER_PHYSICAL, VCC, Place, Step, physical_lanes
 from wavefit.checker.trace import ENTRY, UNTOUCHED, Label, SymbolicTrace, each_lane, source_of
 from wavefit.mir.module import Function
 from wavefit.target.registers import Bank, LaneMask, RegisterClass, register_class
@@ -51,6 +51,13 @@ class Site(NamedTuple):
             program.resolve(Value(self.block, source_of(contents, lane), place.register, lane))
             for lane in each_lane(program.lanes_of(place))
         ]
+
+    def lacks_upper_vcc(self, read: int) -> bool:
+        """Whether this read of `$vcc` finds only a lower half, as in wave32, where MIR names the whole all the same."""
+        contents = self.program.traces[self.block].inputs[self.position][read]
+        live_ins = self.program.function.block_by_number[self.block].live_ins
+        is_unset = all(source_of(contents, lane) == ENTRY for lane in (0b100, 0b1000))
+        return self.step.reads[read].register == VCC and is_unset and {VCC, "$vcc_hi"}.isdisjoint(live_ins)
 
 
 class Program:

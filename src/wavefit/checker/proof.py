@@ -1,52 +1,49 @@
 """Proofs that a value of the candidate equals one of the original, in the threads that need it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from functools import partial
 
-from wavefit.checker.behaviour import Effect, is_lane_wise, may_depend_on_mode
+from wavefit.checker.behaviour import may_depend_on_mode
 from wavefit.checker.formulas import Formula
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError, quote
-from wavefit.checker.moves import is_repeatable
+from wavefit.checker.moves import is_alike, is_load, is_repeatable
+from wavefit.checker.obligations import Obligation, Repeat, copy_source, reads_own_thread
 from wavefit.checker.program import Program, Site, Value
-from wavefit.checker.steps import MODE, SCC, VCC, Step
+from wavefit.checker.rotation import Rotation
+from wavefit.checker.steps import MODE, SCC, Step
 from wavefit.checker.trace import ENTRY, GARBAGE
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import LaneMask
-
-# The operand of which each thread reads only its own bit.
-_CARRY_OPERAND = {"V_ADDC_U32_e64": 4, "V_SUBB_U32_e64": 4, "V_SUBBREV_U32_e64": 4, "V_CNDMASK_B32_e64": 5}
-_CARRY_IN_VCC = frozenset(name.replace("_e64", "_e32") for name in _CARRY_OPERAND)
-
-
-class Obligation(NamedTuple):
-    old: Value
-    new: Value
-    threads: Formula | None  # None asks for the whole wave, active or not
 
 
 class Prover:
     """Goals only ever split into goals that must all hold, so meeting one again, around a loop, is no failure."""
 
     def __init__(
-        self, before: Program, after: Program, disturbed: Mapping[str, LaneMask], masks: Callable[[], Masks]
+        self,
+        before: Program,
+        after: Program,
+        disturbed: Mapping[str, LaneMask],
+        masks: Callable[[], Masks],
+        folded_goals: Callable[["Prover", Site, Site], tuple[int, list[Obligation]]],
     ) -> None:
         self.before = before
         self.after = after
         self.masks = masks
-        self._disturbed = disturbed
+        self._disturbed, self._folded_goals = disturbed, partial(folded_goals, self)
         self._proved: set[object] = set()
-        self.justified_loads: set[Site] = set()
+        self.repeated_loads: set[Repeat] = set()  # their memory is for the caller to compare
 
     def prove(self, goals: Iterable[Obligation]) -> None:
         pending = list(goals)
         self._assumed: set[object] = set()
-        self._loads: set[Site] = set()
+        self._loads: set[Repeat] = set()
         while pending:
             if self._is_new(goal := pending.pop()):
                 pending += self._reduce(goal)
         self._proved |= self._assumed
-        self.justified_loads |= self._loads
+        self.repeated_loads |= self._loads
 
     def _is_new(self, claim: object) -> bool:
         if claim in self._proved or claim in self._assumed:
@@ -62,22 +59,11 @@ class Prover:
         if len(old_values) != len(new_values) or vector != self.after.is_vector(new_register):
             raise RejectionError(f"{new_register} is not the same kind of register as {old_register}")
         pairs = [pair for pair in zip(old_values, new_values, strict=True) if not self._is_evident(*pair)]
-        if not pairs or not self._reads_own_thread(old, read, vector):
+        if not pairs or not reads_own_thread(old, read):
             threads = None
         elif threads is None and any(min(one.label, other.label) >= 0 for one, other in pairs):
             threads = self.masks().at(old)
         return [Obligation(*pair, threads) for pair in pairs]
-
-    def _reads_own_thread(self, site: Site, read: int, vector: bool) -> bool:
-        step = site.step
-        name, place = step.instruction.opcode, step.reads[read]
-        if not vector:
-            in_vcc = name in _CARRY_IN_VCC and place.register == VCC and step.operands[place.operand].is_implicit
-            return in_vcc or _CARRY_OPERAND.get(name) == place.operand
-        if name == "COPY":
-            result = step.operands[0].register
-            return self.before.is_vector(result) if result[0] == "%" else result.startswith(("$vgpr", "$agpr"))
-        return is_lane_wise(step.instruction)
 
     def _is_evident(self, old: Value, new: Value) -> bool:
         """Twins write the same to a lane in the same order, unless other instructions that write it came or went."""
@@ -91,9 +77,34 @@ class Prover:
             raise RejectionError(f"an `undef`, `dead` or `killed` flag discards {self._origin(self.before, old)}")
         if old == new:
             return self._incoming(old) if old.label == ENTRY else self._inactive_threads(goal)
+        if (source := self._behind_added_copy(goal)) is not None:
+            return [goal._replace(new=source)]
+        if new.label == ENTRY and old.label >= 0 and old.block == new.block and is_load(self.before.site_of(old).step):
+            return self._loaded_ahead(goal)
         if old.label == ENTRY or new.label == ENTRY:
             raise self._difference(goal)
         return self._recomputation(goal)
+
+    def _behind_added_copy(self, goal: Obligation) -> Value | None:
+        """What the candidate's value is a plain copy of, where the original's is no copy."""
+        old, new, threads = goal
+        if new.label < len(self.before.traces[new.block].steps):
+            return None
+        if old.label >= 0 and self.before.site_of(old).step.instruction.opcode == "COPY":
+            return None
+        if (source := copy_source(self.after, new)) is None or new.register[0] != "%":
+            return None
+        vector = self.after.is_vector(new.register)
+        is_whole = not vector or (threads is not None and self.covers(self.after.site_of(new), threads))
+        return source if is_whole and vector == self.after.is_vector(source.register) else None
+
+    def _loaded_ahead(self, goal: Obligation) -> list[Obligation]:
+        old, new, _ = goal
+        rotation = Rotation(self.before, self.after, self.masks(), old.block, self._folded_goals)
+        for site in rotation.follow(old, new.register, new.lane):
+            self._threads_to_recompute(goal, self.before.site_of(old), site)
+        self._loads |= rotation.repeats
+        return rotation.goals
 
     def _incoming(self, merged: Value) -> Iterator[Obligation]:
         block, _, register, lane = merged
@@ -128,21 +139,52 @@ class Prover:
 
     def _recomputation(self, goal: Obligation) -> Iterator[Obligation]:
         old, new = self.before.site_of(goal.old), self.after.site_of(goal.new)
-        if old.step.shape != new.step.shape or self.before.result_of(goal.old) != self.after.result_of(goal.new):
-            raise self._difference(goal)
         if not is_repeatable(old.step) or not is_repeatable(new.step):
             raise self._difference(goal)
+        if not is_alike(old.step, new.step) or self.before.result_of(goal.old) != self.after.result_of(goal.new):
+            raise self._difference(goal)
+        if self._keeps_its_place(goal, old, new):
+            yield Obligation(self.before.overwritten_by(goal.old), self.after.overwritten_by(goal.new), goal.threads)
+            goal = goal._replace(threads=self.masks().at(old))
         threads = self._threads_to_recompute(goal, old, new)
+        if is_load(old.step) and threads is not None:
+            threads = self._threads_that_load(old, new)
+        elif (opcode := find_opcode(old.step.instruction.opcode)) and opcode.matrix:
+            threads = self._whole_wave(old, new)
         if not self._is_new((old, new, threads)):
             return
-        if old.step.effect is Effect.CONSTANT_LOAD:
-            if not self.before.graph.dominates(old.block, new.block):
-                raise RejectionError(f"{quote(new.step.instruction)} may run where the original load did not")
-            self._loads.add(new)
         if may_depend_on_mode(old.step.instruction) and _mode_at(old) != _mode_at(new):
             raise RejectionError(f"{quote(new.step.instruction)} may run under another {MODE} than the original")
+        folded = None
+        if is_load(old.step):
+            self._loads.add(Repeat(old, new))
+            if old.step.shape != new.step.shape:
+                folded, goals = self._folded_goals(old, new)
+                yield from goals
         for read in range(len(old.step.reads)):
-            yield from self.operand_goals(old, new, read, threads)
+            yield from self.operand_goals(old, new, read, threads) if read != folded else ()
+
+    def _keeps_its_place(self, goal: Obligation, old: Site, new: Site) -> bool:
+        """Whether both write one lane under one EXEC, and what the other threads had there matters."""
+        if goal.old[2:] != goal.new[2:] or not self.before.is_vector(goal.old.register):
+            return False
+        if self.masks().at(old) != self.masks().at(new) or (
+            goal.threads is not None and self.covers(old, goal.threads)
+        ):
+            return False
+        return not self._stands_alone(goal.old) and self.before.overwritten_by(goal.old).label != GARBAGE
+
+    def _threads_that_load(self, old: Site, new: Site) -> Formula:
+        """Each needs the right address, whether its result is read or not."""
+        if not self.covers(old, threads := self.masks().at(new)):
+            raise RejectionError(f"{quote(new.step.instruction)} may load in threads in which the original did not")
+        return threads
+
+    def _whole_wave(self, old: Site, new: Site) -> Formula:
+        """A matrix instruction mixes the threads."""
+        if (threads := self.masks().at(old)) != self.masks().at(new):
+            raise RejectionError(f"{quote(new.step.instruction)} runs under another EXEC than the original")
+        return threads
 
     def _threads_to_recompute(self, goal: Obligation, old: Site, new: Site) -> Formula | None:
         vector = self.before.is_vector(goal.old.register)

@@ -60,7 +60,7 @@ def _is_the_waves_own(site: Site) -> bool:
 def _sources(site: Site) -> Iterator[Site | None]:
     """The instructions that may have written its inputs, and None for an input that may differ for another reason."""
     program, trace = site.program, site.program.traces[site.block]
-    for place, contents in zip(site.step.reads, trace.inputs[site.position], strict=True):
+    for read, (place, contents) in enumerate(zip(site.step.reads, trace.inputs[site.position], strict=True)):
         if place.void or place.register in (EXEC, MODE):  # EXEC only differs under a branch on it
             continue
         if place.register[0] == "%":
@@ -69,7 +69,8 @@ def _sources(site: Site) -> Iterator[Site | None]:
         given = site.block == program.graph.entry and site.step.operands[place.operand].register.startswith(
             _GIVEN_TO_THE_GROUP
         )
-        for label in {source_of(contents, lane) for lane in each_lane(program.lanes_of(place))}:
+        lanes = program.lanes_of(place) & (0b11 if site.lacks_upper_vcc(read) else -1)
+        for label in {source_of(contents, lane) for lane in each_lane(lanes)}:
             if label >= 0:
                 yield Site(program, site.block, trace.position_of[label])
             elif label != ENTRY or not given:

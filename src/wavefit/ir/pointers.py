@@ -127,19 +127,14 @@ class IrFacts:
         return self._scopes[scope_list]
 
     @cached_property
-    def read_only_kernel_arguments(self) -> frozenset[str]:
-        """The pointers through which the kernel never writes. Empty for other functions, whose callers may."""
-        if calling_convention(self._ir, self._function_name) != "amdgpu_kernel":
-            return frozenset()
-        matches = map(_PARAMETER.match, split_commas(self._signature_and_body[0]))
-        return frozenset(match[2] for match in matches if match and "readonly" in match[1].split())
+    def is_kernel(self) -> bool:
+        return calling_convention(self._ir, self._function_name) == "amdgpu_kernel"
 
     @cached_property
     def largest_group(self) -> int | None:
         """None unless it is a kernel that states one."""
         most = function_attributes(self._ir, self._function_name).get("amdgpu-flat-work-group-size", "").split(",")[-1]
-        is_kernel = calling_convention(self._ir, self._function_name) == "amdgpu_kernel"
-        return int(most) if is_kernel and re.fullmatch(r"[1-9]\d{0,2}", most) else None
+        return int(most) if self.is_kernel and re.fullmatch(r"[1-9]\d{0,2}", most) else None
 
     @cached_property
     def metadata(self) -> dict[str, str]:

@@ -21,6 +21,8 @@ define amdgpu_kernel void @f(ptr addrspace(1) readonly captures(none) %in, ptr a
 """
 START = "%0:vreg_64_align2 = IMPLICIT_DEF\n"
 BARRIER = "ATOMIC_FENCE 5, 2, mmra !0\nS_BARRIER\nATOMIC_FENCE 4, 2, mmra !0\n"
+FULL = BARRIER.replace(", mmra !0", "")
+IN_A_WAVE = FULL.replace("S_BARRIER", "WAVE_BARRIER")
 LOAD = "%1:vgpr_32 = GLOBAL_LOAD_DWORD %0, 0, 0, implicit $exec :: (load (s32) from %ir.item, addrspace 1)\n"
 STORE = "GLOBAL_STORE_DWORD %0, %0.sub0, 0, 0, implicit $exec :: (store (s32) into %ir.out, addrspace 1)\n"
 POLL = "%2:vgpr_32 = GLOBAL_LOAD_DWORD %0, 0, 0, implicit $exec :: (volatile load (s32) from %ir.out, addrspace 1)\n"
@@ -42,12 +44,24 @@ SPLIT = "S_BARRIER_SIGNAL_IMM -1\nS_BARRIER_WAIT -1"
         (STORE + BARRIER, BARRIER, LOAD, IR, True),
         (STORE, BARRIER.replace("S_BARRIER", SPLIT), LOAD, IR, False),
         ("", STORE + BARRIER, LOAD, IR, False),
-        ("", BARRIER.replace(", mmra !0", ""), LOAD, IR, False),
+        ("", FULL, LOAD, IR, True),
+        (STORE, FULL, LOAD, IR, False),
+        (STORE, IN_A_WAVE, LOAD, IR, False),
+        (STORE + IN_A_WAVE, IN_A_WAVE, LOAD, IR, True),
+        (STORE + IN_A_WAVE, FULL, LOAD, IR, False),
+        (STORE + IN_A_WAVE, BARRIER, LOAD, IR, False),
+        (STORE + FULL, FULL, LOAD, IR, True),
+        (STORE + BARRIER, FULL, LOAD, IR, False),
+        (STORE + "S_BARRIER\n", FULL, LOAD, IR, False),
+        (STORE + FULL.replace(", 2", ", 3"), FULL, LOAD, IR, False),
+        ("", FULL.replace("4, 2", "4, 1"), LOAD, IR, False),
+        ("", FULL, LOAD.replace("addrspace 1", "addrspace 5"), IR, False),
+        ("DS_GWS_BARRIER %0.sub0, 0, implicit $m0, implicit $exec\n", FULL, LOAD, IR, False),
         ("", BARRIER.replace("4, 2, mmra !0", "4, 2"), LOAD, IR, False),
-        ("", BARRIER.replace("!0", "!1"), LOAD, IR, False),
+        ("", BARRIER.replace("!0", "!1"), LOAD, IR, True),
         ("", "S_BARRIER\n", LOAD, IR, False),
         ("", BARRIER.replace("S_BARRIER\n", ""), LOAD, IR, False),
-        ("", BARRIER, LOAD.replace("ir.item", "ir.out"), IR, False),
+        ("", BARRIER, LOAD.replace("ir.item", "ir.out"), IR, True),
         ("", BARRIER, LOAD.replace("(load", "(volatile load"), IR, False),
         ("", BARRIER, LOAD, IR.replace("amdgpu_kernel ", ""), False),
         (POLL, BARRIER, LOAD, IR, False),
@@ -178,3 +192,15 @@ def test_a_ticket_from_lds_gives_each_wave_its_own_role(opcode):
     ticket = FIRST_LANE.format(f"{opcode} 0, 0, implicit $m0, implicit $exec :: (load store (s32), addrspace 3)")
     above = TWO_WAYS + branch_on(f"$m0 = S_MOV_B32 0\n{ticket}", 2) + f"bb.1:\n{STORE}S_BARRIER\nS_ENDPGM 0\nbb.2:\n"
     assert passes_after(above) == (False, False)
+
+
+def test_a_load_stays_below_the_acquire_that_shows_it_a_store():
+    before, after = (START + STORE + each for each in (FULL + LOAD, FULL.replace("S_BARRIER\n", "S_BARRIER\n" + LOAD)))
+    assert (
+        "another wave's store" in check_modules(*(parse_module(mir_text(body, IR)) for body in (before, after))).reason
+    )
+
+
+def test_a_wave32_branch_on_vcc_may_be_the_same_in_all_waves():
+    test = "%5:sreg_32 = COPY $sgpr4\n$vcc_lo = COPY %5\nS_CBRANCH_VCCNZ %bb.2, implicit $vcc\n"
+    assert passes_after(TWO_WAYS + test + "bb.1:\nS_ENDPGM 0\nbb.2:\n") == (True, True)

@@ -1,0 +1,159 @@
+"""Workgroup barriers, and the loads that may pass them.
+
+A barrier matters to a load only through the stores of other waves. So a load stays below the first barrier after a
+store to its kind of memory, and above the last barrier before one. That needs a kernel that cannot be waiting for
+anything outside. And where waves take different roles, any barrier may be that one.
+"""
+
+import re
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from wavefit.analysis.control_flow import ControlFlow
+from wavefit.analysis.regions import is_boundary
+from wavefit.ir.pointers import IrFacts
+from wavefit.mir.instruction import Instruction
+from wavefit.mir.module import Block, Function
+from wavefit.target.opcodes import find_opcode
+
+_LDS_ONLY = '!"amdgpu-synchronize-as", !"local"'
+_ACQUIRES, _RELEASES = (4, 6, 7), (5, 6, 7)
+_LETTERS = {"S_BARRIER": "B", "S_BARRIER_SIGNAL_IMM": "S", "S_BARRIER_WAIT": "W", "WAVE_BARRIER": "V"}
+_UNSHARED_OR_LDS = frozenset({3, 5})
+_GLOBAL_SPACES = frozenset({1, 4, 6, 7, 8})
+
+ProgramPoint = tuple[int, int]  # a block, and an index into its instructions
+
+
+class Barrier(NamedTuple):
+    """A release, a barrier and an acquire, with no other memory instruction or side effect between them."""
+
+    block: int
+    indices: Sequence[int]
+    fences: tuple[str, ...]  # their scope, what they order, and whether only the threads of one wave meet
+
+
+class Passage(NamedTuple):
+    """Which way a load may pass a barrier."""
+
+    indices: Sequence[int]
+    lets_rise: bool
+    lets_sink: bool
+
+
+def may_poll(function: Function) -> bool:
+    """Whether it could learn that something outside has happened: by an atomic or volatile read, or unseen."""
+    for instruction in function.instructions():
+        opcode = find_opcode(instruction.opcode)
+        if opcode is None or opcode.call or instruction.bundled:
+            return True
+        if opcode.name.startswith(("INLINEASM", "S_SLEEP", "DS_GWS", "S_SENDMSG", "S_MONITOR")):
+            return True
+        reads = opcode.may_load and instruction.result_count
+        if reads and (opcode.atomic or not instruction.memory or any(access.ordered for access in instruction.memory)):
+            return True
+    return False
+
+
+def find_barriers(function: Function, facts: IrFacts) -> list[Barrier]:
+    blocks = (block for block in function.blocks if any(each.opcode in _LETTERS for each in block.instructions))
+    return [barrier for block in blocks for barrier in _barriers_in(block, facts)]
+
+
+def _barriers_in(block: Block, facts: IrFacts) -> Iterator[Barrier]:
+    code = block.instructions
+    indices = [index for index, instruction in enumerate(code) if _has_effect(instruction)]
+    letters = "".join("F" if code[i].opcode == "ATOMIC_FENCE" else _LETTERS.get(code[i].opcode, ".") for i in indices)
+    for match in re.finditer("F(?:B|SW|V)F", letters):
+        first, *_, last = (code[index] for index in indices[match.start() : match.end()])
+        is_pair = first.operands[0].immediate in _RELEASES and last.operands[0].immediate in _ACQUIRES
+        if is_pair and (fences := _reach(first, facts)) == _reach(last, facts):
+            yield Barrier(
+                block.number, indices[match.start() : match.end()], (*fences, "one wave") if "V" in match[0] else fences
+            )
+
+
+def _has_effect(instruction: Instruction) -> bool:
+    if instruction.is_debug:
+        return False
+    opcode = find_opcode(instruction.opcode)
+    return opcode is None or opcode.side_effects or opcode.may_store or opcode.ds or is_boundary(instruction)
+
+
+def _reach(fence: Instruction, facts: IrFacts) -> tuple[str, ...]:
+    # The repairs for llc 22 move a fence's `mmra` to `pcsections`.
+    notes = [note.partition(" ")[2] for note in fence.annotations if note.startswith(("mmra ", "pcsections "))]
+    return fence.operands[1].text, *(facts.metadata.get(note, note) for note in notes)
+
+
+def find_passages(
+    function: Function,
+    flow: ControlFlow,
+    barriers: Sequence[Barrier],
+    overwrites: Callable[[Instruction], bool] | None = None,
+) -> dict[int, list[Passage]]:
+    """By block, for a load that such instructions may overwrite. By default it is one from global memory."""
+    passages: dict[int, list[Passage]] = {}
+    stores = overwrites or writes_global_memory
+    for fences in dict.fromkeys(barrier.fences for barrier in barriers):
+        alike = [barrier for barrier in barriers if barrier.fences == fences]
+        # Only an equal barrier can stand in for one, unless its fences promise nothing about this memory.
+        points = {(barrier.block, index) for barrier in alike for index in barrier.indices}
+        equals = None if overwrites is None and fences[1:] == (_LDS_ONLY,) else points
+        after_a_store = set(_first_barriers(function, flow.successors, 1, stores, equals))
+        before_a_store = set(_first_barriers(function, flow.predecessors, -1, stores, equals))
+        for block, indices, _ in alike:
+            rises, sinks = (block, indices[1]) not in after_a_store, (block, indices[-2]) not in before_a_store
+            passages.setdefault(block, []).append(Passage(indices, rises, sinks))
+    return passages
+
+
+def _first_barriers(
+    function: Function,
+    neighbours: Mapping[int, Sequence[int]],
+    direction: int,
+    stores: Callable[[Instruction], bool],
+    among: Container[ProgramPoint] | None,
+) -> Iterator[ProgramPoint]:
+    """Those that come first on the ways from the stores, forwards or backwards.
+
+    A store between a signal and its wait is on neither side of that barrier, so the way goes on.
+    """
+    far_half = "W" if direction > 0 else "S"
+    pending = [(block.number, False) for block in function.blocks]
+    entered: set[int] = set()
+    while pending:
+        number, stored = pending.pop()
+        for index, instruction in list(enumerate(function.block_by_number[number].instructions))[::direction]:
+            if instruction.opcode not in _LETTERS:
+                stored = stored or stores(instruction)
+            elif (
+                stored
+                and (letter := _LETTERS[instruction.opcode]) != far_half
+                and (letter != "V" if among is None else (number, index) in among)
+            ):
+                yield number, index
+                stored = False
+        if stored:
+            pending += [(other, True) for other in neighbours[number] if other not in entered]
+            entered.update(neighbours[number])
+
+
+def writes_global_memory(instruction: Instruction) -> bool:
+    if instruction.opcode.startswith("TENSOR_STORE"):  # LLVM marks it as no kind of memory instruction
+        return True
+    opcode = find_opcode(instruction.opcode)
+    if opcode is None or not opcode.may_store or not (opcode.vector_memory or opcode.smem):
+        return False
+    spaces = {access.address_space for access in instruction.memory if access.stores}
+    return not spaces or not spaces <= _UNSHARED_OR_LDS
+
+
+def is_global_load(instruction: Instruction) -> bool:
+    """A plain one, into registers."""
+    opcode = find_opcode(instruction.opcode)
+    if opcode is None or not (opcode.flat_global or opcode.buffer or opcode.smem) or not instruction.result_count:
+        return False
+    if opcode.may_store or opcode.side_effects or not instruction.memory:
+        return False
+    return all(access.address_space in _GLOBAL_SPACES and not access.ordered for access in instruction.memory)

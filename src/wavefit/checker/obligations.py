@@ -1,0 +1,49 @@
+"""What is left to prove about two values, and the questions that each kind of proof asks of an operand."""
+
+from typing import NamedTuple
+
+from wavefit.checker.behaviour import is_lane_wise
+from wavefit.checker.formulas import Formula
+from wavefit.checker.program import Program, Site, Value
+from wavefit.checker.steps import VCC
+
+# The operand of which each thread reads only its own bit.
+_CARRY_OPERAND = {"V_ADDC_U32_e64": 4, "V_SUBB_U32_e64": 4, "V_SUBBREV_U32_e64": 4, "V_CNDMASK_B32_e64": 5}
+_CARRY_IN_VCC = frozenset(name.replace("_e64", "_e32") for name in _CARRY_OPERAND)
+
+
+class Obligation(NamedTuple):
+    old: Value
+    new: Value
+    threads: Formula | None  # None asks for the whole wave, active or not
+
+
+class Repeat(NamedTuple):
+    """Two loads from one address. That they find the same memory there remains to be shown."""
+
+    old: Site
+    new: Site
+    ahead: bool = False  # the new one loads for the next time that the old one's block is entered
+
+
+def reads_own_thread(site: Site, read: int) -> bool:
+    program, step = site.program, site.step
+    name, place = step.instruction.opcode, step.reads[read]
+    if not program.is_vector(place.register):
+        in_vcc = name in _CARRY_IN_VCC and place.register == VCC and step.operands[place.operand].is_implicit
+        return in_vcc or _CARRY_OPERAND.get(name) == place.operand
+    if name == "COPY":
+        result = step.operands[0].register
+        return program.is_vector(result) if result[0] == "%" else result.startswith(("$vgpr", "$agpr"))
+    return is_lane_wise(step.instruction)
+
+
+def copy_source(program: Program, value: Value) -> Value | None:
+    """The lane of a virtual register that a `COPY` took the value from."""
+    if value.label < 0:
+        return None
+    site = program.site_of(value)
+    if site.step.instruction.opcode != "COPY" or (read := site.read_at(1)) is None:
+        return None
+    sources, (result, index, width) = site.values(read), program.result_of(value)
+    return sources[index] if not result and len(sources) == width and sources[0].register[0] == "%" else None
