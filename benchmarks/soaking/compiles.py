@@ -15,7 +15,22 @@ from wavefit.efforts import ALLOWANCES
 from wavefit.options import Effort, Options
 from wavefit.toolchain.backend import STRATEGIES
 
-TRANSFORMATIONS = ("recompute", "sink", "fold", "hoist", "lift", "defer", "park", "pack", "pair", "agprs", "spill")
+TRANSFORMATIONS = (
+    "recompute",
+    "sink",
+    "fold",
+    "hoist",
+    "reload",
+    "prefetch",
+    "advance",
+    "lift",
+    "defer",
+    "park",
+    "pack",
+    "pair",
+    "agprs",
+    "spill",
+)
 _IN_THE_LABEL = {
     "defer": "stores deferred",
     "park": "AGPRs as room",
@@ -30,6 +45,9 @@ _IN_THE_NOTES = {
     "fold": r"into (\d+) memory offset",
     "hoist": r"Moved (\d+) \w+ above a peak",
     "lift": r"Moved (\d+) \w+ above a branch",
+    "reload": r"includes (\d+) load",
+    "prefetch": r"Made (\d+) \w+ a trip ahead",
+    "advance": r"Started (\d+) load",
     "defer": r"Moved (\d+) of its stores",
 }
 
@@ -47,7 +65,7 @@ def few_steps(seed):
     """A rough order tests as much as a good one. Each seventh compile also gets one of LLVM's other strategies."""
     usual, others = ALLOWANCES[Effort.FAST], () if seed % 7 else (STRATEGIES[seed // 7 % len(STRATEGIES)],)
     ALLOWANCES[Effort.FAST] = replace(
-        usual, steps_per_instruction=0, least_steps=300_000, llvm_strategies=others, retries=1
+        usual, steps_per_instruction=0, least_steps=300_000, llvm_strategies=others, retries=1, least_prospect=1.0
     )
     try:
         yield

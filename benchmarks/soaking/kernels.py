@@ -30,6 +30,7 @@ _MOTIFS = [
     ),
     (motifs.park, _WITH_AGPRS + ["gfx908"] * 6),
     (motifs.pair, _WITH_PAIRS),
+    *((motif, list(CHIPS)) for motif in (motifs.reload, motifs.prefetch, motifs.advance)),
 ]
 
 
@@ -67,6 +68,8 @@ def generate(seed):
     if CHIPS[chip].unified_registers:  # the limit then counts twice, for both kinds together
         agprs = vgprs * (motif is motifs.park)
         attributes |= {"amdgpu-num-vgpr": (vgprs + agprs) // 2, "amdgpu-agpr-alloc": f"{agprs},{agprs}"}
+    if motif is motifs.prefetch:  # more waves would hide the latency
+        attributes["amdgpu-waves-per-eu"] = "1,1"
     if chip.startswith("gfx1") and not chip.startswith("gfx125") and pick.random() < 0.1:
         attributes["target-features"] = "+wavefrontsize64"
     return Generated(f"{seed:05}_{motif.__name__}_{chip}", chip, w.module(attributes))

@@ -91,6 +91,44 @@ def defer(w, size, carried):
     yield
 
 
+def reload(w, size, carried):
+    """A table that is read before the loop, and again after it."""
+    values = w.many_loads(size, (2, 4))
+    for value in values:
+        w.absorb(value)
+    yield
+    for value in w.many_loads(8, (4,)):
+        w.absorb(value)
+    w.barrier()
+    yield
+    for value in values[::-1]:
+        w.absorb(value)
+
+
+def prefetch(w, size, carried):
+    """A tile goes through LDS in each trip, at times from where another load says."""
+    yield
+    index = w.index
+    if w.pick.random() < 0.4:
+        w.index = w.let("and i32 " + w.let(f"bitcast float {w.load()} to i32") + ", 1020")
+    for row, value in enumerate(w.many_loads(3, (1, 2))):
+        w.store(value, w.own_lds(row), LDS)
+    w.index, lds_only = index, w.pick.random() < 0.5
+    w.barrier(lds_only)
+    for step in range(12):
+        w.absorb(w.read(w.element("@lds", w.let(f"xor i32 {w.thread}, {step}"), step % 3, LDS), LDS))
+    w.barrier(lds_only)
+    yield
+
+
+def advance(w, size, carried):
+    yield
+    for _ in range(3):
+        w.total = w.either(w.some_threads(), lambda: w.fma(w.load(), w.total, "0.5"))
+        w.absorb(w.load())
+    yield
+
+
 def _accumulate(w, count, carried, widths, share):
     """Sums that no move can free, of which `share` use each loaded value."""
     first = len(carried)

@@ -11,6 +11,7 @@ from support.relief import peak_of, relieved
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.pressure import pressure_profile
 from wavefit.mir.parser import parse_function, parse_module
+from wavefit.passes.remat.relieve import Move
 from wavefit.passes.remat.savings import NO_SAVINGS
 
 SEEDS = range(60)
@@ -23,7 +24,8 @@ def relieved_twice(seed):
     pick, savings = random.Random(seed), NO_SAVINGS
     for _ in range(2):
         sgprs, vgprs, *_ = peak_of(function)
-        relief = relieved(FunctionAnalysis(function, ""), vgprs - pick.randint(1, 8), sgprs - pick.randint(0, 4))
+        limits = vgprs - pick.randint(1, 8), sgprs - pick.randint(0, 4)
+        relief = relieved(FunctionAnalysis(function, ""), *limits, moves=Move.ARITHMETIC | Move.RELOAD)
         function, savings = parse_function(str(relief.function)), savings + relief.savings
     return original, function, savings
 
@@ -60,6 +62,6 @@ def test_llvm_finds_them_valid(programs):
 
 def test_every_kind_of_move_occurs_and_pressure_falls(programs):
     total = sum((savings for _, _, savings in programs), NO_SAVINGS)
-    assert total.folded >= 3 and total.removed >= 100 and total.scalar_registers >= 10
+    assert total.folded >= 3 and total.reloaded >= 5 and total.removed >= 100 and total.scalar_registers >= 10
     assert {"V_MOV_B32_e32", "V_ADD_U32_e32", "V_ADDC_U32_e64", "S_MOV_B32", "S_ADD_I32"} <= total.added.keys()
     assert sum(peak_of(new).vgprs < peak_of(old).vgprs for old, new, _ in programs) > len(SEEDS) / 2

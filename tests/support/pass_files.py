@@ -32,7 +32,8 @@ def result_of(path, kinds):
     analysis, target = analysis_of(without_comments(given)), target_of(chip)
     fields = {key: int(value) for key, value in settings.items()}
     (kind,) = (each for each in kinds if each.__name__ == name)
-    result = run_pass(kind(), PassInput(Tuner(target).survey(analysis), target, limits, limits, **fields))
+    schedule = Tuner(target).survey(analysis)
+    result = run_pass(kind(), PassInput(schedule, target, limits, limits, stalled=schedule.parts, **fields))
     if not isinstance(result, Refusal):
         checker = Checker(analysis.function, f'attributes #0 = {{ "target-cpu"="{chip}" }}')
         assert checker.check(parse_function(str(result.function))) is None

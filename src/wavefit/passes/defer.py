@@ -13,6 +13,7 @@ from wavefit.analysis.regions import is_boundary
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
+from wavefit.passes.remat.memory import STEERING
 from wavefit.passes.remat.values import ValueFacts
 from wavefit.scheduler.problem.frequency import header_of
 from wavefit.target.opcodes import find_opcode
@@ -20,7 +21,6 @@ from wavefit.target.registers import dwords
 
 _STORE = re.compile(r"DS_WRITE(2|2ST64)?_B\d+\w*")
 _LOAD = re.compile(r"(GLOBAL|BUFFER)_LOAD_(?!.*(LDS|ASYNC))")
-_CONTROL = re.compile(r"COPY|S_C?BRANCH(_(EXEC|VCC|SCC)\w+)?|S_(MOV|AND|OR|XOR|ANDN2)(_SAVEEXEC)?_B\d+(_term)?")
 
 
 class Defer(Pass):
@@ -134,7 +134,7 @@ def _may_be_passed(instruction: Instruction) -> bool:
     if instruction.is_debug:
         return True
     if opcode is None or is_boundary(instruction):
-        return not instruction.bundled and _CONTROL.fullmatch(instruction.opcode) is not None
+        return not instruction.bundled and STEERING.fullmatch(instruction.opcode) is not None
     if _LOAD.match(opcode.name) or (opcode.smem and opcode.may_load):
         is_global = all(access.address_space in (1, 4, 8) for access in instruction.memory)
         return is_global and _is_plain(instruction) and not (opcode.may_store or opcode.side_effects)

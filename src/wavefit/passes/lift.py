@@ -4,16 +4,18 @@ LLVM sinks a whole dot product below a small `if` and leaves its loads behind, s
 single instruction of the chain frees much, so they go together.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.regions import Region
 from wavefit.mir.module import Function
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
-from wavefit.passes.remat.holds import HeldError
-from wavefit.passes.remat.kinds import SCC
+from wavefit.passes.remat.kinds import has_plain_operands, is_recomputable
 from wavefit.passes.remat.savings import counted
-from wavefit.passes.remat.values import ValueFacts, each_dword
+from wavefit.passes.remat.values import ValueFacts
+from wavefit.passes.remat.versions import each_dword, is_passing
+from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import Bank, LaneMask, dwords
 
 _LEAST_FREED = 8
@@ -61,54 +63,45 @@ def _vectors_live(analysis: FunctionAnalysis, region: Region) -> int:
 
 
 def _site_above(values: ValueFacts, region: Region) -> int | None:
-    """The end of the block at which the ways that meet here have parted, if no other way or loop lies between."""
-    layout, flow, join = values.layout, values.layout.flow, region.block
-    if layout.rank.get(join, 0) == 0 or any(
-        layout.rank.get(p, 0) >= layout.rank[join] for p in flow.predecessors[join]
-    ):
+    """The end of the block at which the ways that meet here have parted."""
+    layout = values.layout
+    if (fork := layout.fork_of(region.block, past_loops=True)) is None:
         return None
-    pending = [fork := flow.immediate_dominator[join]]
-    seen = {fork, join}
-    while pending:
-        successors = flow.successors[block := pending.pop()]
-        if not successors or not all(layout.rank[block] < layout.rank[s] <= layout.rank[join] for s in successors):
-            return None
-        pending += set(successors) - seen
-        seen.update(successors)
-    site, start = layout.last_site(fork), layout.positions[join][region.start]
-    hinted = any(
-        layout.instructions[position].opcode.startswith(("SCHED_", "S_SETPRIO", "S_SETREG"))
-        for block in seen
-        for position in layout.positions[block]
-    )
-    return site if layout.is_open(site) and values.scopes.same(site, start) and not hinted else None
+    site, start = layout.last_site(fork), layout.positions[region.block][region.start]
+    blocks = layout.span(layout.positions[fork].start, layout.positions[region.block][-1])
+    return site if layout.is_open(site) and values.scopes.same(site, start) and not blocks & layout.hints else None
 
 
 def _movable(values: ValueFacts, region: Region, site: int) -> Iterator[int]:
     """In their order. Each needs only those before it."""
-    layout, found = values.layout, set[int]()
+    layout, found = values.layout, 0
     for position in layout.positions[region.block][region.start : region.end]:
-        instruction, writes = layout.instructions[position], values.writes[position]
-        if not values.is_recomputable(position) or instruction.memory or layout.writes_scc(position):
+        if not _is_arithmetic(values, position):
             continue
-        if len(writes) != 1 or values.bank(result := writes[0][0]) is Bank.SGPR or len(values.writers[result]) > 1:
+        [(result, lanes)], way = values.writes[position], layout.span(site, position) & ~found
+        users = sum(1 << reader for reader, read in values.readers[result] if read & lanes)
+        if way & (values.disturbances(position) | values.changes(result, -1) | users):
             continue
-        way = layout.span(site, position)
-        if way & values.disturbances(position) or "killed" in instruction.text:
+        if any(is_passing(name) or way & values.changes(name, read) for name, read in values.reads[position]):
             continue
-        if any(
-            name.startswith(SCC)
-            or (way & values.changes(name, lanes) and not found >= {*(values.origins(name, lanes) or [-1])})
-            for name, lanes in values.reads[position]
-        ):
-            continue
-        try:
-            for reader, _ in values.readers[result]:
-                values.check_supply(result, position, site, reader, reader)
-        except HeldError:
-            continue
-        found.add(position)
+        found |= 1 << position
         yield position
+
+
+def _is_arithmetic(values: ValueFacts, position: int) -> bool:
+    """With one vector result."""
+    layout, instruction = values.layout, values.layout.instructions[position]
+    if instruction.memory or layout.writes_scc(position) or len(values.writes[position]) != 1:
+        return False
+    opcode, result = find_opcode(instruction.opcode), values.writes[position][0][0]
+    is_matrix = opcode is not None and opcode.matrix and has_plain_operands(instruction)
+    if (
+        not (is_matrix or is_recomputable(instruction))
+        or "killed" in instruction.text
+        or layout.is_in_pipeline(position)
+    ):
+        return False
+    return values.bank(result) is not Bank.SGPR
 
 
 def _most_freeing(values: ValueFacts, movable: list[int], site: int) -> list[int]:
@@ -126,12 +119,19 @@ def _most_freeing(values: ValueFacts, movable: list[int], site: int) -> list[int
         waiting[register, dword].discard(position)
         return not waiting[register, dword]
 
+    written = Counter(
+        values.analysis.liveness.live_before(
+            layout.block_at[site], site - layout.positions[layout.block_at[site]].start
+        )
+    )
     freed, best, count = 0, _LEAST_FREED - 1, 0
     for number, position in enumerate(movable, 1):
         freed += sum(
             dies(name, dword, position) for name, lanes in values.reads[position] for dword in each_dword(lanes)
         )
-        freed -= dwords(values.writes[position][0][1])
+        [(result, lanes)] = values.writes[position]
+        freed -= dwords(written[result] | lanes) - dwords(written[result])
+        written[result] |= lanes
         if freed > best:
             best, count = freed, number
     return movable[:count]

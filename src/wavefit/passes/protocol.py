@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -14,7 +14,7 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.module import Function
 from wavefit.options import OptIn
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
-from wavefit.scheduler.search.schedule import Schedule
+from wavefit.scheduler.search.schedule import Schedule, TraceOrder
 from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
 
@@ -29,6 +29,7 @@ class Moment(Enum):
     ROOM = "an order fits: registers that the result frees are spent on hiding latency"
     PLACE = "no more values will be recomputed: the result says where the excess lives, and is tuned"
     ALTERNATIVE = "the plain attempt is known: the result is tuned, and finished too if it promises more"
+    STALLED = "the best order is known, and still waits: the result is fitted and tuned, and kept if it promises more"
     MISSED = "the allocator missed the budget: the result goes to it as it is"
     POLISH = "the winner is known: the result is tuned, and finished if it could be faster"
 
@@ -49,6 +50,7 @@ class PassInput:
     lacking: int = 0  # vector registers by which the best order so far misses the budget
     llvm_spills: bool = False
     dearest: float = inf  # the most instructions that one register may cost, each time that its peak is passed
+    stalled: Sequence[TraceOrder] = ()  # the traces whose waiting takes a share of the kernel's time that matters
     bearable: float = inf  # vector registers above the limits, past which no move is worth making
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The four passes that free a register by computing its value at another place. `remat/` has their common engine."""
+"""The passes that free a register by computing its value at another place. `remat/` has their common engine."""
 
 from functools import reduce
 from operator import or_
@@ -44,6 +44,12 @@ class Hoist(_Rematerialization):
     """Moves a last use above a peak, where its result is smaller than its inputs."""
 
     name, moves = "hoist", Move.HOIST
+
+
+class Reload(_Rematerialization):
+    """Loads a value again for the reads beyond a peak, from memory that nothing writes meanwhile."""
+
+    name, moves = "reload", Move.RELOAD
 
 
 class Together(_Rematerialization):

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from wavefit.analysis.pressure import pressure_of, pressure_profile
 from wavefit.passes.remat.kinds import SCC
 from wavefit.passes.remat.layout import Positions
-from wavefit.passes.remat.values import ValueFacts, each_dword
+from wavefit.passes.remat.values import ValueFacts
+from wavefit.passes.remat.versions import each_dword
 from wavefit.target.registers import Bank, LaneMask
 
 ORIGINAL = -1  # in place of a site
@@ -138,8 +139,8 @@ class Draft:
                 if dword not in stable and (source, dword) not in ranges:
                     ranges[source, dword] = self.values.live(register, dword)
                 ends = stable.get(dword, reader.origin) if source == ORIGINAL else source, reader.place
-                if ends not in spans:
-                    spans[ends] = self.layout.span(*ends)
+                if ends not in spans:  # a changing value is live already where a clone above its reader stands
+                    spans[ends] = self.layout.span(*ends) if dword in stable or self.layout.dominates(*ends) else 0
                 ranges[source, dword] = ranges.get((source, dword), 0) | spans[ends]
         return ranges
 

@@ -7,7 +7,8 @@ from wavefit.mir.instruction import Instruction
 from wavefit.mir.operand import Operand, parse_operand
 from wavefit.passes.remat.kinds import moved_constant
 from wavefit.passes.remat.known_zeros import KnownZeros
-from wavefit.passes.remat.values import DWORD, ValueFacts
+from wavefit.passes.remat.values import ValueFacts
+from wavefit.passes.remat.versions import DWORD
 from wavefit.target.registers import Bank, dwords
 
 _ADDITIONS = ("V_ADD_U32_e32", "V_ADD_U32_e64", "V_ADD_CO_U32_e64")
@@ -59,6 +60,7 @@ class Folder:
         if (
             total is None
             or not total.constant
+            or self._values.is_in_steps(total.base.register)
             or any(each.register == total.base.register for each in instruction.operands)
         ):
             return None
@@ -82,6 +84,8 @@ class Folder:
 
     def _definitions(self, operand: Operand) -> list[Instruction]:
         values = self._values
+        if values.is_in_steps(operand.register):
+            return []
         origins = values.origins(operand.register, values.analysis.effects.lanes(operand))
         return [values.layout.instructions[origin] for origin in origins or ()]
 

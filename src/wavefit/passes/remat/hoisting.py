@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from wavefit.passes.remat.draft import ORIGINAL, Draft, DraftNode
 from wavefit.passes.remat.holds import HeldError
-from wavefit.passes.remat.kinds import SCC
 from wavefit.passes.remat.recipes import Peak
-from wavefit.passes.remat.values import each_dword
+from wavefit.passes.remat.versions import each_dword, is_passing
 from wavefit.target.registers import dwords
 
 
@@ -55,10 +54,14 @@ def _is_movable(draft: Draft, user: DraftNode) -> bool:
     if draft.layout.instructions[origin].memory or draft.layout.writes_scc(origin):
         return False
     result = values.writes[origin][0][0]
-    if len(values.writers[result]) > 1 or any(read.source != ORIGINAL for read in draft.reads(result).values()):
+    if (
+        values.is_in_steps(result)
+        or len(values.writers[result]) > 1
+        or any(read.source != ORIGINAL for read in draft.reads(result).values())
+    ):
         return False
     return bool(draft.reads(result)) and all(
-        not name.startswith(SCC) and values.origins(name, lanes) and draft.reads(name)[user].source == ORIGINAL
+        not is_passing(name) and values.origins(name, lanes) and draft.reads(name)[user].source == ORIGINAL
         for name, lanes in values.reads[origin]
     )
 

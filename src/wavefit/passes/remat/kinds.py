@@ -53,7 +53,7 @@ def _is_pure_opcode(name: str) -> bool:
         return False
     if opcode.side_effects or opcode.may_store or opcode.convergent or opcode.not_duplicable:
         return False
-    if opcode.terminator or opcode.call or opcode.ties:
+    if opcode.terminator or opcode.call:
         return False
     if opcode.may_load:
         return opcode.smem
@@ -67,8 +67,11 @@ def is_recomputable(instruction: Instruction) -> bool:
         return False
     if opcode.may_raise_fp and "nofpexcept" not in instruction.flags:
         return False
-    if opcode.may_load and not _loads_constant(instruction):
-        return False
+    return (not opcode.may_load or _loads_constant(instruction)) and has_plain_operands(instruction)
+
+
+def has_plain_operands(instruction: Instruction) -> bool:
+    """Whether its registers and annotations let it be cloned."""
     if any(not note.startswith("debug-location ") for note in instruction.annotations):
         return False
     for operand in instruction.operands:
@@ -92,9 +95,16 @@ def moved_constant(instruction: Instruction) -> int | None:
     return instruction.operands[1].immediate if _CONSTANT_MOVE.fullmatch(instruction.opcode) else None
 
 
-@cached_for_release
-def price(name: str) -> float:
+def price(instruction: Instruction) -> float:
     """About what one more of it costs, in plain vector instructions."""
+    if not instruction.memory or instruction.opcode.startswith("S_"):
+        return _price_of_opcode(instruction.opcode)
+    size = sum(access.size or 4 for access in instruction.memory) / 4
+    return 3.0 + size if instruction.opcode.startswith("DS_") else 5.0 + 2 * size
+
+
+@cached_for_release
+def _price_of_opcode(name: str) -> float:
     opcode = find_opcode(name)
     if opcode is None or name == "IMPLICIT_DEF":
         return 0.1

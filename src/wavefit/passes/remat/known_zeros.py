@@ -113,7 +113,7 @@ class KnownZeros:
         values = self._values
         lanes = values.analysis.effects.lanes(operand)
         origins = None if operand.is_undef or chain > _LONGEST_CHAIN else values.origins(operand.register, lanes)
-        if not origins or dwords(lanes) != 1 or lanes.bit_count() != 2:
+        if not origins or values.is_in_steps(operand.register) or dwords(lanes) != 1 or lanes.bit_count() != 2:
             return Known()
         result = values.layout.instructions[origins[0]].operands[0]
         if result.register != operand.register or values.analysis.effects.lanes(result) != lanes:

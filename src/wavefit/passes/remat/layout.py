@@ -75,6 +75,22 @@ class Layout:
         ends = stretch(source, self.positions[first].stop) | stretch(self.positions[last].start, user)
         return ends | self._positions_of(self._blocks_between(first, last))
 
+    def fork_of(self, join: int, *, past_loops: bool = False) -> int | None:
+        """The nearest block above that runs just as often: all ways from it lead here, and no others do."""
+        flow, rank = self.flow, self.rank
+        if not rank.get(join) or any(rank.get(other, 0) >= rank[join] for other in flow.predecessors[join]):
+            return None
+        pending = [fork := flow.immediate_dominator[join]]
+        seen = {fork, join}
+        while pending:
+            successors = flow.successors[block := pending.pop()]
+            lowest = rank[fork if past_loops else block]
+            if not successors or not all(lowest < rank[each] <= rank[join] for each in successors):
+                return None
+            pending += set(successors) - seen
+            seen.update(successors)
+        return fork
+
     def loop_positions(self, loop: Loop) -> Positions:
         if loop not in self._loops:
             self._loops[loop] = self._positions_of(sum(self._bit[block] for block in loop.blocks))
@@ -113,6 +129,14 @@ class Layout:
         return not _SCC_UNITS.isdisjoint(self.effects[position].physical_writes)
 
     @cached_property
+    def hints(self) -> Positions:
+        return self.where(lambda each: each.opcode.startswith(("SCHED_", "S_SETPRIO", "S_SETREG")))
+
+    @cached_property
+    def exec_writes(self) -> Positions:
+        return self.where(writes_exec)
+
+    @cached_property
     def _pipelined(self) -> set[int]:
         return self._sites_in_regions(left_to_llvm=True)
 
@@ -140,6 +164,7 @@ class Layout:
         """The blocks on some way to `last` since the last visit of `first`. It is pieced together up the dominators."""
         chain, block = [], last
         while (first, block) not in self._between and self.flow.immediate_dominator[block] != first:
+            assert block != self.flow.entry, "a span has to start at a dominator"
             chain.append(block)
             block = self.flow.immediate_dominator[block]
         blocks = self._between[first, block] if (first, block) in self._between else self._since_dominator(block)

@@ -45,7 +45,7 @@ def why_held(analysis: FunctionAnalysis, register: str, block: int, index: int |
 
 @lru_cache(maxsize=1)
 def _draft_of(analysis: FunctionAnalysis) -> Draft:
-    return Draft(ValueFacts(analysis))
+    return Draft(ValueFacts(analysis, steps=True))
 
 
 def _why_not_reloaded(values: ValueFacts, register: str, occupied: Positions) -> Hold:

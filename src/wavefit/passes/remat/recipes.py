@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from wavefit.passes.remat.draft import Draft
 from wavefit.passes.remat.holds import HeldError, Hold
-from wavefit.passes.remat.kinds import SCC, price
+from wavefit.passes.remat.kinds import price
 from wavefit.passes.remat.layout import Positions
-from wavefit.passes.remat.values import each_dword
+from wavefit.passes.remat.versions import each_dword, is_passing, register_of
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import Bank, LaneMask, dwords
 
@@ -52,7 +52,8 @@ class RematCosts:
         if isinstance(found := self._recompute(register, lanes, DEEPEST), Hold):
             raise HeldError(found)
         spill = _PRICE_OF_A_SCALAR_SPILL if Bank.SGPR in self._peak.banks else _PRICE_OF_A_REGISTER
-        if found.price > spill * dwords(lanes):
+        loads = filter(self._values.is_reload, self._values.origins(register, lanes) or ())
+        if found.price > spill * max([dwords(lanes), *(dwords(self._values.writes[each][0][1]) for each in loads)]):
             raise HeldError(Hold.INPUTS_NOT_LIVE)
         return found
 
@@ -91,18 +92,23 @@ class RematCosts:
                 if set(values.origins(name, read) or [-1]) <= set(origins):  # a carry, or the tuple's other part
                     cloned.append(name)
                     continue
-                if isinstance(supply := self._supply(name, read, origin, depth - 1), Hold):
+                # One operand cannot take some dwords from a clone and others from the original.
+                is_mixed = any(register_of(other) == name != other for other, _ in values.reads[origin])
+                supply = (
+                    self._recompute(name, read, depth - 1) if is_mixed else self._supply(name, read, origin, depth - 1)
+                )
+                if isinstance(supply, Hold):
                     return supply
                 steps = {**supply.steps, **steps}
                 inputs, held = inputs | supply.inputs, held | supply.held
                 if supply.steps:
                     cloned.append(name)
             steps[origin] = tuple(cloned)
-        return RematRecipe(steps, inputs, held, sum(price(values.layout.instructions[step].opcode) for step in steps))
+        return RematRecipe(steps, inputs, held, sum(price(values.layout.instructions[step]) for step in steps))
 
     def _supply(self, register: str, lanes: LaneMask, user: int, depth: int) -> RematRecipe | Hold:
         kept = self._keep(register, lanes, user)
-        if (isinstance(kept, RematRecipe) and not kept.held) or (depth <= 0 and not register.startswith(SCC)):
+        if (isinstance(kept, RematRecipe) and not kept.held) or (depth <= 0 and not is_passing(register)):
             return kept
         cloned = self._recompute(register, lanes, depth)
         options = [each for each in (cloned, kept) if not isinstance(each, Hold)]
@@ -111,7 +117,7 @@ class RematCosts:
     def _keep(self, register: str, lanes: LaneMask, user: int) -> RematRecipe | Hold:
         values, peak = self._values, self._peak
         origins = values.origins(register, lanes)
-        if register.startswith(SCC) or values.is_carry(register) or not self._draft.removed.isdisjoint(origins or ()):
+        if is_passing(register) or values.is_carry(register) or not self._draft.removed.isdisjoint(origins or ()):
             return Hold.INPUTS_NOT_LIVE
         if origins is None and not self._is_unchanged(register, lanes, user):
             return Hold.INPUTS_CHANGE

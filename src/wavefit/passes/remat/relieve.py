@@ -23,7 +23,8 @@ from wavefit.passes.remat.recipes import DEEPEST, Dword, Peak, RematCosts
 from wavefit.passes.remat.rewriting import Rewriter
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
 from wavefit.passes.remat.sinking import Sinker, Sinking
-from wavefit.passes.remat.values import ValueFacts, each_dword
+from wavefit.passes.remat.values import ValueFacts
+from wavefit.passes.remat.versions import each_dword, is_passing
 from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
 from wavefit.target.registers import Bank
@@ -39,7 +40,8 @@ class Move(Flag):
     SINK = auto()
     FOLD = auto()
     HOIST = auto()
-    ANY = RECOMPUTE | SINK | FOLD | HOIST
+    RELOAD = auto()
+    ARITHMETIC = RECOMPUTE | SINK | FOLD | HOIST
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def relieve(
     analysis: FunctionAnalysis,
     limits: RegisterDemand,
     target: Target,
-    moves: Move = Move.ANY,
+    moves: Move = Move.ARITHMETIC,
     *,
     dearest: float = inf,
     bearable: float = inf,
@@ -63,7 +65,7 @@ def relieve(
     `dearest` is the most that one vector register may cost, in instructions for each time that its peak is passed.
     No move is made at all if some peak would stay more than `bearable` vector registers above its limit.
     """
-    values = ValueFacts(analysis)
+    values = ValueFacts(analysis, reloads=Move.RELOAD in moves, steps=True)
     chooser = _Chooser(values, limits, target, moves, dearest)
     before, draft = chooser.peak(), chooser.draft
     vector_rows = (VGPR_ROW, TOTAL_ROW if target.chip.unified_registers else AGPR_ROW)
@@ -76,9 +78,8 @@ def relieve(
     after, rewriter = chooser.peak(), Rewriter(draft, chooser.folder)
     added = Counter(values.layout.instructions[clone.origin].opcode for clone in sorted(draft.clones))
     vectors = max(before[row] - after[row] for row in vector_rows)
-    savings = Savings(
-        added, len(draft.removed), len(rewriter.folds), vectors, before.sgprs - after.sgprs, chooser.hoisted
-    )
+    scalars, reloaded = before.sgprs - after.sgprs, sum(values.is_reload(clone.origin) for clone in draft.clones)
+    savings = Savings(added, len(draft.removed), len(rewriter.folds), vectors, scalars, chooser.hoisted, reloaded)
     return Relief(rewriter.function(), savings, after)
 
 
@@ -127,7 +128,8 @@ class _Chooser:
         positions = layout.positions[block]
         index = min(peak.position + 1, positions[-1]) - positions.start
         live = self._values.analysis.liveness.live_before(block, index)
-        return [register for register in live | self._moved if self._values.bank(register) in peak.banks]
+        loads = [name for register, name in self._values.handed_over.items() if register in live]
+        return [register for register in (*(live | self._moved), *loads) if self._values.bank(register) in peak.banks]
 
     def _sink(self, row: int, position: int) -> None:
         peak = self._peak_at(row, position)
@@ -151,7 +153,7 @@ class _Chooser:
     def _note(self, sinking: Sinking) -> None:
         self._load.follow(self.draft)
         for clone in sinking.clones:
-            self._moved |= {name: None for name, _ in self._values.reads[clone.origin] if name.startswith("%")}
+            self._moved |= {name: None for name, _ in self._values.reads[clone.origin] if not is_passing(name)}
 
     def _hoist(self, row: int, position: int) -> None:
         if Move.HOIST not in self._moves or not self._is_over(row, position):
@@ -172,6 +174,8 @@ class _Chooser:
         return any(positions & peak.bit for positions in self.draft.ranges(register).values())
 
     def _move_of(self, sinking: Sinking) -> Move:
+        if any(self._values.is_reload(clone.origin) for clone in sinking.clones):
+            return Move.RELOAD
         if all(self._sinker.folds(sinking.register, reader) for reader in sinking.sources):
             return Move.FOLD
         takes_all_reads = sinking.sources.keys() == self.draft.reads(sinking.register).keys()

@@ -1,14 +1,17 @@
 """Turns a draft into MIR."""
 
 from collections import defaultdict
-from itertools import count
+from collections.abc import Iterator
 
 from wavefit.analysis.reorder import repair_flags
 from wavefit.mir.instruction import Instruction, make_instruction
 from wavefit.mir.module import Function
 from wavefit.mir.operand import Operand, parse_operand
-from wavefit.passes.remat.draft import ORIGINAL, Draft, DraftNode
+from wavefit.passes.remat.draft import ORIGINAL, Draft, DraftNode, Read
 from wavefit.passes.remat.folding import Fold, Folder
+from wavefit.passes.remat.slices import fresh_names
+from wavefit.passes.remat.versions import register_of
+from wavefit.target.opcodes import find_opcode
 
 _NO_REGISTER = parse_operand("$noreg")
 
@@ -16,18 +19,21 @@ _NO_REGISTER = parse_operand("$noreg")
 class Rewriter:
     def __init__(self, draft: Draft, folder: Folder | None) -> None:
         self._draft, self._values, self._layout = draft, draft.values, draft.layout
-        function = self._values.analysis.function
-        taken = [int(name[1:]) for name in function.register_classes if name[1:].isdecimal()]
-        self._numbers = count(max(taken, default=-1) + 1)
+        self._fresh = fresh_names(self._values.analysis.function)
         self._names: dict[tuple[str, int], str] = {}
-        self._sources: defaultdict[DraftNode, dict[str, int]] = defaultdict(dict)
+        self._sources: defaultdict[DraftNode, list[tuple[str, Read]]] = defaultdict(list)
         self.folds: dict[int, tuple[Fold, str]] = {}  # by user, with the register of the base
         if folder is not None:
             self._fold_offsets(folder)
+        self._first_writers = {
+            (register, clone.site): clone.origin
+            for clone in sorted(draft.clones, key=lambda each: self._layout.order(each.origin), reverse=True)
+            for register, _ in self._layout.effects[clone.origin].writes
+        }
         for register in list(draft.touched):
             for reader, read in draft.reads(register).items():
                 if read.source != ORIGINAL:
-                    self._sources[reader][register] = read.source
+                    self._sources[reader].append((register_of(register), read))
 
     def function(self) -> Function:
         analysis, layout, removed = self._values.analysis, self._layout, self._draft.removed
@@ -35,15 +41,17 @@ class Rewriter:
         # In the order of their origins, inputs come first and nothing comes between a condition and its reader.
         for clone in sorted(self._draft.clones, key=lambda each: layout.order(each.origin)):
             clones[clone.site].append(clone)
-        gone = {register for origin in removed for register, _ in self._values.writes[origin]}
+        gone = {register for origin in removed for register, _ in layout.effects[origin].writes}
         blocks = []
         for block in analysis.function.blocks:
             instructions: list[Instruction] = []
             positions = layout.positions[block.number]
             for position in positions:
-                instructions += map(self._clone, clones.get(position, ()))
+                for clone in clones.get(position, ()):
+                    instructions += self._tied_again(self._clone(clone))
                 if position not in removed and position != positions[-1]:
-                    instructions.append(self._original(position, gone))
+                    original = self._original(position, gone)
+                    instructions += self._tied_again(original) if DraftNode(position) in self._sources else [original]
             blocks.append(block if tuple(instructions) == block.instructions else block.with_instructions(instructions))
         function = analysis.function.with_blocks(blocks)
         return repair_flags(function, analysis.effects.derive(function), self._affected_blocks())
@@ -78,14 +86,26 @@ class Rewriter:
 
     def _name(self, register: str, site: int) -> str:
         if site != ORIGINAL and (register, site) not in self._names:
-            self._names[register, site] = f"%{next(self._numbers)}"
+            self._names[register, site] = next(self._fresh)
         return self._names.get((register, site), register)
 
     def _renamed_input(self, operand: Operand, reader: DraftNode) -> Operand:
-        sources = self._sources.get(reader, {})
-        if operand.is_def or operand.register not in sources:
-            return operand
-        return operand.with_register(self._name(operand.register, sources[operand.register]))
+        for register, (lanes, source) in (
+            self._sources.get(reader, ()) if operand.is_virtual and not operand.is_def else ()
+        ):
+            if register == operand.register and lanes & self._values.analysis.effects.lanes(operand):
+                return operand.with_register(self._name(register, source))
+        return operand
+
+    def _tied_again(self, instruction: Instruction) -> Iterator[Instruction]:
+        """A tied input that a clone now supplies is first copied to the register of the result."""
+        opcode, operands = find_opcode(instruction.opcode), list(instruction.operands)
+        for use, result in opcode.ties if opcode else ():
+            if (source := operands[use]).is_virtual and source.register != (name := operands[result].register):
+                copied = operands[result].with_flag("early-clobber", False).with_flag("dead", False)
+                yield make_instruction(f"{copied.text} = COPY {source.text.partition('(')[0]}")
+                operands[use] = source.with_register(name)
+        yield instruction.with_operands(operands)
 
     def _original(self, position: int, gone: set[str]) -> Instruction:
         instruction, node = self._layout.instructions[position], DraftNode(position)
@@ -97,7 +117,7 @@ class Rewriter:
             instruction = instruction.with_operands([self._renamed_input(op, node) for op in instruction.operands])
         if position in self.folds:
             instruction = self.folds[position][0].apply(instruction, self.folds[position][1])
-        if gone.isdisjoint(register for register, _ in self._values.writes[position]):
+        if gone.isdisjoint(register for register, _ in self._layout.effects[position].writes):
             return instruction
         # The def that spelled the class may be the one that went.
         return instruction.with_operands([self._result(op, ORIGINAL) for op in instruction.operands])
@@ -115,10 +135,5 @@ class Rewriter:
         return renamed if site == ORIGINAL else renamed.with_flag("undef", self._starts_tuple(operand, site))
 
     def _starts_tuple(self, operand: Operand, site: int) -> bool:
-        writers = [
-            origin
-            for origin, _ in self._values.writers[operand.register]
-            if DraftNode(origin, site) in self._draft.clones
-        ]
-        first = self._layout.instructions[min(writers, key=self._layout.order)]
+        first = self._layout.instructions[self._first_writers[operand.register, site]]
         return bool(operand.subregister) and operand in first.operands

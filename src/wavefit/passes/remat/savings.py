@@ -18,6 +18,7 @@ class Savings:
     vector_registers: int = 0  # freed at the peak
     scalar_registers: int = 0
     hoisted: int = 0  # of the added instructions, the last uses that went above a peak
+    reloaded: int = 0  # of the added instructions, the loads from memory that is not constant
 
     def __add__(self, other: Savings) -> Savings:
         return Savings(
@@ -27,6 +28,7 @@ class Savings:
             self.vector_registers + other.vector_registers,
             self.scalar_registers + other.scalar_registers,
             self.hoisted + other.hoisted,
+            self.reloaded + other.reloaded,
         )
 
     def __bool__(self) -> bool:
@@ -42,6 +44,8 @@ class Savings:
                 f"Recomputed values next to their uses: {counted(self.added.total(), 'instruction')} "
                 f"({named}{others}) in place of {self.removed}."
             )
+        if self.reloaded:
+            notes.append(f"That includes {counted(self.reloaded, 'load')} from memory that nothing writes meanwhile.")
         if self.hoisted:
             notes.append(f"Moved {counted(self.hoisted, 'instruction')} above a peak, to the values that they use up.")
         if self.folded:

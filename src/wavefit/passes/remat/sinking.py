@@ -10,12 +10,13 @@ from wavefit.passes.remat.draft import ORIGINAL, Draft, DraftNode
 from wavefit.passes.remat.folding import Folder
 from wavefit.passes.remat.holds import HeldError, Hold
 from wavefit.passes.remat.kinds import price
-from wavefit.passes.remat.layout import Positions
+from wavefit.passes.remat.layout import Positions, stretch
 from wavefit.passes.remat.recipes import Dword, Peak, RematCosts, RematRecipe
-from wavefit.passes.remat.values import each_dword
+from wavefit.passes.remat.versions import each_dword
 from wavefit.target.registers import LaneMask
 
 _NEARBY = 6  # reads this close together share a clone even where registers are short
+_NEARBY_FOR_A_LOAD = 24
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Sinker:
                 if (clone := DraftNode(origin, site)) not in sinking.clones and clone not in self._draft.clones:
                     sinking.clones[clone] = cloned_inputs
                     if not (folds and site == reader.place and origin in origins):
-                        sinking.price += price(self._layout.instructions[origin].opcode) * self._layout.weight(site)
+                        sinking.price += price(self._layout.instructions[origin]) * self._layout.weight(site)
         return sinking
 
     def folds(self, register: str, reader: DraftNode) -> bool:
@@ -91,11 +92,12 @@ class Sinker:
         layout, place = self._layout, reader.place
         refusal = Hold.PIPELINE if layout.is_in_pipeline(place) else Hold.NO_PLACE
         shared = [site for site in earlier if layout.dominates(site, place)]
+        nearby = _NEARBY_FOR_A_LOAD if any(map(self._values.is_reload, recipe.steps)) else _NEARBY
         for wanted in (*shared, *self._before_loops(place, peak), place):
             if (site := self._open_site(wanted, recipe)) is None:
                 continue
             way = layout.span(site, place)
-            if way & peak.bit or (wanted != place and (way & peak.crowded).bit_count() > _NEARBY):
+            if way & peak.bit or (wanted != place and (way & peak.crowded).bit_count() > nearby):
                 continue
             try:
                 for origin in origins:
@@ -119,10 +121,13 @@ class Sinker:
         return sites[::-1]
 
     def _open_site(self, site: int, recipe: RematRecipe) -> int | None:
-        """The nearest at or above it. Scalar arithmetic has to go above a live condition."""
+        """The nearest at or above it. A load goes above its obstacles, scalar arithmetic above a live condition."""
         layout = self._layout
         start = layout.positions[layout.block_at[site]].start
         clobbers = any(map(layout.writes_scc, recipe.steps))
+        for load in filter(self._values.is_reload, recipe.steps):
+            if ahead := self._values.disturbances(load) & stretch(max(start, load * (load < site)), site):
+                site = (ahead & -ahead).bit_length() - 1
         while site >= start and (not layout.is_open(site) or (clobbers and layout.scc_is_live(site))):
             site -= 1
         return site if site >= start else None
@@ -132,6 +137,10 @@ class Sinker:
         for origin, cloned_inputs in recipe.steps.items():
             if origin == site or not layout.dominates(origin, site):
                 raise HeldError(Hold.NO_PLACE)
+            if values.is_reload(origin) and site == origin + 1:
+                raise HeldError(Hold.NO_PLACE)
+            if values.is_reload(origin) and not values.scopes.within(site, origin):
+                raise HeldError(Hold.DIVERGENT_MASK)
             disturbances = values.disturbances(origin)
             for name, lanes in values.reads[origin]:
                 producers = values.origins(name, lanes)

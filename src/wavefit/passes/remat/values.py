@@ -1,13 +1,12 @@
 """Where each register is written and read, and which of its dwords hold one value all their life.
 
 The MIR is not in SSA form, but a *stable* dword is as good: it has one def, which dominates every read. Wherever an
-instruction dominates, its stable inputs still hold what it read. A live `$scc` is named after its def, as `$scc@12`.
+instruction dominates, its stable inputs still hold what it read.
 """
 
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cached_property
 
-from wavefit.analysis.effects import RegisterLanes
 from wavefit.analysis.float_mode import may_follow_mode
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.inline_assembly import may_set_mode
@@ -15,6 +14,7 @@ from wavefit.mir.instruction import Instruction
 from wavefit.passes.remat.holds import HeldError, Hold
 from wavefit.passes.remat.kinds import (
     SCC,
+    has_plain_operands,
     indexes_registers,
     is_recomputable,
     marks_whole_wave,
@@ -22,25 +22,23 @@ from wavefit.passes.remat.kinds import (
     works_per_thread,
 )
 from wavefit.passes.remat.layout import Layout, Positions, stretch
+from wavefit.passes.remat.memory import MemoryFacts
 from wavefit.passes.remat.scopes import Scopes
+from wavefit.passes.remat.versions import by_register, each_dword, is_passing, name_conditions, name_steps, register_of
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import Bank, LaneMask
 
-DWORD = 0b11
-
-
-@cache
-def each_dword(lanes: LaneMask) -> tuple[LaneMask, ...]:
-    return tuple(DWORD << shift for shift in range(0, lanes.bit_length(), 2) if lanes >> shift & DWORD)
-
 
 class ValueFacts:
-    def __init__(self, analysis: FunctionAnalysis) -> None:
-        self.analysis, self.layout = analysis, Layout(analysis)
+    def __init__(self, analysis: FunctionAnalysis, *, reloads: bool = False, steps: bool = False) -> None:
+        """With `reloads` plain loads count as recomputable, and with `steps` values that are written in several."""
+        self.analysis, self.layout, self._reloads = analysis, Layout(analysis), reloads
+        self.memory = MemoryFacts(self.layout)
         self.reads = [effects.reads for effects in self.layout.effects]  # by position
         self.writes = [effects.writes for effects in self.layout.effects]
-        self._name_conditions()
-        self.readers, self.writers = _by_register(self.reads), _by_register(self.writes)
+        self.handed_over = name_steps(self.layout, self.reads, self.writes) if steps else {}
+        name_conditions(self.layout, self.reads, self.writes)
+        self.readers, self.writers = by_register(self.reads), by_register(self.writes)
         self._definitions: dict[str, dict[LaneMask, int]] = {}
         self._origins: dict[tuple[str, LaneMask], list[int] | None] = {}
         self._recomputable: dict[int, bool] = {}
@@ -62,7 +60,7 @@ class ValueFacts:
         return irreducible or any(marks_whole_wave(member.opcode) for member in members)
 
     def bank(self, register: str) -> Bank:
-        return Bank.SGPR if register.startswith(SCC) else self.analysis.effects.bank(register)
+        return Bank.SGPR if register.startswith(SCC) else self.analysis.effects.bank(register_of(register))
 
     def definitions(self, register: str) -> dict[LaneMask, int]:
         """The position of the def of each stable dword."""
@@ -92,13 +90,36 @@ class ValueFacts:
         if position not in self._recomputable:
             layout = self.layout
             self._recomputable[position] = (
-                is_recomputable(layout.instructions[position])
+                (is_recomputable(layout.instructions[position]) or self.is_reload(position))
+                and self._ties_only_steps(position)
                 and not layout.is_in_pipeline(position)
                 and layout.reads_scc(position) == any(name.startswith(SCC) for name, _ in self.reads[position])
                 and all(self.origins(*write) == [position] for write in self.writes[position])
                 and not self._mixes_banks(position)
             )
         return self._recomputable[position]
+
+    def is_reload(self, position: int) -> bool:
+        """Whether a clone of it depends on what memory holds."""
+        load = self.layout.instructions[position]
+        if not self._reloads or not load.memory or is_recomputable(load):
+            return False
+        return self.memory.is_movable(position) and has_plain_operands(load)
+
+    def _ties_only_steps(self, position: int) -> bool:
+        """A tied input has to be cloned into the register of the result."""
+        instruction = self.layout.instructions[position]
+        opcode = find_opcode(instruction.opcode)
+        passing = {register_of(name) for name, _ in self.reads[position] if is_passing(name)}
+        return opcode is not None and all(instruction.operands[use].register in passing for use, _ in opcode.ties)
+
+    def is_in_steps(self, name: str) -> bool:
+        """Whether its register holds passing values."""
+        return register_of(name) in self._in_steps
+
+    @cached_property
+    def _in_steps(self) -> set[str]:
+        return {register_of(name) for mentions in self.writes for name, _ in mentions if is_passing(name)}
 
     def is_carry(self, register: str) -> bool:
         """It stays with its addition, since only an unbroken pair of them can be folded into an offset."""
@@ -135,6 +156,8 @@ class ValueFacts:
     def disturbances(self, origin: int) -> Positions:
         """What a clone may not pass, apart from writes to its registers."""
         instruction = self.layout.instructions[origin]
+        if self.is_reload(origin):
+            return self.memory.obstacles(origin, rising=False)
         return self._mode_changes if "$mode" in instruction.text or may_follow_mode(instruction.opcode) else 0
 
     def check_supply(self, register: str, origin: int, site: int, user: int, place: int) -> None:
@@ -175,31 +198,9 @@ class ValueFacts:
             and all(reader != origin and layout.dominates(origin, reader) for reader in readers)
         )
 
-    def _name_conditions(self) -> None:
-        layout = self.layout
-        for positions in layout.positions.values():
-            writer = None
-            for position in positions:
-                is_end = position == positions[-1]
-                if writer is not None and (layout.scc_is_live(position) if is_end else layout.reads_scc(position)):
-                    condition = (f"{SCC}@{writer}", DWORD)
-                    self.reads[position] += (condition,)
-                    if condition not in self.writes[writer]:
-                        self.writes[writer] += (condition,)
-                if layout.writes_scc(position):
-                    writer = position
-
     @cached_property
     def _mode_changes(self) -> Positions:
         return self.layout.where(_may_change_mode)
-
-
-def _by_register(by_position: list[RegisterLanes]) -> defaultdict[str, list[tuple[int, LaneMask]]]:
-    found = defaultdict(list)
-    for position, mentions in enumerate(by_position):
-        for register, lanes in mentions:
-            found[register].append((position, lanes))
-    return found
 
 
 def _may_change_mode(instruction: Instruction) -> bool:

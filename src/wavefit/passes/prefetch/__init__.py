@@ -1,0 +1,1 @@
+"""Lets a trip of a loop load for the next one."""

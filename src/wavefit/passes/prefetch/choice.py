@@ -1,0 +1,74 @@
+"""The pass: chooses the loads that a loop waits for, as far as registers last."""
+
+from collections.abc import Iterator
+
+from wavefit.analysis.barriers import is_global_load
+from wavefit.analysis.pressure import pressure_of
+from wavefit.passes.prefetch.plan import LoopShape, PrefetchPlan, may_prefetch, plan_prefetch, shape_of
+from wavefit.passes.prefetch.rewriting import with_prefetches
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
+from wavefit.passes.remat.savings import counted
+from wavefit.passes.remat.values import ValueFacts
+from wavefit.scheduler.search.schedule import TraceOrder
+from wavefit.target.registers import Bank, dwords
+
+_WORKING_SHARE = 8  # of the VGPRs, which a trip needs at its start, besides what is live there
+_EARLY = 0.6  # of the loop: a load that is first read later has time enough within its own trip
+
+
+class Prefetch(Pass):
+    """A trip that starts by waiting for its loads gets them from the trip before."""
+
+    name, label = "prefetch", "prefetched"
+    moments = frozenset({Moment.STALLED})
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        parts = [part for part in given.stalled if part.trace.loop is not None]
+        if not parts:
+            return Refusal.NOT_NEEDED
+        values = ValueFacts(given.analysis, reloads=True)
+        plans = [] if values.may_only_reorder else list(_plans(values, parts, given))
+        if not plans:
+            return Refusal.NO_MOVE
+        loads = counted(sum(len(plan.loads) for plan in plans), "load")
+        function = with_prefetches(values, plans, given.target.wave_size)
+        return Rewrite(function, (f"Made {loads} a trip ahead. The last trip loads its own data again.",))
+
+
+def _plans(values: ValueFacts, parts: list[TraceOrder], given: PassInput) -> Iterator[PrefetchPlan]:
+    """Of nested loops only the innermost, whose first trip's loads then stand in the outer one."""
+    spare = {part.trace.loop.header: part.peak.spare_vgprs(given.limits) for part in parts if part.trace.loop}
+    taken: set[int] = set()
+    for loop in reversed(values.layout.flow.loops):
+        if loop.header in spare and taken.isdisjoint(loop.blocks) and (shape := shape_of(values, loop)):
+            entering = pressure_of(values.analysis.liveness.live_in[loop.header], values.analysis.effects)
+            room = entering.spare_vgprs(given.limits) - given.limits.vgprs // _WORKING_SHARE
+            if plan := _plan(values, shape, room, spare[loop.header]):
+                taken |= loop.blocks
+                yield plan
+
+
+def _plan(values: ValueFacts, shape: LoopShape, room: int, spare: int) -> PrefetchPlan | None:
+    """Loads that are read early may fill the `room` at the loop's start, others only what is `spare` at its peak."""
+    layout, loop = values.layout, shape.loop
+    header = layout.positions[loop.header]
+    possible = [each for each in header if layout.instructions[each].memory and may_prefetch(values, loop, each)]
+    loads = [each for each in possible if is_global_load(layout.instructions[each])] or possible
+    early = header.start + _EARLY * layout.loop_positions(loop).bit_count()
+    chosen: list[int] = []
+    size = 0
+    for load in _last_links(values, shape, loads):
+        register, lanes = values.writes[load][0]
+        size += dwords(lanes) * (values.bank(register) is not Bank.SGPR)
+        is_early = values.readers[register][0][0] < early
+        if size > (room if is_early else spare) or not (is_early or chosen):
+            break
+        chosen.append(load)
+    return plan_prefetch(values, shape, sorted(chosen)) if chosen else None
+
+
+def _last_links(values: ValueFacts, shape: LoopShape, loads: list[int]) -> list[int]:
+    """Those that can be planned and give no other its address, in the order in which they are needed."""
+    plans = {load: plan for load in loads if (plan := plan_prefetch(values, shape, [load])) and plan.carried}
+    indices = {member for load, plan in plans.items() for member in plan.addresses.members if member != load}
+    return sorted(plans.keys() - indices, key=lambda load: (values.readers[values.writes[load][0][0]][0], load))

@@ -1,0 +1,98 @@
+"""The instructions of a block that some values depend on, and copies of them in fresh registers."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from wavefit.analysis.effects import EffectTable
+from wavefit.analysis.liveness import LiveSet, step_back
+from wavefit.mir.instruction import Instruction, make_instruction
+from wavefit.mir.module import Function
+from wavefit.mir.operand import Operand
+from wavefit.passes.remat.layout import Layout
+from wavefit.passes.remat.versions import DWORD, each_dword
+from wavefit.target.registers import LaneMask
+
+
+class Slice(NamedTuple):
+    members: list[int]  # positions, in order
+    inputs: LiveSet  # what they read from before the first position
+
+
+def slice_of(
+    layout: Layout, positions: range, roots: Sequence[int], wanted: LiveSet, may_clone: Callable[[int], bool]
+) -> Slice | None:
+    """The roots, and all that they and the lanes wanted at the end need. None if some of that cannot be cloned."""
+    members, live, needs_scc = [], dict(wanted), False
+    for position in reversed(positions):
+        effects, sets_scc = layout.effects[position], layout.writes_scc(position)
+        supplies = any(live.get(register, 0) & lanes for register, lanes in effects.writes)
+        if position in roots or supplies or (needs_scc and sets_scc):
+            if not may_clone(position):
+                return None
+            members.append(position)
+            step_back(live, effects)
+            needs_scc = layout.reads_scc(position) or (needs_scc and not sets_scc)
+    return None if needs_scc else Slice(members[::-1], live)
+
+
+def fresh_names(function: Function) -> Iterator[str]:
+    taken = [int(name[1:]) for name in function.register_classes if name[1:].isdecimal()]
+    return (f"%{number}" for number in count(max(taken, default=-1) + 1))
+
+
+class Cloner:
+    """Copies instructions one after the other, each dword of a result into a register in which it stays."""
+
+    def __init__(self, table: EffectTable, names: Iterator[str], given: Mapping[tuple[str, LaneMask], str]) -> None:
+        """`given` holds the dwords that are to be read from other registers than their own."""
+        self._table, self._names = table, names
+        self.places = dict(given)
+        self._open = {register: name for (register, _), name in given.items()}  # the last fresh one of each
+        self._filled: dict[str, LaneMask] = {}
+        for (_, dword), name in given.items():
+            self._filled[name] = self._filled.get(name, 0) | dword
+        self.code: list[Instruction] = []
+
+    def clone(self, instruction: Instruction, result: str = "") -> Instruction:
+        """It adds the copies that the clone needs to `code`, but not the clone itself."""
+        inputs = [self._read(each) if each.is_virtual and not each.is_def else each for each in instruction.operands]
+        operands = [self._write(each, result) if each.is_virtual and each.is_def else each for each in inputs]
+        return make_instruction(instruction.with_operands(operands).text)
+
+    def dword(self, register: str, dword: LaneMask, name: str = "") -> str:
+        """As an operand, by default of the register that holds it now."""
+        name = name or self.places.get((register, dword), register)
+        return (
+            name if self._table.register_class(register).lanes == DWORD else f"{name}.sub{dword.bit_length() // 2 - 1}"
+        )
+
+    def result(self, register: str, dword: LaneMask, name: str) -> str:
+        """As the result of a new instruction."""
+        operand, is_first = self.dword(register, dword, name), name not in self._filled
+        self._filled[name] = self._filled.get(name, 0) | dword
+        return f"{'undef ' * (is_first and operand != name)}{operand}:{self._table.register_class(register).name}"
+
+    def _read(self, operand: Operand) -> Operand:
+        register, dwords = operand.register, each_dword(self._table.lanes(operand))
+        names = {self.places.get((register, dword), register) for dword in dwords}
+        if len(names) > 1:
+            name = self._open[register]
+            for dword in dwords:
+                if self.places.get((register, dword)) != name:
+                    source = self.dword(register, dword)
+                    self.code.append(make_instruction(f"{self.result(register, dword, name)} = COPY {source}"))
+                    self.places[register, dword] = name
+            names = {name}
+        return operand.with_register(names.pop()).with_flag("killed", False)
+
+    def _write(self, operand: Operand, result: str) -> Operand:
+        register, lanes = operand.register, self._table.lanes(operand)
+        name = result or self._open.get(register, "")
+        if not result and (not name or self._filled[name] & lanes):
+            name = next(self._names)
+        is_first = name not in self._filled
+        self._open[register], self._filled[name] = name, self._filled.get(name, 0) | lanes
+        self.places |= {(register, dword): name for dword in each_dword(lanes)}
+        renamed = operand.with_register(name, self._table.register_class(register).name)
+        return renamed.with_flag("undef", is_first and bool(operand.subregister))

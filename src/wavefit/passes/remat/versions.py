@@ -1,0 +1,127 @@
+"""Gives a name of its own to each value that a block holds in a register only on the way to another.
+
+A 64-bit product, a word made of two halves and a tied sum are all written in steps. With `%5@12` for what position 12
+writes to %5 and a later step replaces, each of these names has one def. `$scc@12` is named in the same way.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, reduce
+from itertools import pairwise
+from operator import or_
+
+from wavefit.analysis.effects import RegisterLanes
+from wavefit.passes.remat.kinds import SCC
+from wavefit.passes.remat.layout import Layout
+from wavefit.target.registers import LaneMask
+
+DWORD = 0b11
+_MOST_STEPS = 4  # for one dword: more make an accumulator
+
+_Places = Sequence[tuple[int, LaneMask]]
+Mentions = defaultdict[str, list[tuple[int, LaneMask]]]  # by register, in the order of positions
+
+
+@cache
+def each_dword(lanes: LaneMask) -> tuple[LaneMask, ...]:
+    return tuple(DWORD << shift for shift in range(0, lanes.bit_length(), 2) if lanes >> shift & DWORD)
+
+
+def is_passing(name: str) -> bool:
+    """Such a value cannot be kept for a clone: it has to be cloned too."""
+    return "@" in name
+
+
+def register_of(name: str) -> str:
+    return name.partition("@")[0]
+
+
+def by_register(by_position: Sequence[RegisterLanes]) -> Mentions:
+    found: Mentions = defaultdict(list)
+    for position, mentions in enumerate(by_position):
+        for register, lanes in mentions:
+            found[register].append((position, lanes))
+    return found
+
+
+def name_conditions(layout: Layout, reads: list[RegisterLanes], writes: list[RegisterLanes]) -> None:
+    for positions in layout.positions.values():
+        writer = None
+        for position in positions:
+            is_end = position == positions[-1]
+            if writer is not None and (layout.scc_is_live(position) if is_end else layout.reads_scc(position)):
+                condition = (f"{SCC}@{writer}", DWORD)
+                reads[position] += (condition,)
+                if condition not in writes[writer]:
+                    writes[writer] += (condition,)
+            if layout.writes_scc(position):
+                writer = position
+
+
+def name_steps(layout: Layout, reads: list[RegisterLanes], writes: list[RegisterLanes]) -> dict[str, str]:
+    """Returns the names of the loads that merely hand their register over to another value, by that register."""
+    readers, handed_over = by_register(reads), {}
+    for register, writers in by_register(writes).items():
+        if len(writers) < 2 or not _is_built_in_steps(layout, register, writers):
+            continue
+        first, loaded = writers[0]
+        if layout.instructions[first].memory and (users := _readers_of_first(layout, writers, readers[register])):
+            handed_over[register] = f"{register}@{first}"
+            writes[first] = _renamed(writes[first], register, loaded, handed_over[register])
+            for user, lanes in users:
+                reads[user] = _renamed(reads[user], register, lanes, handed_over[register])
+            writers = writers[1:]
+        for dword in sorted({dword for _, lanes in writers for dword in each_dword(lanes)}):
+            steps = [(position, lanes & dword) for position, lanes in writers if lanes & dword]
+            if 1 < len(steps) <= _MOST_STEPS:
+                later = [position for position, lanes in readers[register] if lanes & dword]
+                _name_dword(register, dword, steps, later, reads, writes)
+    return handed_over
+
+
+def _readers_of_first(layout: Layout, writers: _Places, readers: _Places) -> _Places:
+    """Empty unless the first writer fills all that the others write, and no reader sees a part of each."""
+    (first, filled), *others = writers
+    if any(lanes & ~filled or lanes != sum(each_dword(lanes)) for _, lanes in writers):
+        return []
+    found = []
+    for reader, lanes in readers:
+        in_block = layout.block_at[reader] == layout.block_at[first]
+        replaced = reduce(or_, (written for position, written in others if position < reader or not in_block), 0)
+        if lanes & replaced and lanes & ~replaced:
+            return []
+        found += [] if lanes & replaced else [(reader, lanes)]
+    return found
+
+
+def _is_built_in_steps(layout: Layout, register: str, writers: _Places) -> bool:
+    """From nothing, within one block and under one EXEC."""
+    first, last = writers[0][0], writers[-1][0]
+    block = layout.block_at[first]
+    if layout.block_at[last] != block or register in layout.analysis.liveness.live_in[block]:
+        return False
+    return not layout.exec_writes >> first & (1 << last - first) - 1
+
+
+def _name_dword(
+    register: str,
+    dword: LaneMask,
+    steps: _Places,
+    users: Sequence[int],
+    reads: list[RegisterLanes],
+    writes: list[RegisterLanes],
+) -> None:
+    for (position, _), (following, lanes) in pairwise(steps):
+        name = f"{register}@{position}"
+        writes[position] = _renamed(writes[position], register, dword, name)
+        keeps_a_half = [following] if lanes != dword else []
+        for user in {*(user for user in users if position < user <= following), *keeps_a_half}:
+            reads[user] = _renamed(reads[user], register, dword, name)
+    writes[steps[-1][0]] = _renamed(writes[steps[-1][0]], register, dword, register)
+
+
+def _renamed(mentions: RegisterLanes, register: str, moved: LaneMask, name: str) -> RegisterLanes:
+    lanes = dict(mentions)
+    lanes[register] = lanes.get(register, 0) & ~moved
+    lanes[name] = lanes.get(name, 0) | moved
+    return tuple(each for each in lanes.items() if each[1])

@@ -1,0 +1,153 @@
+"""Prefetching on generated loops, and wrong edits of it. What is accepted must not even read another address."""
+
+import random
+from collections import Counter
+
+import pytest
+from support.interpreter import addresses_read, observe, refines
+from support.llc import llc
+from support.mutations import mutate
+from support.programs import CHIP, DEAD_SCC, EXEC, _Generator
+from support.relief import limits_of, target_of
+from support.verdicts import verdict
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.checker.check import Checker
+from wavefit.mir.parser import parse_function, parse_module
+from wavefit.passes.prefetch.choice import Prefetch
+from wavefit.passes.protocol import PassInput, Rewrite
+from wavefit.scheduler.search.tuner import Tuner
+
+INPUTS = range(2)
+
+
+class LoadingGenerator(_Generator):
+    """One loop that opens with loads. Their addresses follow a counter, a pointer, or another load."""
+
+    def body(self, statements, depth):
+        if depth:
+            for _ in range(statements):
+                self.random.choice([self.arithmetic, self.select, self.scalar_code])()
+            return
+        counter, pointer = self.define("sreg_32", "S_MOV_B32 0"), self.define("vgpr_32", f"COPY {self.vectors[1]}")
+        header, offset = self.label(), self.addresses[0]
+        self.start(header)
+        for _ in range(self.random.randint(1, 3)):
+            address = self.define(
+                "vgpr_32", f"V_ADD_U32_e32 {self.random.choice([counter, pointer])}, {offset}, {EXEC}"
+            )
+            value = self.define("vgpr_32", f"DS_READ_B32_gfx9 {address}, 4, 0, {EXEC} :: (load (s32), addrspace 3)")
+            self.vectors.append(value)
+            offset = self.random.choice([offset, offset, value])
+        self.emit(f"GLOBAL_STORE_DWORD {self.pairs[0]}, {value}, 0, 0, {EXEC} :: (store (s32), addrspace 1)")
+        self.emit(f"{self.vectors[0]} = V_ADD_U32_e32 {value}, {self.vectors[0]}, {EXEC}")
+        self.body(2, 1)
+        self.emit(f"{pointer} = V_ADD_U32_e32 64, {pointer}, {EXEC}")
+        self.emit(f"{counter} = S_ADD_I32 {counter}, 8, {DEAD_SCC}")
+        goes_on = self.random.random() < 0.5
+        self.emit(f"S_CMP_LT_U32 {f'{counter}, 20' if goes_on else f'20, {counter}'}, implicit-def $scc")
+        self.emit(f"S_CBRANCH_SCC{int(goes_on)} %{header}, implicit killed $scc")
+        self.start(self.label())
+        del self.vectors[2:]
+
+
+@pytest.fixture(scope="module")
+def programs():
+    tuner, found = Tuner(target := target_of(CHIP)), []
+    for seed in range(16):
+        original = parse_module(LoadingGenerator(seed, overwrites=False).program(0)).functions[0]
+        schedule = tuner.survey(FunctionAnalysis(original, ""))
+        result = Prefetch().apply(PassInput(schedule, target, limits_of(), limits_of(), stalled=schedule.parts))
+        assert isinstance(result, Rewrite), seed
+        found.append((original, parse_function(str(result.function))))
+    return found
+
+
+def assert_alike(original, function):
+    for inputs in INPUTS:
+        assert refines(observe(original, inputs), observe(function, inputs)), str(function)
+        assert addresses_read(function, inputs) <= addresses_read(original, inputs), str(function)
+
+
+def test_prefetches_are_proved_valid_and_behave_as_the_original(programs):
+    for original, function in programs:
+        assert Checker(original, "").check(function) is None
+        assert_alike(original, function)
+    text = "".join(str(each).replace("name: generated", f"name: f{i}") for i, (_, each) in enumerate(programs))
+    flags = "-mtriple=amdgcn-amd-amdhsa", "-x=mir", "-verify-machineinstrs", "-run-pass=liveintervals"
+    assert llc(text, CHIP, *flags).count("S_ENDPGM") == len(programs)
+
+
+def test_accepted_mutants_behave_as_the_original(programs):
+    verdicts = Counter()
+    for seed, (original, function) in enumerate(programs):
+        checker, pick = Checker(original, ""), random.Random(seed)
+        for _ in range(40):
+            mutant = mutate(function, [pick.choice(["shift", "move", "rename", "rename", "delete", "clone"])], pick)
+            verdicts[accepted := checker.check(mutant) is None] += 1
+            if accepted:
+                assert_alike(original, mutant)
+    assert min(verdicts.values()) >= 100
+
+
+LOAD = "%{}:vgpr_32 = GLOBAL_LOAD_DWORD_SADDR %1, %{}, 0, 0 @E :: (load (s32), addrspace 1)"
+START = "%0:vgpr_32 = COPY $vgpr0\n%1:sreg_64 = COPY $sgpr0_sgpr1\n%2:sreg_32 = S_MOV_B32 0\n%3:vgpr_32 = COPY %0\n"
+USE = "DS_WRITE_B32_gfx9 %0, %{}, 0, 0 @E :: (store (s32), addrspace 3)"
+END = """%3:vgpr_32 = V_ADD_U32_e32 256, %3 @E
+    %2:sreg_32 = S_ADD_I32 %2, 1 @S
+    S_CMP_LT_U32 %2, 8, implicit-def $scc
+    S_CBRANCH_SCC1 %bb.1, implicit $scc
+    bb.2:
+    S_ENDPGM 0"""
+BEFORE = f"{START}bb.1:\n{LOAD.format(4, 3)}\n{USE.format(4)}\n{END}"
+AFTER = f"""{START}{LOAD.format(5, 3)}
+    bb.1:
+    %6:vgpr_32 = V_ADD_U32_e32 256, %3 @E
+    %7:sreg_32 = S_ADD_I32 %2, 1 @S
+    S_CMP_LT_U32 %7, 8, implicit-def $scc
+    %8:sreg_64_xexec = S_CSELECT_B64 -1, 0, implicit $scc
+    %9:vgpr_32 = V_CNDMASK_B32_e64 0, %3, 0, %6, %8 @E
+    {USE.format(5)}
+    {LOAD.format(5, 9)}
+    {END}"""
+
+
+def test_the_example_is_right():
+    assert verdict(BEFORE, AFTER) is None
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (LOAD.format(5, 9), LOAD.format(5, 6)),  # the last trip reads beyond the end
+        (LOAD.format(5, 9), LOAD.format(5, 3)),  # each trip gets the data of the one before
+        (LOAD.format(5, 9), ""),
+        (LOAD.format(5, 3), LOAD.format(5, 0).replace("0, 0 @E", "4, 0 @E")),
+        (LOAD.format(5, 3), "%5:vgpr_32 = IMPLICIT_DEF"),
+        ("0, %3, 0, %6", "0, %6, 0, %3"),
+        ("0, %3, 0, %6", "0, %3, 1, %6"),
+        ("0, %3, 0, %6", "0, %0, 0, %6"),
+        ("-1, 0", "1, 0"),
+        ("%7, 8", "%7, 9"),
+        ("%7, 8", "%2, 8"),
+        (f"{USE.format(5)}\n    {LOAD.format(5, 9)}", f"{LOAD.format(5, 9)}\n{USE.format(5)}"),
+    ],
+)
+def test_a_wrong_prefetch_is_refused(right, wrong):
+    assert right in AFTER and verdict(BEFORE, AFTER.replace(right, wrong))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "%2:sreg_32 = S_ADD",
+            "GLOBAL_STORE_DWORD_SADDR %0, %0, %1, 0, 0 @E :: (store (s32), addrspace 1)\n%2:sreg_32 = S_ADD",
+        ),
+        ("%2:sreg_32 = S_ADD", "S_BARRIER\n%2:sreg_32 = S_ADD"),
+        ("%2:sreg_32 = S_ADD", "$exec = S_MOV_B64 %1\n%2:sreg_32 = S_ADD"),
+        ("bb.1:", "S_CBRANCH_VCCZ %bb.2, implicit undef $vcc\nbb.1:"),  # the loop may not run at all
+    ],
+)
+def test_loops_that_cannot_load_ahead(old, new):
+    assert verdict(BEFORE.replace(old, new), AFTER.replace(old, new))
