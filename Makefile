@@ -7,7 +7,7 @@ NEW ?= HEAD
 TIMINGS ?= ../shared/hardware
 BIN := .venv/bin
 TOOLCHAINS := build/toolchains
-OTHER_RELEASES := $(addprefix $(TOOLCHAINS)/,triton-3.7 triton-3.8 llvm-20 llvm-21)
+OTHER_RELEASES := $(addprefix $(TOOLCHAINS)/,triton-3.7 triton-3.8 llvm-20 llvm-21 llvm-23)
 
 .PHONY: demo test test-toolchains lint bench validate replay soak tables clean
 
@@ -23,7 +23,7 @@ test: lint $(TOOLCHAINS)/triton-3.8
 # conda-forge's LLVMs need micromamba on the PATH.
 test-toolchains: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/torch
 	$(BIN)/pytest -q tests/toolchain/test_releases.py tests/integrations/test_triton_releases.py tests/integrations/with_torch.py
-	for llc in llc-19 $(TOOLCHAINS)/llvm-2[01]/bin/llc llc-22; do \
+	for llc in llc-19 $(TOOLCHAINS)/llvm-2[01]/bin/llc llc-22 $(TOOLCHAINS)/llvm-23/lib/libLLVM-23.so; do \
 	  $(BIN)/python benchmarks/releases.py build/releases --llc $$llc || exit; done
 	for triton in $(TOOLCHAINS)/triton-* ""; do \
 	  PYTHONPATH=$$triton $(BIN)/python benchmarks/releases.py build/releases || exit; done
@@ -47,7 +47,7 @@ validate: .venv/dev-ready
 soak: .venv/run-ready
 	$(BIN)/python benchmarks/soak.py --keep build/soak $(SOAK_FLAGS)
 
-tables: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/llvm-23 $(TOOLCHAINS)/triton-3.9
+tables: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/triton-3.9
 	.ci/install-packages llvm-19-dev llvm-22-dev
 	$(BIN)/python tools/generate_tables.py
 	$(BIN)/python tools/release_tables.py llvm-19 /usr/lib/llvm-19/lib/libLLVM-19.so
@@ -66,7 +66,7 @@ $(TOOLCHAINS)/torch: | $(BIN)/pip
 	$(BIN)/pip install --quiet --target $@ torch==2.13.0
 
 $(TOOLCHAINS)/llvm-23:
-	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge libllvm23
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge clang-23
 
 $(TOOLCHAINS)/llvm-%:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge llvm-tools=$* llvmdev=$* clang=$* lld=$*

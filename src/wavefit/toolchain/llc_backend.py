@@ -161,7 +161,7 @@ class LlcBackend:
 
     def _run(self, text: str, flags: Sequence[str], *more: str, timeout: float = DEFAULT_TIMEOUT) -> Output:
         # Through pipes, no path can get into the output.
-        return run_tool([self.toolchain.llc, *merged(self._flags, flags), *more, "-o", "-"], encode(text), timeout)
+        return run_tool([*self.toolchain.command, *merged(self._flags, flags), *more, "-o", "-"], encode(text), timeout)
 
     def _refuse_unsafe_flags(self) -> None:
         if any(re.fullmatch(r"--?O=?0", flag) for flag in self._flags):

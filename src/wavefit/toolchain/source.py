@@ -109,7 +109,7 @@ def _check_chip(chip: str, toolchain: Toolchain) -> None:
     """llc only warns about a chip that it does not know, and then compiles for none."""
     if _WELL_KNOWN.fullmatch(chip) or (chip in _KNOWN_TO_22 and toolchain.major_version >= 22):
         return
-    listing = run_tool([toolchain.llc, f"-mtriple={DEFAULT_TRIPLE}", "-mcpu=help"]).messages
+    listing = run_tool([*toolchain.command, f"-mtriple={DEFAULT_TRIPLE}", "-mcpu=help"]).messages
     known = re.findall(r"^ +(\S+) +- Select the ", listing, re.M)
     if chip.partition(":")[0] in known and ":" in chip:
         raise WavefitError(f"--mcpu takes the chip alone, not '{chip}': give features to llc, as in `-- -mattr=+xnack`")

@@ -1,7 +1,10 @@
 """Finding llc, and the other tools of the same LLVM."""
 
+import os
+import platform
 import re
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +19,12 @@ _ADVICE = f"install LLVM {LLVM_VERSION} (on Debian: llvm-{LLVM_VERSION}), or nam
 
 @dataclass(frozen=True)
 class Toolchain:
-    llc: Path
+    llc: Path  # or libLLVM, where there is no llc
     version: str
+
+    @property
+    def command(self) -> list[str | Path]:
+        return _command(self.llc)
 
     @property
     def major_version(self) -> int:
@@ -30,13 +37,15 @@ class Toolchain:
 
     @property
     def is_tested(self) -> bool:
-        """Not for a build between two releases, such as AMD's `22.0.0git`."""
-        return self.release.is_tested and bool(re.fullmatch(r"\d+\.[1-9]\d*\.\d+", self.version))
+        """Not for a build between two releases, such as AMD's `22.0.0git`, nor for a library in llc's place."""
+        is_released = re.fullmatch(r"\d+\.[1-9]\d*\.\d+", self.version)
+        return self.release.is_tested and bool(is_released) and not is_library(self.llc)
 
     def tool(self, name: str) -> Path:
         """A sibling of llc, such as llvm-mc. One of that name on the PATH may belong to another LLVM."""
         versioned = f"{name}-{self.major_version}"
-        for candidate in (self.llc.resolve().with_name(name), self.llc.with_name(versioned), versioned):
+        own = self.llc.parents[1] / "bin" / name if is_library(self.llc) else self.llc.resolve().with_name(name)
+        for candidate in (own, own.with_name(versioned), self.llc.with_name(versioned), versioned):
             if found := shutil.which(candidate):
                 return Path(found)
         package = {"ld.lld": "lld", "clang": "clang"}.get(name, "llvm")
@@ -45,17 +54,33 @@ class Toolchain:
         )
 
 
+def is_library(llc: Path) -> bool:
+    return llc.name.startswith("libLLVM")
+
+
+def libraries_in(root: Path) -> list[Path]:
+    """Of the LLVM that is installed there."""
+    return sorted(root.glob("lib/libLLVM.so*"))[-1:] if platform.machine() == "x86_64" else []
+
+
+def _command(llc: Path) -> list[str | Path]:
+    return [sys.executable, "-IS", Path(__file__).with_name("library_llc.py"), llc] if is_library(llc) else [llc]
+
+
 def find_toolchain(llc: Path | None = None) -> Toolchain:
-    """The LLVM of the given llc, or else the first that will do on the PATH: llc-22, llc, then the newest llc-N."""
+    """The given LLVM, or else the first that will do: llc-22, llc, the newest llc-N, then ROCm's libLLVM."""
+    if llc is not None and is_library(llc) and llc.is_file():
+        return _checked(llc.absolute())
     if llc is not None:
         if not (found := shutil.which(llc) or shutil.which(llc.absolute())):
             problem = "is not a program" if llc.exists() else "does not exist"
             raise WavefitError(f"cannot run llc: {llc} {problem}")
         return _checked(Path(found).absolute())
     refusals = []
-    for found in dict.fromkeys(filter(None, map(shutil.which, _NAMES))):
+    of_rocm = libraries_in(Path(os.environ.get("ROCM_PATH") or "/opt/rocm", "lib/llvm"))
+    for each in (*map(Path, dict.fromkeys(filter(None, map(shutil.which, _NAMES)))), *of_rocm):
         try:
-            return _checked(Path(found).absolute())
+            return _checked(each.absolute())
         except WavefitError as refusal:
             refusals.append(refusal)
     raise refusals[0] if refusals else WavefitError(f"cannot find llc: {_ADVICE}")
@@ -63,7 +88,7 @@ def find_toolchain(llc: Path | None = None) -> Toolchain:
 
 def _checked(llc: Path) -> Toolchain:
     try:
-        banner = run_tool([llc, "--version"], timeout=60).text
+        banner = run_tool([*_command(llc), "--version"], timeout=60).text
     except ToolFailure as failure:
         raise WavefitError(f"{llc} does not work as llc: {failure}") from failure
     version = re.search(r"LLVM version (\d+\.\S+)", banner)

@@ -3,11 +3,13 @@
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from wavefit.driver.config import Config
 from wavefit.driver.kernel_options import with_kernel_options
 from wavefit.driver.request import Request
+from wavefit.driver.vetting import distrust, remembered_traps
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.integrations.clang.code_generation import llc_flags
 from wavefit.integrations.clang.jobs import COMPILE_TIMEOUT, Command
@@ -16,7 +18,7 @@ from wavefit.ir.module import kernel_names
 from wavefit.options import Options
 from wavefit.toolchain.process import decode, encode, run_tool
 from wavefit.toolchain.source import Source, load_ir
-from wavefit.toolchain.tools import Toolchain, find_toolchain
+from wavefit.toolchain.tools import Toolchain, find_toolchain, libraries_in
 
 
 def run_again(words: Sequence[str]) -> bytes:
@@ -44,10 +46,14 @@ def module_request(
 
 
 def toolchain_of(program: Path, warn: Callable[[str], None]) -> Toolchain:
-    """The LLVM of this clang or lld. Where that comes without llc, one of the same major release stands in."""
+    """The LLVM of this clang or lld. Without llc its library stands in, or else an llc of the same major release."""
     try:
         if (own := program.resolve().with_name("llc")).exists():
             return find_toolchain(own)
+        for library in libraries_in(program.resolve().parents[1]):
+            with suppress(WavefitError):
+                if not distrust(stand_in := find_toolchain(library), remembered_traps(stand_in)):
+                    return stand_in
         major = _major_release(program)
         for name in (f"llc-{major}", "llc"):
             if (found := shutil.which(name)) and _major_release(Path(found)) == major:
