@@ -23,7 +23,7 @@ from wavefit.target.tables import BASE_TABLES, tables_selected
 from wavefit.toolchain import releases
 from wavefit.toolchain.front_end import source_to_ir
 from wavefit.toolchain.releases import LLVM_22, Repair
-from wavefit.toolchain.tools import find_toolchain
+from wavefit.toolchain.tools import find_toolchain, is_library
 
 ABSENT = {
     "llvm-19": ["named barriers", "copies into LDS"],  # the second crashes its direct compile
@@ -44,7 +44,7 @@ def request_for(llc, ir):
 @pytest.mark.parametrize("release", LLCS)
 def test_every_trap_passes(release):
     toolchain = find_toolchain(LLCS[release])
-    assert toolchain.is_tested and toolchain.release.tables == release
+    assert toolchain.is_tested == (release != "llvm-23") and toolchain.release.tables == release
     assert not_passed(toolchain) == dict.fromkeys(ABSENT.get(release, ()), "absent")
 
 
@@ -70,7 +70,7 @@ def test_it_schedules_what_the_releases_own_clang_writes(release, tmp_path):
 def test_the_tables_are_those_of_the_library(release, tmp_path):
     """For LLVM 22 this holds the reader of libraries to the tables that come from its headers."""
     loaded = subprocess.run(["ldd", find_toolchain(LLCS[release]).llc], capture_output=True, text=True).stdout
-    library = re.search(r"libLLVM\S* => (\S+)", loaded)[1]
+    library = LLCS[release] if is_library(LLCS[release]) else re.search(r"libLLVM\S* => (\S+)", loaded)[1]
     run_with([], ROOT / "tools" / "release_tables.py", release, library, tmp_path)
     name = f"{release}.changes.tsv.gz"
     stored = b"" if release == BASE_TABLES else gzip.decompress((ROOT / "src/wavefit/target/data" / name).read_bytes())
@@ -79,8 +79,9 @@ def test_the_tables_are_those_of_the_library(release, tmp_path):
 
 @pytest.mark.parametrize("release", LLCS)
 def test_llc_takes_the_flag_of_each_strategy(release):
-    for flag in find_toolchain(LLCS[release]).release.strategy_flags.values():
-        command = [LLCS[release], flag, "-o", "-"]
+    toolchain = find_toolchain(LLCS[release])
+    for flag in toolchain.release.strategy_flags.values():
+        command = [*toolchain.command, "-mtriple=amdgcn-amd-amdhsa", flag, "-o", "-"]
         assert "s_endpgm" in subprocess.run(command, input=tiny(), capture_output=True, text=True).stdout
 
 
