@@ -3,12 +3,12 @@
 import re
 
 import pytest
-from support.kernels import from_opencl, gemm
+from support.kernels import TRIPLE, from_opencl, gemm
 from support.llc import llc
 
 import wavefit
 from wavefit.assembly.interface import interface_difference
-from wavefit.assembly.splicing import self_contained_kernels
+from wavefit.assembly.splicing import self_contained_kernels, with_kernel_codes
 from wavefit.ir.module import kernel_names
 from wavefit.ir.parts import ModuleParts
 from wavefit.toolchain.emit import emit
@@ -48,3 +48,19 @@ def test_a_kernel_that_something_names_stays_in_each_part(ir):
     named = f"{ir}@table = addrspace(1) global ptr @plain\n"
     part = ModuleParts(named, kernel_names(named)).only("second")
     assert kernel_names(part) == ["plain", "second"] and "second.kd" in llc(part, "gfx942")
+
+
+def test_splicing_renames_no_global():
+    kernels = "".join(
+        f"""define amdgpu_kernel void @{name}(ptr addrspace(1) %p) {{
+  %x = load volatile i32, ptr addrspace(1) @{table}
+  store i32 %x, ptr addrspace(1) %p
+  ret void
+}}\n"""
+        for name, table in (("a", "0"), ("b", "1"), ("c", "BB0"))
+    )
+    tables = "".join(f"@{name} = internal addrspace(1) global i32 7\n" for name in ("0", "1", "BB0", "BB2"))
+    whole = llc(ir := TRIPLE + tables + kernels, "gfx942")
+    assert list(self_contained_kernels(whole)) == ["c"]
+    alone = self_contained_kernels(llc(ModuleParts(ir, ["a", "b", "c"]).only("c"), "gfx942"))
+    assert with_kernel_codes(whole, alone) == (whole, {"c"})

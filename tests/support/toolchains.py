@@ -11,7 +11,7 @@ INSTALLED = ROOT / "build" / "toolchains"
 
 LLCS = {"llvm-19": Path("llc-19"), "llvm-22": Path("llc-22")}
 LLCS |= {llc.parents[1].name: llc for llc in sorted(INSTALLED.glob("llvm-*/bin/llc"))}
-LLCS |= {"llvm-23": library for library in INSTALLED.glob("llvm-23/lib/libLLVM-23.so")}
+LLCS |= {library.parents[1].name: library for library in INSTALLED.glob("llvm-23/lib/libLLVM-23.so")}
 TRITONS = {"triton-3.9": [], "triton-3.8": [INSTALLED / "triton-3.8"]}
 TRITONS |= {folder.name: [folder] for folder in sorted(INSTALLED.glob("triton-*"))}
 

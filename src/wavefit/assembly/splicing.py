@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from wavefit.assembly.layout import FunctionText, function_texts, kernel_entries
 
-# A callee may differ between the compiles, and debug sections point into the code.
-_TIED_TO_THE_MODULE = re.compile(r"\n\t(?:s_swap_?pc|s_set_?pc|s_call|\.loc\t)")
+# A callee may differ between the compiles, debug sections point into the code, and llc numbers the globals that have
+# no name in the order in which it meets them.
+_TIED_TO_THE_MODULE = re.compile(r"\n\t(?:s_swap_?pc|s_set_?pc|s_call|\.loc\t)|__unnamed_\d")
 _NOTES = re.compile(r"\n; Kernel info:\n(?:; .*\n)*")
 _LABEL = re.compile(r"\n\s*([A-Za-z_.$][\w.$]*):")
 _NUMBER = re.compile(r"\n\.Lfunc_end(\d+):")
@@ -60,7 +61,7 @@ def with_kernel_codes(assembly: str, codes: Mapping[str, SplicedKernel]) -> tupl
 
 def _numbered_as(text: str, model: str) -> str:
     (old,), (new,) = _NUMBER.findall(text), _NUMBER.findall(model)
-    numbered = rf"(\.LBB|[ =]BB|\.Lfunc_begin|\.Lfunc_end){old}(?=_\d|\b)"
+    numbered = rf"(\.LBB|(?:Header=|Loop )BB|\.Lfunc_begin|\.Lfunc_end){old}(?=_\d|\b)"
     return text if old == new else re.sub(numbered, rf"\g<1>{new}", text)
 
 
