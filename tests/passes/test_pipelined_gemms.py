@@ -12,6 +12,7 @@ from wavefit.assembly.interface import interface_difference
 from wavefit.assembly.reader import read_assembly
 from wavefit.checker.check import check_modules
 from wavefit.mir.parser import parse_module
+from wavefit.options import OptIn
 from wavefit.toolchain.repairs.mir import repaired
 
 CHIP = "gfx942"
@@ -66,6 +67,14 @@ def test_a_hinted_loop_keeps_its_pipeline_without_llvms_second_scheduler(name, r
     direct, ours = loops(name, set(rhythm))
     assert rhythm in direct and all(rhythm in each for each in ours)
     assert any(not each.post_ra_scheduler and "pipeline built" in each.label for each in compiled(name)[1].candidates)
+
+
+def test_hints_are_ignored_only_on_request():
+    ir, kept = compiled("sched_group_barrier")
+    ignored = outcome_of(ir, CHIP, dynamic_lds=ONE_GROUP, opt_ins=(OptIn.IGNORE_HINTS,))
+    assert not any("hints ignored" in each.label for each in kept.candidates)
+    scores = {"hints ignored" in each.label: each.figures["gemm"].score for each in ignored.candidates[1:]}
+    assert scores[True] < scores[False]
 
 
 def test_copies_into_lds_stay_in_flight_while_the_other_buffer_is_read():

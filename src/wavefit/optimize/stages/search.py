@@ -68,5 +68,5 @@ def _planner(given: StageInput, kernel: Kernel) -> Planner:
     schedule = contest.starts[kernel.name].schedule
     most_waves, _ = hungriest_callee(contest, kernel)
     options = contest.options.for_kernel(kernel.name)
-    fitter = Fitter(tuner, contest.allowance(kernel), len(schedule))
+    fitter = Fitter(tuner, contest.allowance(kernel), len(schedule), opt_ins=options.opt_ins)
     return Planner(kernel, contest.direct.figures[kernel.name], schedule, fitter, options, most_waves)
