@@ -68,7 +68,10 @@ class Planner:
             # Another wave count is a gamble on the allocator, so the present one always runs too.
             chosen = attempts[: self._allowance.wave_counts]
             attempts = chosen if first in chosen else [*chosen, first]
-        return attempts + self._with_more_room(first) + self._alternatives(first)
+        attempts += self._with_more_room(first) + self._alternatives(first)
+        best = min(attempts, key=lambda attempt: attempt.promise)
+        unstalled = None if self._options.waves_come_first else self._fitter.unstalled(best)
+        return [*attempts, unstalled] if unstalled else attempts
 
     def _at_present(self, present: WaveTarget) -> Attempt:
         attempt = self._from_start(present)

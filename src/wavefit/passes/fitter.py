@@ -17,6 +17,8 @@ from wavefit.target.demand import UNLIMITED
 _ALMOST_FREE = 0.25  # instructions for each trip through the peak: only moves that stay out of its loop
 _SPARE_SHARE = 8  # of the budget, to be freed for hiding latency
 _LEAST_SPARE = 3
+_WORTH_A_MOVE = 0.04  # the share of the kernel's time that a trace must spend waiting
+_CLEARLY_LESS = 1.015
 _PACKING_MARGIN = 4  # each register of margin spills too, and a packing needs few
 _LARGE_BUDGET = 120  # VGPRs. LLVM nearly always leaves gaps in so many, so a full budget is packed at once
 
@@ -73,6 +75,22 @@ class Fitter:
         for each in passes_at(Moment.ALTERNATIVE, self._passes):
             if isinstance(result := run_pass(each, given), Rewrite):
                 yield self.tuned(self._rewritten(start, each, result))
+
+    def unstalled(self, attempt: Attempt) -> Attempt | None:
+        """With loads moved where no order could take them, or None if that promises nothing."""
+        best = attempt
+        for each in () if attempt.must_spill else passes_at(Moment.STALLED, self._passes):
+            crowd, least, source = best.level.crowd, best.promise * _WORTH_A_MOVE, best.unplaced or best
+            given = replace(source.pass_input, stalled=[p for p in best.schedule.parts if p.stalls(crowd) > least])
+            if best.unplaced and given.limits.total_vgprs < UNLIMITED:  # more can go to AGPRs
+                given = replace(given, limits=given.limits._replace(vgprs=given.limits.total_vgprs))
+            if given.stalled and isinstance(result := run_pass(each, given), Rewrite):
+                moved = self._rewritten(source, each, result)
+                moved = self.reordered(moved) if moved.is_too_high else moved
+                moved = self.tuned(self.fitted(moved, bearable=0) if moved.deficit > source.deficit == 0 else moved)
+                if moved.promise * _CLEARLY_LESS < best.promise and moved.deficit <= best.deficit:
+                    best = moved
+        return None if best is attempt else best
 
     def steered(self, attempt: Attempt) -> Attempt:
         """By the first pass that can help an allocator that has missed. Any other order would outdate its help."""

@@ -49,6 +49,10 @@ class TraceOrder:
         """The modelled clocks that it would save at its bound."""
         return max(self.clocks(crowd) - self._shared(self.floor, crowd), 0.0)
 
+    def stalls(self, crowd: Residency) -> float:
+        """The modelled clocks beyond the work of its busiest unit."""
+        return self.clocks(crowd) - self._shared(self.trace.busy, crowd)
+
     def _shared(self, alone: int, crowd: Residency) -> float:
         return crowd.clocks(alone, self.trace.busy, self.trace.in_step) * self.trace.weight
 
