@@ -10,6 +10,7 @@ from wavefit.options import Goal, Options
 WORTH_A_WAVE = 1.10  # the speedup for which a wave may be given up
 CLEAR_GAIN = 1.02  # the least speedup for which the user's code is changed
 NO_CLEAR_GAIN = "it is not clearly faster, and has no fewer spills"
+SAFER = 1.06  # the modelled time that half the spills or twice the waves are worth
 _DOUBT = 1.005  # a difference in modelled time that means nothing
 
 _Entry = TypeVar("_Entry")
@@ -60,14 +61,21 @@ def best_of(entries: Sequence[_Entry], figures_of: Callable[[_Entry], KernelFigu
     if options.goal is Goal.OCCUPANCY or not contenders:
         most = max(figures_of(entry).waves for entry in entries)
         contenders = [entry for entry in entries if figures_of(entry).waves == most]
-    fastest = min(figures_of(entry).score for entry in contenders)
-    tied = [entry for entry in contenders if figures_of(entry).score <= fastest * _DOUBT]
+    fastest = min(map(figures_of, contenders), key=lambda figures: figures.score)
+    tied = [entry for entry in contenders if _is_as_good(figures_of(entry), fastest)]
 
     def tie_break(entry: _Entry) -> tuple[int, float, float]:
         figures = figures_of(entry)
         return figures.spill_traffic, -figures.waves, figures.score
 
     return min(tied, key=tie_break)
+
+
+def _is_as_good(figures: KernelFigures, fastest: KernelFigures) -> bool:
+    """The model sees no cache, so it underrates what spills cost and what waves hide."""
+    spills_half = 0 < fastest.spill_traffic >= 2 * figures.spill_traffic
+    has_twice_the_waves = figures.waves >= 2 * fastest.waves and figures.spill_traffic <= fastest.spill_traffic
+    return figures.score <= fastest.score * (SAFER if spills_half or has_twice_the_waves else _DOUBT)
 
 
 def _loses_waves(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) -> bool:

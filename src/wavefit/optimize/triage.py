@@ -13,9 +13,11 @@ from wavefit.scheduler.dual_issue.halves import has_dual_issue
 from wavefit.timing.headroom import lone_clocks
 from wavefit.timing.machine import Machine, Unit
 from wavefit.timing.sharing import Residency
+from wavefit.timing.steps import decode_on
 from wavefit.timing.trips import Trip
 
 _REACHABLE_LEVELS = 2
+_TINY = 250  # instructions of a lone kernel, whose search costs less than starting does
 _ALLOCATORS_MOVES = ("v_accvgpr", "v_writelane")
 _NEGLIGIBLE = 0.005  # of the time: no order is sought for less
 
@@ -41,10 +43,12 @@ def prospect(
         return NoSearch.NO_SPILLS
     if options.tries_all or options.listing.trace or effort is Effort.MAX:
         return inf
-    hope = forecast(kernel, functions, direct, ALLOWANCES[effort].least_prospect)
+    is_tiny = len(functions) <= 2 and sum(len(block.instructions) for block in functions[kernel.name].blocks) <= _TINY
+    wanted = ALLOWANCES[Effort.DEFAULT if is_tiny else effort].least_prospect
+    hope = forecast(kernel, functions, direct, wanted)
     if hope < 1 + _NEGLIGIBLE:
         return NoSearch.NO_PROSPECTS
-    return NoSearch.LITTLE_PROSPECTS if hope < ALLOWANCES[effort].least_prospect else hope
+    return NoSearch.LITTLE_PROSPECTS if hope < wanted else hope
 
 
 def forecast(kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, wanted: float) -> float:
@@ -89,5 +93,6 @@ def _busiest(trip: Trip, machine: Machine, pairs: bool) -> tuple[float, float]:
             work = share * cost.moved_bytes * machine.target.simds / machine.lds_bytes_per_clock
         may_pair = pairs and cost.busy == 1 and name.startswith("v_") and not name.startswith("v_dual")
         busy[cost.units[0]] += work
+        work = share * decode_on(machine, name, "").cost.busy if "wmma" in name else work  # with no bank shared
         least[cost.units[0]] += 0 if name.startswith(_ALLOCATORS_MOVES) else work / (1 + may_pair)
     return max(busy), max(least)

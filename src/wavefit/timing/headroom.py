@@ -14,7 +14,7 @@ from wavefit.timing.steps import TimedStep
 from wavefit.timing.trips import Trip
 
 _REGISTER = re.compile(r"\b([vsa])(?:(\d+)|\[(\d+):(\d+)\])|\b(vcc|m0)")
-_READS_ITS_RESULT = re.compile(r"mac|dot\dc|_dpp|writelane|_d16")
+_READS_ITS_RESULT = re.compile(r"mac|dot\dc|_dpp|writelane")
 
 
 class LoneClocks(NamedTuple):

@@ -31,6 +31,7 @@ _BARRIERS = {
 }
 # AMD's manuals give four banks, by the low bits of the number. In RDNA traces two reads of one bank take no longer.
 _VGPR_BANKS, _READS_PER_BANK = 4, 2
+_WMMA_BANK_CLOCKS = 2  # measured on gfx1151, in llvm-project's issue 204254. Nobody has measured gfx12
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,16 @@ def _decode(machine: Machine, mnemonic: str, operands: str) -> TimedStep:
         narrow = re.search("cbsz:[234]", operands) and re.search("blgp:[234]", operands)
         busy = cost.busy * (1 if narrow else 2)  # the tables have the clocks for six bits and four
         return TimedStep(IssueKind.MATRIX, replace(cost, busy=busy, latency=busy))
+    if "wmma" in mnemonic and machine.target.chip.generation == 11 and _share_a_bank(operands):
+        busy, blocks, latency = (each + _WMMA_BANK_CLOCKS for each in (cost.busy, cost.blocks_vector, cost.latency))
+        cost = replace(cost, busy=busy, blocks_vector=blocks, latency=latency)
     return _vector_step(IssueKind[unit.name], mnemonic, operands, cost)
+
+
+def _share_a_bank(operands: str) -> bool:
+    """Whether two of the input tuples start in one."""
+    starts = set(re.findall(r"v\[(\d+):", operands.partition(",")[2]))
+    return len({int(each) % _VGPR_BANKS for each in starts}) < len(starts)
 
 
 def is_store(name: str) -> bool:
