@@ -60,7 +60,9 @@ def forecast(kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFi
     )
     trips = [(trip, *_busiest(trip, machine, pairs)) for own in by_function.values() for trip in own]
     now = sum(trip.clocks.expected * trip.weight for trip, _, _ in trips)
-    if (bound := now / max(sum(least * trip.weight for trip, _, least in trips), 1)) < wanted:
+    if (
+        bound := now / max(sum(min(least, trip.clocks.expected) * trip.weight for trip, _, least in trips), 1)
+    ) < wanted:
         return bound
     fuller = [each.crowd for each in levels(kernel) if each.llvm_waves > direct.llvm_waves][:_REACHABLE_LEVELS]
     hopes = [_hopes(trip, machine, busy, least, [crowd, *fuller], now) for trip, busy, least in trips]
