@@ -149,10 +149,26 @@ def test_a_chain_may_change_its_file_and_nothing_else(form, part, holds):
 
 
 @pytest.mark.parametrize(
-    ("move", "holds"), [("V_MOV_B32_e32 %0", True), ("V_MOV_B32_e32 %1", False), ("V_NOT_B32_e32 %0", False)]
+    ("result", "source", "move", "holds"),
+    [
+        ("%4:vgpr_32", "%0", "V_MOV_B32_e32 %0", True),
+        ("%4:vgpr_32", "%2.sub1", "V_MOV_B32_e32 %2.sub1", True),
+        ("%4:vreg_64", "%2", "V_MOV_B64_PSEUDO %2", True),
+        ("undef %4.hi16:vgpr_32", "%0.hi16", "V_MOV_B16_t16_e64 0, %0.hi16, 0", True),
+        ("%4:vgpr_32", "%0", "V_MOV_B32_e32 %1", False),
+        ("%4:vgpr_32", "%0", "V_NOT_B32_e32 %0", False),
+        ("%4:vreg_64", "%3", "V_MOV_B64_PSEUDO %3", False),  # the low half goes first, even if they overlap
+        ("%4:vreg_64", "%3", "V_MOV_B32_e32 %3", False),
+        ("%4:sreg_32", "%2.sub1", "V_MOV_B32_e32 %2.sub1", False),
+        ("undef %4.hi16:vgpr_32", "%0.hi16", "V_MOV_B16_t16_e64 1, %0.hi16, 0", False),
+        ("undef %4.hi16:vgpr_32", "%0.hi16", "V_MOV_B32_e32 %0.hi16", False),
+    ],
 )
-def test_a_copy_may_be_written_as_its_move(move, holds):
-    before, after = (f"{START}\n%3:vgpr_32 = {each}\nS_NOP 0, implicit %3" for each in ("COPY %0", f"{move} @E ; copy"))
+def test_a_copy_may_be_written_as_its_move(result, source, move, holds):
+    before, after = (
+        f"{START}\n%3:vreg_64 = IMPLICIT_DEF\n{result} = {each}\nS_NOP 0, implicit %4"
+        for each in (f"COPY {source}", f"{move} @E ; copy")
+    )
     assert (reason(before, after, "") is None) == holds
 
 

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from wavefit.checker.copies import with_copies
 from wavefit.checker.holdings import Handling, Held, prove_holdings
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.moves import check_constraints, indexes_registers
@@ -20,7 +21,7 @@ from wavefit.checker.pipelines import with_hints_of
 from wavefit.checker.spill_slots import SpillSlots
 from wavefit.checker.steps import decode
 from wavefit.mir.holders import origins_of
-from wavefit.mir.instruction import Instruction, make_instruction, parse_instruction
+from wavefit.mir.instruction import Instruction, parse_instruction
 from wavefit.mir.module import Function
 from wavefit.mir.operand import Operand, parse_operand
 from wavefit.target.opcodes import find_opcode
@@ -29,8 +30,6 @@ from wavefit.target.registers import Bank, LaneMask, register_class, subregister
 _COPIES = ("V_ACCVGPR_READ_B32_e64", "V_ACCVGPR_WRITE_B32_e64")
 # Assembly may still be loading its results, and a lane can be written for a thread that no transfer reaches.
 _TIED_DOWN = ("INLINEASM", "V_WRITELANE")
-_MOVE = re.compile(r"([^,]+) = V_MOV_B(?:32_e32|64_PSEUDO) ([^,]+), implicit \$exec(?:, debug-location .*)?")
-_VGPRS = re.compile(r"vgpr_32|vreg_")
 _MATRIX = re.compile(r"(V_MFMA_\w+?)(?:_vgprcd)?_e64")
 
 
@@ -42,7 +41,7 @@ class _Holder(NamedTuple):
 
 def without_placement(before: Function, after: Function) -> Function:
     """Proves the candidate's choices of where values live, and undoes them. Raises RejectionError."""
-    after = _with_copies(with_hints_of(before, after))
+    after = with_copies(with_hints_of(before, after))
     holders = {
         name: _Holder(origin, kind, 2 * first)
         for name, (origin, kind, first) in origins_of(after).items()
@@ -59,21 +58,6 @@ def without_placement(before: Function, after: Function) -> Function:
     plain = replace(after, header=placement.slots.plain_header).with_blocks(blocks)
     prove_holdings(plain, events)
     return plain
-
-
-def _with_copies(function: Function) -> Function:
-    """A move between VGPRs that is marked `; copy` stands for the COPY that would become just that move."""
-
-    def plain(instruction: Instruction) -> Instruction:
-        move = instruction.source.endswith("; copy\n") and _MOVE.fullmatch(instruction.text)
-        if not move or instruction.bundled:
-            return instruction
-        kinds = (function.register_classes.get(each.register, "") for each in instruction.operands[:2])
-        return make_instruction(f"{move[1]} = COPY {move[2]}") if all(map(_VGPRS.match, kinds)) else instruction
-
-    if not any(each.source.endswith("; copy\n") for each in function.instructions()):
-        return function
-    return function.with_blocks(block.with_instructions(map(plain, block.instructions)) for block in function.blocks)
 
 
 class _Placement:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wavefit.analysis.effects import EffectTable
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.hints import with_register_hints
 from wavefit.mir.instruction import Instruction, make_instruction
@@ -23,7 +24,12 @@ from wavefit.timing.model import loop_weight
 
 _FIRST_AGPR = 1024  # the two files are numbered as one
 _INPUT = re.compile(r"(%\w+)\S* = COPY (?:killed )?\$vgpr(\d+)\b")
-_MOVES = {2: "V_MOV_B32_e32", 4: "V_MOV_B64_PSEUDO"}  # by lanes
+_MOVES = {  # by the banks of the result and the source, and by their lanes
+    (Bank.VGPR, Bank.VGPR, 1): "V_MOV_B16_t16_e64 0, {}, 0",
+    (Bank.VGPR, Bank.VGPR, 2): "V_MOV_B32_e32 {}",
+    (Bank.VGPR, Bank.SGPR, 2): "V_MOV_B32_e32 {}",
+    (Bank.VGPR, Bank.SGPR, 4): "V_MOV_B64_PSEUDO {}",
+}
 
 
 class Allocation(NamedTuple):
@@ -52,6 +58,7 @@ def with_allocation(analysis: FunctionAnalysis, hints: Mapping[str, str]) -> Fun
     So a copy between registers that are meant to differ is written as the move that it would become.
     """
     table = analysis.effects
+    has_halves = any("_t16" in each.opcode for each in analysis.function.instructions())
     crossed = {name for name, hint in hints.items() if table.bank(name) is Bank.AGPR and hint.startswith("$vgpr")}
 
     def spelled_out(instruction: Instruction) -> Instruction:
@@ -60,20 +67,26 @@ def with_allocation(analysis: FunctionAnalysis, hints: Mapping[str, str]) -> Fun
             return instruction.with_operands(
                 [result[0].with_register(result[0].register, kind), *instruction.operands[1:]]
             )
-        if instruction.opcode != "COPY" or len(instruction.operands) != 2:
-            return instruction
-        to, source = instruction.operands
-        if any(each.register not in hints or table.bank(each.register) is not Bank.VGPR for each in (to, source)):
-            return instruction
-        places = [hints[each.register].partition("_")[0] for each in (to, source)]
-        move = _MOVES.get(table.lanes(to).bit_count())
-        if not move or to.subregister != source.subregister or source.is_undef or places[0] == places[1]:
-            return instruction
-        location = f", debug-location {instruction.debug_location}" if instruction.debug_location else ""
-        return make_instruction(f"{to.text} = {move} {source.text}, implicit $exec{location} ; copy")
+        return _as_move(instruction, table, hints, has_halves) if instruction.opcode == "COPY" else instruction
 
     blocks = (block.with_instructions(map(spelled_out, block.instructions)) for block in analysis.function.blocks)
     return with_register_hints(analysis.function.with_blocks(blocks), hints)
+
+
+def _as_move(copy: Instruction, table: EffectTable, hints: Mapping[str, str], has_halves: bool) -> Instruction:
+    """A pair of VGPRs keeps its COPY, which alone minds the direction where the two overlap."""
+    to, source, *others = copy.operands
+    if others or to.register not in hints or not source.is_virtual or source.is_undef:
+        return copy
+    banks, lanes = (table.bank(to.register), table.bank(source.register)), table.lanes(to).bit_count()
+    move = (
+        _MOVES.get((*banks, lanes)) if lanes == table.lanes(source).bit_count() and (lanes > 1 or has_halves) else None
+    )
+    stays = hints[to.register].partition("_")[0] == hints.get(source.register, "").partition("_")[0]
+    if not move or stays or to.subregister != source.subregister:
+        return copy
+    location = f", debug-location {copy.debug_location}" if copy.debug_location else ""
+    return make_instruction(f"{to.text} = {move.format(source.text)}, implicit $exec{location} ; copy")
 
 
 def _values(analysis: FunctionAnalysis, vgprs: int, agprs: int) -> Iterator[PackedValue]:

@@ -10,17 +10,25 @@ from itertools import combinations
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.instruction import Instruction
+from wavefit.mir.module import Function
 from wavefit.passes.packing import Wish
 from wavefit.passes.placing.names import first_of
-from wavefit.scheduler.dual_issue.halves import BANKS, BankRule, RegisterSlot, rules
+from wavefit.scheduler.dual_issue.halves import BANKS, BankRule, RegisterSlot, has_dual_issue, rules
 from wavefit.scheduler.dual_issue.pairing import adjacent_pairs
+from wavefit.target.chips import Target
 from wavefit.timing.model import loop_weight
 
 
-def bank_wishes(analysis: FunctionAnalysis, *, pairs: bool) -> Iterator[tuple[str, Wish]]:
+def has_banked_matrices(target: Target, function: Function) -> bool:
+    """It has been measured on gfx11 alone."""
+    return target.chip.generation == 11 and any(each.opcode.startswith("V_WMMA") for each in function.instructions())
+
+
+def bank_wishes(analysis: FunctionAnalysis, target: Target) -> Iterator[tuple[str, Wish]]:
     weights: dict[BankRule, float] = defaultdict(float)
-    for region in analysis.regions:
-        found = [rule for each in analysis.instructions(region) for rule in _matrix_rules(analysis, each)]
+    matrices, pairs = has_banked_matrices(target, analysis.function), has_dual_issue(target)
+    for region in analysis.regions if matrices or pairs else ():
+        found = [rule for each in analysis.instructions(region) if matrices for rule in _matrix_rules(analysis, each)]
         found += [rule for pair in adjacent_pairs(analysis, region).values() for rule in rules(*pair)] if pairs else []
         for rule in found:
             weights[rule] += loop_weight(analysis.flow.depth(region.block))

@@ -7,6 +7,7 @@ from math import inf
 from wavefit.efforts import Allowance
 from wavefit.options import OptIn
 from wavefit.passes.attempt import Applied, Attempt
+from wavefit.passes.banks import has_banked_matrices
 from wavefit.passes.order import PASSES, passes_at
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite, run_pass
 from wavefit.passes.remat.savings import Savings
@@ -112,7 +113,8 @@ class Fitter:
         tuned = self._tuner.hide_latency(schedule, limits, crowd, steps, retries)
         attempt = replace(attempt, schedule=tuned, steering=None)
         is_full = attempt.budget.vgprs >= _LARGE_BUDGET and tuned.peak.vgprs >= limits.vgprs
-        return self.steered(attempt) if attempt.unplaced or is_full else attempt
+        needs_banks = has_banked_matrices(attempt.level.kernel.target, tuned.analysis.function)
+        return self.steered(attempt) if attempt.unplaced or is_full or needs_banks else attempt
 
     def tightened(self, attempt: Attempt) -> Attempt:
         """Squeezing the tuned order keeps more of its speed than fitting it anew."""

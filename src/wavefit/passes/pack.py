@@ -2,6 +2,7 @@
 
 from wavefit.mir.module import Function
 from wavefit.passes.allocation import allocate, with_allocation
+from wavefit.passes.banks import bank_wishes
 from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
 from wavefit.target.chips import Target
 
@@ -21,5 +22,5 @@ class Pack(Pass):
         if given.target.chip.unified_registers:
             vgprs = min(vgprs, budget.total_vgprs - peak.extra_agprs(unified_file=True))
         agprs = budget.agprs if peak.agprs and budget.agprs <= given.target.addressable_agprs else 0
-        hints, is_complete = allocate(given.analysis, vgprs, agprs)
+        hints, is_complete = allocate(given.analysis, vgprs, agprs, bank_wishes(given.analysis, given.target))
         return Rewrite(with_allocation(given.analysis, hints)) if is_complete else Refusal.NO_ALLOCATION

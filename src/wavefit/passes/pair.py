@@ -32,5 +32,5 @@ class _ChooseBanks(Pass):
 
     def apply(self, given: PassInput) -> Rewrite | Refusal:
         analysis = given.analysis
-        hints = allocate(analysis, given.budget.vgprs, wishes=bank_wishes(analysis, pairs=True)).hints
+        hints = allocate(analysis, given.budget.vgprs, wishes=bank_wishes(analysis, given.target)).hints
         return Rewrite(with_allocation(analysis, hints))
