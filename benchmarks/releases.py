@@ -7,7 +7,6 @@ import argparse
 import os
 import sys
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 from wavefit.audit.compiles import Auditor
@@ -16,7 +15,7 @@ from wavefit.driver.config import Config
 from wavefit.driver.jobs import open_job
 from wavefit.driver.request import Request
 from wavefit.driver.summary import summary_json
-from wavefit.options import Effort, Options
+from wavefit.options import Options
 from wavefit.toolchain.front_end import source_to_ir
 from wavefit.toolchain.tools import find_toolchain
 
@@ -28,7 +27,7 @@ def clang_requests(llc, chips):
     for chip in chips:
         for number in range(5):
             ir = source_to_ir(source, chip, toolchain, [f"-DKERNEL={number}", "-nogpulib"]).data
-            yield Request(ir, f"opencl{number}_{chip}", ".s", chip, toolchain, (), Options(effort=Effort.FAST))
+            yield Request(ir, f"opencl{number}_{chip}", ".s", chip, toolchain, (), Options())
 
 
 def triton_requests(chips):
@@ -43,7 +42,7 @@ def triton_requests(chips):
         "tight_attention": (attention, {"ROWS": 64, "KEYS": 32, "HEAD": 32, "CAUSAL": True}, {"waves_per_eu": 8}),
         "layer_norm": (layer_norm, {"BLOCK": 2048}, {}),
     }
-    config = Config().overridden("fast")
+    config = Config()
     for chip in chips:
         for name, (kernel, constants, options) in cases.items():
             normal = compile_for(chip, kernel, constants, **options)
@@ -52,7 +51,6 @@ def triton_requests(chips):
 
 
 def measure(request, folder):
-    request = replace(request, options=replace(request.options, exhaustive=True))
     job, outcome = open_job(request), build(request)
     summary = summary_json(outcome)
     for side, assembly in {"llvm": job.backend.direct(), "wavefit": outcome.assembly}.items():
