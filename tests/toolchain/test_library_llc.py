@@ -11,7 +11,7 @@ from support.kernels import EXAMPLES, from_opencl, gemm
 from support.launching import WAVEFIT
 from support.llc import llc, scheduled_mir
 
-from wavefit.toolchain.process import ToolFailure, run_tool
+from wavefit.toolchain.process import ToolFailure, run_llvm, run_tool
 from wavefit.toolchain.tools import find_toolchain
 
 BIN = Path(shutil.which("llc-22")).resolve().parent
@@ -64,3 +64,9 @@ def test_the_launcher_schedules_with_it(rocm, tmp_path):
     environment = os.environ | {"PATH": "", "WAVEFIT_LOG": str(tmp_path / "log"), "WAVEFIT_QUIET": ""}
     done = subprocess.run([*WAVEFIT, *clang], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.stderr.startswith("wavefit: 1 improved")
+
+
+def test_an_error_counts_whatever_the_exit_code():
+    """LLVM 23 goes on after it has run out of registers, and prints code in which they overlap."""
+    with pytest.raises(ToolFailure, match="ran out of registers"):
+        run_llvm(["sh", "-c", "echo 'error: ran out of registers' >&2; echo s_endpgm"], b"")

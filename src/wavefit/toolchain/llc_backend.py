@@ -12,7 +12,7 @@ from wavefit.ir.attribute_edits import with_attributes
 from wavefit.toolchain.backend import DEFAULT_SETTING, VARIANTS, Setting
 from wavefit.toolchain.encodings import Printings
 from wavefit.toolchain.flags import group_flags, merged
-from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, encode, run_tool
+from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, encode, run_llvm
 from wavefit.toolchain.releases import Release, Repair
 from wavefit.toolchain.repairs import calls, narrow_fences
 from wavefit.toolchain.repairs.assembly import with_direct_interface
@@ -161,7 +161,7 @@ class LlcBackend:
 
     def _run(self, text: str, flags: Sequence[str], *more: str, timeout: float = DEFAULT_TIMEOUT) -> Output:
         # Through pipes, no path can get into the output.
-        return run_tool([*self.toolchain.command, *merged(self._flags, flags), *more, "-o", "-"], encode(text), timeout)
+        return run_llvm([*self.toolchain.command, *merged(self._flags, flags), *more, "-o", "-"], encode(text), timeout)
 
     def _refuse_unsafe_flags(self) -> None:
         if any(re.fullmatch(r"--?O=?0", flag) for flag in self._flags):

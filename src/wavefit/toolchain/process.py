@@ -79,6 +79,14 @@ def run_tool(command: Sequence[str | Path], data: bytes = b"", timeout: float = 
     return Output(output, messages)
 
 
+def run_llvm(command: Sequence[str | Path], data: bytes, timeout: float = DEFAULT_TIMEOUT) -> Output:
+    """For a code generator. As a library, a newer LLVM reports an error, goes on, and leaves the exit code to us."""
+    output = run_tool(command, data, timeout)
+    if re.search(r"^(?:\S+:\d+:\d+: )?error: ", output.messages, re.M):
+        raise ToolFailure(_reason("llc", 1, output.messages))
+    return output
+
+
 def _reason(tool: str, status: int, messages: str) -> str:
     found = _ERROR_LINE.search(messages)
     if status < 0 and not found:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wavefit.toolchain import triton_llc
-from wavefit.toolchain.process import ToolFailure, encode, run_tool
+from wavefit.toolchain.process import ToolFailure, encode, run_llvm
 from wavefit.toolchain.releases import Release, triton_release
 
 
@@ -32,7 +32,7 @@ class TritonLlvm:
         target = [self.triple, self.chip, self.features, str(int(self.fp_fusion and not self.release.fuses_by_flags))]
         command = [self.python, "-I", "-S", triton_llc.__file__, self.library, *target, *self.flags, *flags]
         try:
-            output = run_tool(command, encode(text))
+            output = run_llvm(command, encode(text))
         except ToolFailure as failure:
             raise ToolFailure(str(failure).replace(Path(self.python).name, "Triton's LLVM", 1)) from failure
         # After an error, such as running out of registers, it still returns assembly, in which values overlap.
