@@ -42,5 +42,6 @@ def test_nothing_else_goes_with_them(after):
     assert reason(ORIGINAL, after)
 
 
-def test_a_block_without_hints_gets_no_stages():
+def test_a_region_without_hints_gets_no_stages():
+    assert reason([READ, "S_SETPRIO 1", WORK, GROUP], [STAGE, READ, "S_SETPRIO 1", WORK])
     assert reason([READ, WORK], [READ, STAGE, WORK])

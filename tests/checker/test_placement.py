@@ -62,7 +62,7 @@ def fetched(instruction):
         (IF, {"a": "out", "b": "back use"}, True),
         (IF, {"b": "out back use"}, True),
         (IF, {"a": "out", "b": "step out", "d": "back use"}, True),
-        (IF, {"a": "out back", "b": "look"}, True),
+        (IF, {"a": "out", "d": "back look"}, True),
         (LOOP, {"a": "out", "b": "back use"}, True),
         (LOOP, {"b": "step", "d": "out back use"}, True),
         (LOOP, {"a": "out", "b": "back use", "c": "step out"}, True),
@@ -73,7 +73,6 @@ def fetched(instruction):
         (IF, {"b": "out", "d": "back use"}, False),
         (IF, {"a": "out", "b": "back", "d": "use"}, False),
         (IF, {"a": "out", "b": "step", "d": "back use"}, False),
-        (IF, {"a": "out", "b": "back look"}, False),
         (LOOP, {"a": "out", "b": "back use", "c": "step"}, False),
         (LOOP, {"a": "out back", "b": "use", "c": "step out"}, False),
         (ONE_BLOCK, {"b": "out", "d": "back use"}, False),
@@ -84,6 +83,26 @@ def test_a_holder_must_have_the_present_value_in_all_threads_that_matter(shape, 
     lines = {"out": out, "back": back, "use": fetched(USE), "look": fetched(LOOK), "step": STEP}
     found = verdict(shape, **{mark: [lines[word] for word in words.split()] for mark, words in marks.items()})
     assert found is None if holds else "may not hold" in found
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"a": [PARK, FETCH], "b": [fetched(LOOK)]},
+        {"a": [PARK], "b": ["%8:vgpr_32 = V_WRITELANE_B32 0, 1, undef %8", FETCH, fetched(USE)]},
+    ],
+)
+def test_nothing_moves_where_inactive_threads_are_read_or_written(marks):
+    assert "inactive threads" in verdict(IF, **marks)
+
+
+@pytest.mark.parametrize(("field", "holds"), [("''", True), ("'$vgpr63'", False)])
+def test_no_copy_between_agprs_is_made_on_gfx908(field, holds):
+    header = f"machineFunctionInfo:\n  vgprForAGPRCopy: {field}\n"
+    code = "%0:agpr_32 = IMPLICIT_DEF\n{}_32 = COPY %0\n%2:vgpr_32 = COPY {}\nS_ENDPGM 0, implicit %2"
+    before = function_of(code.format("%1:av", "%1"), header)
+    after = function_of(code.format("%10:agpr", "%10"), f"{header}# %10 holds %1:av_32 + 0\n")
+    assert (Checker(before, "").check(after) is None) == holds
 
 
 @pytest.mark.parametrize("mark", ["late", "c"])

@@ -1,9 +1,10 @@
 import re
+from pathlib import Path
 
 import pytest
-from support.kernels import from_opencl, gemm
+from support.kernels import from_opencl, gemm, outcome_of
 from support.llc import llc, unscheduled_mir
-from support.relief import peak_of
+from support.relief import analysis_of, peak_of
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.mir.hints import with_register_hints
@@ -51,3 +52,22 @@ def test_llc_follows_the_hints(packed):
 
     assert vgprs(0) <= peak + 8
     assert vgprs(40) > peak + 8
+
+
+def test_a_register_stays_taken_while_its_other_half_is_written():
+    analysis = analysis_of("""undef %0.hi16:vgpr_32 = V_MOV_B16_t16_e64 0, 1, 0 @E
+        %1:vgpr_32 = V_MOV_B32_e32 2 @E
+        S_NOP 0, implicit %1
+        %0.lo16:vgpr_32 = V_MOV_B16_t16_e64 0, 3, 0 @E
+        S_NOP 0, implicit %0""")
+    assert not allocate(analysis, 1).is_complete and allocate(analysis, 2).is_complete
+
+
+def test_the_inputs_of_a_wmma_start_in_three_banks():
+    ir = from_opencl((Path(__file__).parents[1] / "cases" / "wmma_banks.cl").read_text(), "gfx1151")
+
+    def banks(assembly):
+        lines = [line.partition(",")[2] for line in assembly.splitlines() if "v_wmma" in line]
+        return {len({int(first) % 4 for first in re.findall(r"v\[(\d+):", line)}) for line in lines}
+
+    assert banks(llc(ir, "gfx1151")) == {1} and banks(outcome_of(ir, "gfx1151").assembly) == {3}

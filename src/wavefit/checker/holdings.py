@@ -5,12 +5,13 @@ all others stale, and a transfer hands its source's bits on. At first all are ri
 
 Writes and transfers reach only the active threads. So the masks that enclose EXEC cut the threads into *rings*, each
 with its own bits, and only the innermost changes. Rings merge when EXEC widens. An instruction that looks at other
-threads needs its inputs in all rings.
+threads may name a holder only where there is a single ring.
 
 LLVM keeps a register for the outer rings only if its own liveness says so, which takes a branch around the inner one.
 Where EXEC narrows without such a branch, a write to a register spoils it for the outer rings.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -27,6 +28,8 @@ from wavefit.checker.trace import decode_block, run
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.target.registers import LaneMask
+
+_WRITES_ANY_THREAD = re.compile(r"V_(S?MFMA|S?WMMA|WRITELANE)")
 
 
 class Held(NamedTuple):
@@ -127,6 +130,12 @@ class _Proof:
         every_mask = [each.mask for changes in self._changes.values() for each in changes]
         every_mask += [masks.in_region(block, 0) for block in graph.order]
         self._everyone = launched if all(masks.formulas.implies(mask, launched) for mask in every_mask) else TRUE
+        # Such an instruction could be given a register that a value has left for the active threads alone.
+        self._ignores_exec = any(
+            _WRITES_ANY_THREAD.match(step.instruction.opcode) and masks.in_region(block, region) != self._everyone
+            for block in graph.order
+            for step, region in zip(program.traces[block].steps, program.traces[block].regions, strict=True)
+        )
 
     def run(self) -> None:
         graph = self._program.graph
@@ -182,9 +191,10 @@ class _Proof:
 
     def _after(self, block: int, event: Handling, rings: list[_Ring]) -> list[_Ring]:
         bits, (*outer, inner), right = self._bits, rings, rings[-1].right
-        sees_others = bool(outer) and not event.is_transfer and not is_lane_wise(event.instruction)
+        if outer and (self._ignores_exec if event.is_transfer else not is_lane_wise(event.instruction)):
+            raise RejectionError("the inactive threads' values may matter here", block, event.instruction)
         for held in () if event.is_transfer else event.reads:
-            if any(bits.lanes_in(ring.right, held) != held.lanes for ring in rings[0 if sees_others else -1 :]):
+            if bits.lanes_in(right, held) != held.lanes:
                 raise RejectionError(f"{held.holder} may not hold {held.origin} here", block, event.instruction)
         handed_on = bits.lanes_in(right, event.reads[0]) if event.is_transfer else -1
         for holder in event.ended:
@@ -193,8 +203,6 @@ class _Proof:
             own = bits.of(held.holder, held.lanes)
             stale = own if event.is_transfer else bits.of_all_holders(held)
             right = right & ~stale | bits.of(held.holder, held.lanes & handed_on)
-            if sees_others:  # it may write for them too
-                outer = [ring._replace(right=ring.right & ~(stale ^ own)) for ring in outer]
             if not held.holder.startswith("%stack") and not all(ring.has_bypass for ring in rings):
                 outer = [ring._replace(right=ring.right & ~bits.of(held.holder)) for ring in outer]
         for holder in event.dead:

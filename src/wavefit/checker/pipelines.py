@@ -34,7 +34,7 @@ def _restored(old: Block, new: Block) -> Iterator[Instruction]:
     stages = {each.source for each in old.instructions if _is_stage(each)}
     region = 0
     for each in new.instructions:
-        if _is_hint(each) or (_is_stage(each) and each.source not in stages):
+        if _is_hint(each) or (_is_stage(each) and hints[region] and each.source not in stages):
             continue
         if _is_boundary(each):
             yield from hints[region]

@@ -63,6 +63,7 @@ def without_placement(before: Function, after: Function) -> Function:
 class _Placement:
     def __init__(self, before: Function, after: Function, holders: Mapping[str, _Holder]) -> None:
         self._classes, self._holders, self.slots = after.register_classes, dict(holders), SpillSlots(before, after)
+        self._rewrites_copies = bool(before.field("vgprForAGPRCopy"))  # gfx908 alone copies AGPRs through a VGPR
         for name, (origin, kind, _) in holders.items():
             if origin in holders or register_class(kind).bank is Bank.SGPR:
                 raise RejectionError(f"{name} cannot hold {origin}")
@@ -92,6 +93,9 @@ class _Placement:
             raise RejectionError("its operands must stay in their places")
         if any(each.is_undef and not each.is_def for each in named):
             raise RejectionError("it reads a moved value as `undef`")
+        kinds = [self._classes.get(each.register, each.register).lstrip("$") for each in operands]
+        if self._rewrites_copies and opcode.name == "COPY" and all(kind.startswith(("agpr", "areg")) for kind in kinds):
+            raise RejectionError("on this chip LLVM may let a copy between AGPRs read an earlier value")
         check_constraints(block, step)
         reads, writes = (tuple(self._held(each) for each in named if each.is_def == side) for side in (False, True))
         ended = tuple(each.register for each in named if each.is_undef or "killed" in each.flags)

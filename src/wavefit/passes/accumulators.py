@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.passes.placing.choice import Selection, pressures
 from wavefit.passes.placing.homes import InAgprs
@@ -22,9 +23,17 @@ def usable_agprs(given: PassInput) -> int:
     limits, function = given.limits, given.schedule.analysis.function
     if not 0 < limits.agprs <= given.target.addressable_agprs:  # there are none, or they come out of the VGPRs
         return 0
-    if any("$agpr" in each.text for each in function.instructions()):
+    if any("$agpr" in each.text or _relays(each, function) for each in function.instructions()):
         return 0
     return min(limits.total_vgprs - limits.vgprs, limits.agprs)
+
+
+def _relays(instruction: Instruction, function: Function) -> bool:
+    """A copy from AGPRs to a class of either file counts as VGPRs, though the allocator keeps it where it is."""
+    if instruction.opcode != "COPY":
+        return False
+    to, source = (function.register_classes.get(each.register, "") for each in instruction.operands[:2])
+    return to.startswith("av_") and to != "av_32" and source.startswith("areg")
 
 
 class PlaceAccumulators(Pass):

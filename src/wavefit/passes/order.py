@@ -12,13 +12,11 @@ from wavefit.passes.park import Park
 from wavefit.passes.pipelines import BuildPipelines, IgnoreHints
 from wavefit.passes.prefetch.choice import Prefetch
 from wavefit.passes.protocol import Moment, Pass
-from wavefit.passes.relays import KeepRelays
 from wavefit.passes.rematerialize import FoldOffsets, Hoist, Recompute, Reload, Sink, Together
 from wavefit.passes.spill import Spill
 from wavefit.passes.split import Split
 
 PASSES: Sequence[Pass] = (
-    KeepRelays(),
     BuildPipelines(),
     Lift(),
     Together(Recompute(), Sink(), FoldOffsets(), Hoist(), Reload()),

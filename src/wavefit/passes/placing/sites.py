@@ -12,6 +12,7 @@ from wavefit.passes.remat.scopes import Scopes
 from wavefit.target.opcodes import find_opcode
 
 PLAIN_CLASS = re.compile(r"(?:[va]gpr|[va]reg|av)_(?!1\b|16\b)\d+(_align2)?")
+_FOR_ALL_THREADS = ("V_MFMA", "V_SMFMA", "V_WMMA", "V_SWMMA", "V_WRITELANE")
 _RULES_OUT = ("SI_CALL", "SI_TCRETURN", "S_SET_GPR_IDX", "S_SETVSKIP")
 
 
@@ -33,9 +34,16 @@ class Sites:
         start, end = layout.positions[block].start, layout.last_site(block)
         changes = [position for position in range(start, end) if writes_exec(layout.instructions[position])]
         restores = all(layout.instructions[position].opcode.startswith("S_OR_") for position in changes)
-        if block not in layout.rank or not restores:
+        first = changes[-1] + 1 if changes else start
+        if block not in layout.rank or not restores or (self._ignores_exec and not self._scopes.same(first, 0)):
             return range(0)
-        return range(changes[-1] + 1 if changes else start, end + 1)
+        return range(first, end + 1)
+
+    @cached_property
+    def _ignores_exec(self) -> bool:
+        """Whether a divergent branch may write for all threads, and so spoil a register that only some have left."""
+        opcodes = enumerate(each.opcode for each in self.layout.instructions)
+        return any(name.startswith(_FOR_ALL_THREADS) and not self._scopes.same(at, 0) for at, name in opcodes)
 
     @cached_property
     def pinned(self) -> set[str]:
