@@ -52,7 +52,7 @@ def _plan(values: ValueFacts, shape: LoopShape, room: int, spare: int) -> Prefet
     """Loads that are read early may fill the `room` at the loop's start, others only what is `spare` at its peak."""
     layout, loop = values.layout, shape.loop
     header = layout.positions[loop.header]
-    possible = [each for each in header if layout.instructions[each].memory and may_prefetch(values, loop, each)]
+    possible = [each for each in header if layout.instructions[each].memory and may_prefetch(values, shape, each)]
     loads = [each for each in possible if is_global_load(layout.instructions[each])] or possible
     early = header.start + _EARLY * layout.loop_positions(loop).bit_count()
     chosen: list[int] = []

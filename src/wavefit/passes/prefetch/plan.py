@@ -74,16 +74,25 @@ def _test_of(values: ValueFacts, loop: Loop, body: range) -> LoopTest | None:
     return LoopTest(found, _JUMPS_IF[branch.opcode] == (branch.operands[0].text == f"%bb.{loop.header}"))
 
 
-def may_prefetch(values: ValueFacts, loop: Loop, load: int) -> bool:
+def may_prefetch(values: ValueFacts, shape: LoopShape, load: int) -> bool:
     """It has a register to itself within the loop, and nothing in the loop can change what it reads."""
     layout = values.layout
     if not values.is_reload(load) or not values.is_recomputable(load) or len(values.writes[load]) != 1:
         return False
-    register, inside = values.writes[load][0][0], layout.loop_positions(loop)
+    register, inside = values.writes[load][0][0], layout.loop_positions(shape.loop)
     readers = values.readers[register]
     if len(values.writers[register]) > 1 or not readers or not all(inside >> reader & 1 for reader, _ in readers):
         return False
-    return not values.memory.obstacles(load, rising=True) & inside
+    return earliest_site(values, shape, load) is not None
+
+
+def earliest_site(values: ValueFacts, shape: LoopShape, load: int) -> int | None:
+    """In the latch, below the barriers that it may not pass. None if anything else is in the way."""
+    layout, obstacles = values.layout, values.memory.obstacles(load, rising=True)
+    in_latch = obstacles & stretch(shape.next_site, layout.positions[layout.block_at[shape.next_site]].stop)
+    if obstacles & stretch(layout.positions[shape.loop.header].start, load) or in_latch & ~values.memory.barriers:
+        return None
+    return max(shape.next_site, in_latch.bit_length())
 
 
 def plan_prefetch(values: ValueFacts, shape: LoopShape, loads: Sequence[int]) -> PrefetchPlan | None:
@@ -98,10 +107,9 @@ def plan_prefetch(values: ValueFacts, shape: LoopShape, loads: Sequence[int]) ->
         if not values.is_reload(position):
             return may_clone(position)
         # The last trip reads an index again, which must still be the same.
-        way = layout.span(position, shape.next_site) if position not in (*loads, *latch) else 0
-        is_safe = not values.memory.obstacles(position, rising=True) & inside and not way & values.disturbances(
-            position
-        )
+        way = layout.span(position, shape.next_site) if position not in latch else 0
+        is_early = earliest_site(values, shape, position) == shape.next_site and not way & values.disturbances(position)
+        is_safe = position in loads or is_early
         return is_safe and _has_plain_results(values, position) and values.scopes.same(position, shape.first_site)
 
     if (addresses := slice_of(layout, header, loads, {}, may_clone_or_load)) is None:

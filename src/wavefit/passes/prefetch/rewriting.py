@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from wavefit.analysis.reorder import repair_flags
 from wavefit.mir.instruction import Instruction, make_instruction
 from wavefit.mir.module import Function
-from wavefit.passes.prefetch.plan import PrefetchPlan
+from wavefit.passes.prefetch.plan import PrefetchPlan, earliest_site
 from wavefit.passes.remat.kinds import SCC
 from wavefit.passes.remat.slices import Cloner, fresh_names
 from wavefit.passes.remat.values import ValueFacts
@@ -43,7 +43,7 @@ class _Prefetcher:
         latch = layout.positions[layout.block_at[shape.next_site]]
         for load, clone in zip(plan.loads, loads, strict=True):
             readers = [reader + 1 for reader, _ in self._values.readers[self._result(load)] if reader in latch]
-            self._added[max([shape.next_site, *readers])].append(clone)
+            self._added[max([earliest_site(self._values, shape, load) or 0, *readers])].append(clone)
 
     def _result(self, load: int) -> str:
         return self._values.writes[load][0][0]

@@ -79,6 +79,8 @@ def has_plain_operands(instruction: Instruction) -> bool:
             if operand.is_implicit or (operand.is_undef and not operand.is_def):
                 return False
         elif operand.register:
+            if operand.register == "$sgpr_null":
+                continue
             if not operand.is_def and not operand.is_implicit:
                 return False
             if operand.register not in (_HARMLESS_WRITES if operand.is_def else _HARMLESS_READS):

@@ -86,6 +86,11 @@ class MemoryFacts:
         return {self._analysis.aliasing.facts.root(ir_value(access)) for access in instruction.memory}
 
     @cached_property
+    def barriers(self) -> Positions:
+        """With their fences."""
+        return sum(1 << self._layout.positions[each.block][i] for each in self._analysis.barriers for i in each.indices)
+
+    @cached_property
     def _stores(self) -> list[tuple[int, Instruction]]:
         return [(position, each) for position, each in enumerate(self._layout.instructions) if _may_store(each)]
 
