@@ -9,7 +9,7 @@ from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import WaveTarget, levels
 from wavefit.optimize.candidate import Proposal
 from wavefit.optimize.retries import WORTH_A_COMPILE, NoRetry, Promise, margin_step, why_no_retry
-from wavefit.optimize.rules import WORTH_A_WAVE, objection
+from wavefit.optimize.rules import SAFER, WORTH_A_WAVE, objection
 from wavefit.options import Options
 from wavefit.passes.attempt import Attempt
 from wavefit.passes.fitter import Fitter
@@ -63,11 +63,13 @@ class Planner:
             self._for_waves(first) if self._options.wants_more_waves(self._direct.waves) else self._for_speed(first)
         )
         if not self._options.waves_come_first:
+            leap = self._leap(attempts)
             attempts += self._with_fewer_waves(attempts)
             attempts.sort(key=lambda attempt: attempt.promise)
             # Another wave count is a gamble on the allocator, so the present one always runs too.
             chosen = attempts[: self._allowance.wave_counts]
             attempts = chosen if first in chosen else [*chosen, first]
+            attempts += leap
         attempts += self._with_more_room(first) + self._alternatives(first)
         best = min(attempts, key=lambda attempt: attempt.promise)
         unstalled = None if self._options.waves_come_first else self._fitter.unstalled(best)
@@ -103,6 +105,20 @@ class Planner:
                 if attempts[-1].applied and attempts[-1].promise > attempts[-2].promise:
                     break  # a further wave would take still more clones
         return attempts[1:]
+
+    def _leap(self, attempts: Sequence[Attempt]) -> list[Attempt]:
+        """Where passes bought waves at little cost in time, the most that fit. Only those are tuned."""
+        fastest, reached = min(attempts, key=lambda attempt: attempt.promise), attempts[-1]
+        if reached is attempts[0] or not reached.applied or reached.promise > fastest.promise * SAFER:
+            return []
+        for level in self._above(reached.level):
+            if (fitted := self._climbed(level, reached)) is None:
+                break
+            reached = fitted
+        if reached is attempts[-1] or reached.level.crowd.waves < 2 * fastest.level.crowd.waves:
+            return []
+        leap = self._finished(reached)
+        return [leap] if leap.promise <= attempts[0].promise * WORTH_A_WAVE else []
 
     def _with_fewer_waves(self, attempts: Sequence[Attempt]) -> list[Attempt]:
         first = attempts[0]
@@ -144,7 +160,10 @@ class Planner:
         if attempt.retries >= self._allowance.retries:
             return NoRetry.SPENT
         result = min(results, key=lambda figures: figures.score)
-        if attempt.unplaced and result.resources.vgpr_spills <= attempt.planned_spills:
+        as_planned = (
+            result.resources.vgpr_spills <= attempt.planned_spills and result.waves >= attempt.level.crowd.waves
+        )
+        if as_planned and (attempt.unplaced or attempt.steering):
             return NoRetry.MET
         budget, peak = attempt.budget.vgprs, attempt.schedule.peak.vgprs
         out_of_reach = attempt.exhausted and attempt.deficit > 0

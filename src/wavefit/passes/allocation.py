@@ -61,19 +61,28 @@ def with_allocation(analysis: FunctionAnalysis, hints: Mapping[str, str]) -> Fun
     has_halves = any("_t16" in each.opcode for each in analysis.function.instructions())
     crossed = {name for name, hint in hints.items() if table.bank(name) is Bank.AGPR and hint.startswith("$vgpr")}
 
-    def spelled_out(instruction: Instruction) -> Instruction:
+    def spelled_out(instruction: Instruction, block: int) -> Instruction:
         if crossed and (result := instruction.operands[:1]) and result[0].register in crossed:
             kind = "v" + table.register_class(result[0].register).name[1:]
             return instruction.with_operands(
                 [result[0].with_register(result[0].register, kind), *instruction.operands[1:]]
             )
-        return _as_move(instruction, table, hints, has_halves) if instruction.opcode == "COPY" else instruction
+        if instruction.opcode != "COPY":
+            return instruction
+        # One that would vanish is worth the lost hints only in a loop, or where no tuple has to find its gap again.
+        may_vanish = analysis.flow.depth(block) > 0 or not instruction.operands[0].subregister
+        return _as_move(instruction, table, hints, has_halves, may_vanish)
 
-    blocks = (block.with_instructions(map(spelled_out, block.instructions)) for block in analysis.function.blocks)
+    blocks = (
+        block.with_instructions(spelled_out(each, block.number) for each in block.instructions)
+        for block in analysis.function.blocks
+    )
     return with_register_hints(analysis.function.with_blocks(blocks), hints)
 
 
-def _as_move(copy: Instruction, table: EffectTable, hints: Mapping[str, str], has_halves: bool) -> Instruction:
+def _as_move(
+    copy: Instruction, table: EffectTable, hints: Mapping[str, str], has_halves: bool, may_vanish: bool
+) -> Instruction:
     """A pair of VGPRs keeps its COPY, which alone minds the direction where the two overlap."""
     to, source, *others = copy.operands
     if others or to.register not in hints or not source.is_virtual or source.is_undef:
@@ -83,7 +92,7 @@ def _as_move(copy: Instruction, table: EffectTable, hints: Mapping[str, str], ha
         _MOVES.get((*banks, lanes)) if lanes == table.lanes(source).bit_count() and (lanes > 1 or has_halves) else None
     )
     stays = hints[to.register].partition("_")[0] == hints.get(source.register, "").partition("_")[0]
-    if not move or stays or to.subregister != source.subregister:
+    if not move or (stays and may_vanish) or to.subregister != source.subregister:
         return copy
     location = f", debug-location {copy.debug_location}" if copy.debug_location else ""
     return make_instruction(f"{to.text} = {move.format(source.text)}, implicit $exec{location} ; copy")

@@ -21,7 +21,7 @@ _LEAST_SPARE = 3
 _WORTH_A_MOVE = 0.04  # the share of the kernel's time that a trace must spend waiting
 _CLEARLY_LESS = 1.015
 _PACKING_MARGIN = 4  # each register of margin spills too, and a packing needs few
-_LARGE_BUDGET = 120  # VGPRs. LLVM nearly always leaves gaps in so many, so a full budget is packed at once
+_LARGE_BUDGET = 120  # VGPRs. LLVM nearly always leaves gaps in so many, as in any that passes had to reach
 
 
 class Fitter:
@@ -112,7 +112,7 @@ class Fitter:
         steps = self._steps // 3 if retries else self._steps
         tuned = self._tuner.hide_latency(schedule, limits, crowd, steps, retries)
         attempt = replace(attempt, schedule=tuned, steering=None)
-        is_full = attempt.budget.vgprs >= _LARGE_BUDGET and tuned.peak.vgprs >= limits.vgprs
+        is_full = tuned.peak.vgprs >= limits.vgprs and (attempt.budget.vgprs >= _LARGE_BUDGET or attempt.applied)
         needs_banks = has_banked_matrices(attempt.level.kernel.target, tuned.analysis.function)
         return self.steered(attempt) if attempt.unplaced or is_full or needs_banks else attempt
 
