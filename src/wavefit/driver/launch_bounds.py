@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from wavefit.assembly.interface import lost_section
 from wavefit.assembly.reader import read_assembly
+from wavefit.audit.arithmetic import arithmetic_difference
 from wavefit.driver.jobs import backend_for, open_job
 from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.driver.result import BOUNDS_WARNING_START, TRUST_WARNING_START
@@ -40,7 +41,10 @@ def with_trusted_launch(request: Request, job: CompileJob, warnings: list[str]) 
             if kernel.group_size and (sizes := tighter_bounds(kernel)):
                 ir = with_attributes(ir, kernel.name, {GROUP_SIZES: sizes})
                 bounded.append(kernel)
-    if not bounded or lost_section(job.backend.direct(), (backend := backend_for(request, ir)).direct()):
+    if not bounded:
+        return job
+    own, new = job.backend.direct(), (backend := backend_for(request, ir)).direct()
+    if lost_section(own, new) or arithmetic_difference(read_assembly(own), read_assembly(new), {}):
         return job
     warnings += (
         f"{TRUST_WARNING_START}: {each.name} now runs only in groups of at most {each.group_size}, "

@@ -80,7 +80,7 @@ def run_tool(command: Sequence[str | Path], data: bytes = b"", timeout: float = 
 
 
 def run_llvm(command: Sequence[str | Path], data: bytes, timeout: float = DEFAULT_TIMEOUT) -> Output:
-    """For a code generator. As a library, a newer LLVM reports an error, goes on, and leaves the exit code to us."""
+    """For a code generator. As a library, a newer LLVM reports an error and goes on, to code whose values overlap."""
     output = run_tool(command, data, timeout)
     if re.search(r"^(?:\S+:\d+:\d+: )?error: ", output.messages, re.M):
         raise ToolFailure(_reason("llc", 1, output.messages))

@@ -34,8 +34,7 @@ class TritonLlvm:
         try:
             output = run_llvm(command, encode(text))
         except ToolFailure as failure:
-            raise ToolFailure(str(failure).replace(Path(self.python).name, "Triton's LLVM", 1)) from failure
-        # After an error, such as running out of registers, it still returns assembly, in which values overlap.
-        if error := re.search(r"^error: (.*)", output.messages, re.M):
-            raise ToolFailure(f"Triton's LLVM: {error[1]}")
+            raise ToolFailure(
+                re.sub(rf"^(?:llc|{re.escape(Path(self.python).name)})", "Triton's LLVM", str(failure))
+            ) from failure
         return output.text
