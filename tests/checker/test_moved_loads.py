@@ -10,6 +10,14 @@ define amdgpu_kernel void @f(ptr addrspace(1) %in, ptr addrspace(1) %out, ptr ad
   ret void
 }
 attributes #0 = { "target-cpu"="gfx942" }
+!0 = !{!1}
+!1 = distinct !{!1, !2}
+!2 = distinct !{!2}
+!3 = !{!"root"}
+!4 = !{!"float", !3, i64 0}
+!5 = !{!"int", !3, i64 0}
+!6 = !{!4, !4, i64 0}
+!7 = !{!5, !5, i64 0}
 """
 INPUTS = """%0:vgpr_32 = COPY $vgpr0
     %2:sreg_64 = COPY $sgpr2_sgpr3
@@ -47,7 +55,7 @@ def moved(shape, source, target, load=LOAD, clone=None, **others):
 
 @pytest.mark.parametrize("shape", [UNIFORM_IF, IF, ONE_BLOCK])
 @pytest.mark.parametrize("way", ["ad", "da"])
-@pytest.mark.parametrize(("load", "crossed"), [(LOAD, WRITE), (READ, STORE), (LOAD, STORE.replace("ir.out", "ir.own"))])
+@pytest.mark.parametrize(("load", "crossed"), [(LOAD, WRITE), (READ, STORE)])
 def test_a_load_may_pass_stores_to_other_memory(shape, way, load, crossed):
     assert moved(shape, *way, load, b=crossed) is None
 
@@ -69,6 +77,28 @@ def test_a_load_may_pass_stores_to_other_memory(shape, way, load, crossed):
 )
 def test_what_a_load_may_not_pass(shape, way, load, crossed):
     assert "may find other data" in moved(shape, *way, load, b=crossed)
+
+
+def test_a_global_load_rises_above_a_store_to_another_object_but_does_not_sink_below_it():
+    """A kernel that works in place gets one buffer for two `restrict` pointers."""
+    store = STORE.replace("ir.out", "ir.own")
+    assert moved(UNIFORM_IF, "d", "a", b=store) is None
+    assert "may find other data" in moved(UNIFORM_IF, "a", "d", b=store)
+
+
+def tagged(access, tag):
+    return access.replace(", addrspace", f", {tag}, addrspace")
+
+
+def test_types_do_not_separate_a_load_from_a_store():
+    assert "may find other data" in moved(UNIFORM_IF, "a", "d", tagged(READ, "!tbaa !6"), b=tagged(WRITE, "!tbaa !7"))
+
+
+def test_scopes_do_not_speak_of_the_next_trips_store_in_another_wave():
+    read, write = tagged(READ, "!alias.scope !0"), tagged(WRITE, "!noalias !0")
+    assert moved(UNIFORM_IF, "a", "d", read, b=write) is None
+    ping_pong = f"bb.1:\n{write}\n<a>\n{BARRIER}\n<d>\n{USE}\n{COMPARE}\nS_CBRANCH_SCC1 %bb.1, implicit $scc\nbb.2:"
+    assert "may find other data" in moved(ping_pong, "a", "d", read)
 
 
 def test_a_reload_sees_the_stores_of_a_loop():

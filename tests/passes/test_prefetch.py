@@ -151,3 +151,12 @@ def test_a_wrong_prefetch_is_refused(right, wrong):
 )
 def test_loops_that_cannot_load_ahead(old, new):
     assert verdict(BEFORE.replace(old, new), AFTER.replace(old, new))
+
+
+def test_an_index_that_the_last_trip_does_not_use_may_not_fault_either():
+    before = BEFORE.replace(LOAD.format(4, 3), f"{LOAD.format(10, 3)}\n{LOAD.format(4, 10)}")
+    first = AFTER.replace(LOAD.format(5, 3), f"{LOAD.format(11, 3)}\n{LOAD.format(5, 11)}")
+    assert verdict(before, first.replace(LOAD.format(5, 9), f"{LOAD.format(12, 9)}\n{LOAD.format(5, 12)}")) is None
+    late = "%14:vgpr_32 = V_CNDMASK_B32_e64 0, %12, 0, %13, %8 @E"
+    indices = f"{LOAD.format(12, 9)}\n{LOAD.format(13, 6)}\n{late}\n{LOAD.format(5, 14)}"
+    assert verdict(before, first.replace(LOAD.format(5, 9), indices))

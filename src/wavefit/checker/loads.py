@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from wavefit.checker.aliasing import Aliasing, Area
-from wavefit.checker.barriers import Barriers, loads_globally
+from wavefit.checker.barriers import Barriers, loads_globally, stores_globally
 from wavefit.checker.behaviour import Effect, is_constant
 from wavefit.checker.graph import blocks_in_turn
 from wavefit.checker.mismatch import RejectionError, quote
@@ -46,11 +46,12 @@ class Loads:
     def check_repeat(self, repeat: Repeat) -> None:
         """Either the original has run by then, or it is certain to follow."""
         old, new, ahead = repeat
-        areas = self._aliasing.areas(old.step.instruction)
+        # Types count for nothing: one buffer in LDS often holds another type after a barrier.
+        areas = tuple(area._replace(types=()) for area in self._aliasing.areas(old.step.instruction))
         crossed: Iterable[_Crossing]
         if ahead:
             # Its memory operand speaks of another trip. So it may not rely on scopes, and LLVM must not on offsets.
-            areas = tuple(area._replace(scopes="", excluded_scopes="") for area in areas)
+            areas = _in_any_trip(areas)
             is_latch = self._before.graph.dominates(old.block, new.block)
             steps = self._before.traces[new.block].steps
             stores = [
@@ -70,7 +71,7 @@ class Loads:
             crossed = self._on_the_way_up(old, new, between)
         else:
             raise RejectionError(f"{quote(new.step.instruction)} may run where the original load did not")
-        self._check_crossings(old.step, crossed, areas)
+        self._check_crossings(old.step, new, crossed, areas)
 
     def _effects_in(self, block: int) -> list[Label]:
         if block not in self._effects:
@@ -99,7 +100,7 @@ class Loads:
         yield from ((block, label, _EARLIER) for block in between for label in self._effects_in(block))
         yield from ((old.block, label, _EARLIER) for label in self._effects_in(old.block) if label < old.position)
 
-    def _check_crossings(self, load: Step, crossed: Iterable[_Crossing], areas: tuple[Area, ...]) -> None:
+    def _check_crossings(self, load: Step, new: Site, crossed: Iterable[_Crossing], areas: tuple[Area, ...]) -> None:
         never_changes = all(map(is_constant, load.instruction.memory))
         overwrites = self._overwriter(areas)
         for block, label, direction in crossed:
@@ -108,7 +109,10 @@ class Loads:
             if never_changes and (direction == _LATER or _is_safe(load) or _always_ends(step)):
                 continue
             if step.effect is Effect.ACCESS:
-                harmless = not overwrites(step)
+                # Beyond one region, where any load may, it sinks past no global store: an input may be an output too.
+                is_near = (block, self._before.traces[block].regions[label]) == (new.block, new.region)
+                is_bold = direction == _LATER and loads_globally(load) and stores_globally(step) and not is_near
+                harmless = not overwrites(step) and not is_bold
             elif step.effect is Effect.BOUNDARY:
                 harmless = _ONLY_STEERS.fullmatch(step.instruction.opcode) is not None
             elif (group := self._barriers.members(block).get(label)) is None:
@@ -117,7 +121,7 @@ class Loads:
                 is_idle_fence = group.orders_only_lds and label not in group.labels[1:-1]
                 harmless = is_idle_fence or not self._barriers.guards_a_store(group, direction)
             else:
-                harmless = not self._barriers.guards_a_store(group, direction, overwrites)
+                harmless = not self._barriers.guards_a_store(group, direction, self._overwriter(_in_any_trip(areas)))
             if not harmless:
                 raise RejectionError(f"{quote(load.instruction)} may find other data beyond {quote(step.instruction)}")
 
@@ -140,6 +144,11 @@ class Loads:
     def _copies_to_lds(self) -> bool:
         names = {step.instruction.opcode for trace in self._before.traces.values() for step in trace.steps}
         return any("LOAD" in name and "LDS" in name for name in names)
+
+
+def _in_any_trip(areas: tuple[Area, ...]) -> tuple[Area, ...]:
+    """Alias scopes may hold for one trip of a loop only."""
+    return tuple(area._replace(scopes="", excluded_scopes="") for area in areas)
 
 
 def _is_safe(load: Step) -> bool:

@@ -46,6 +46,7 @@ class Rotation:
         self._before, self._after, self._masks, self._header = before, after, masks, header
         self._threads, self._folded_goals = masks.in_region(header, 0), folded_goals
         self._seen: set[tuple[Site, Site, _Way]] = set()
+        self._known_ways: dict[int, list[_Way]] = {}
         self.goals: list[Obligation] = []
         self.repeats: set[Repeat] = set()
 
@@ -59,11 +60,16 @@ class Rotation:
             new = self._after.at_end(block, register, lane)
             if self._masks.at_end(block) != self._threads:
                 raise RejectionError(f"EXEC changes on the way from bb.{block} into bb.{self._header}")
-            for way in self._ways(block):
-                self._recomputed(old, new, way, is_read=way.enters)
+            self._recomputed(old, new, self._ways(block)[0])
             yield self._after.site_of(new)
 
     def _ways(self, block: int) -> list[_Way]:
+        """The one into the header comes first."""
+        if block not in self._known_ways:
+            self._known_ways[block] = self._find_ways(block)
+        return self._known_ways[block]
+
+    def _find_ways(self, block: int) -> list[_Way]:
         graph, steps = self._before.graph, self._before.traces[block].steps
         if len(graph.successors[block]) == 1:
             return [_Way(block, True)]
@@ -91,7 +97,7 @@ class Rotation:
                 return Value(first.block, first.label, SCC, 1)
         raise RejectionError(f"the condition of {quote(branch.step.instruction)} is not understood")
 
-    def _recomputed(self, old: Value, new: Value, way: _Way, *, is_read: bool = True) -> None:
+    def _recomputed(self, old: Value, new: Value, way: _Way) -> None:
         """`old` is written in the header: on this way's trip if the way leaves the loop, and else on the next."""
         one = self._before.site_of(old)
         if new.block != way.block or new.label < len(self._before.traces[new.block].steps):
@@ -103,8 +109,17 @@ class Rotation:
             raise RejectionError(f"{quote(other.step.instruction)} does not stand for {quote(instruction)}")
         if may_depend_on_mode(instruction) or not self._masks.at(one) == self._masks.at(other) == self._threads:
             raise RejectionError(f"{quote(other.step.instruction)} may run under another EXEC or mode")
-        if is_load(one.step) and (way.enters or is_read):
-            self.repeats.add(Repeat(one, other, ahead=way.enters))
+        if not is_load(one.step):
+            self._inputs(one, other, way)
+            return
+        self.repeats.add(Repeat(one, other, ahead=True))
+        if not way.enters:
+            self.repeats.add(Repeat(one, other))
+        for each in self._ways(way.block):  # it runs on each way, whether its result is read there or not
+            self._inputs(one, other, each)
+
+    def _inputs(self, one: Site, other: Site, way: _Way) -> None:
+        instruction = one.step.instruction
         if (one, other, way) in self._seen:
             return
         self._seen.add((one, other, way))

@@ -42,21 +42,19 @@ class MemoryFacts:
         load = self._layout.instructions[position]
         if not rising and all(each.invariant for each in load.memory):
             return 0
-        # Scopes may hold for one trip only.
-        areas = tuple(area._replace(alias_scope="", noalias="") if rising else area for area in self._areas(load))
-        if (areas, rising) not in self._obstacles:
-            overwrites = self._overwriter(areas)
+        own = self._areas(load)
+        if (own, rising) not in self._obstacles:
+            # Scopes may hold for one trip only, and the way from a barrier or for a prefetch leads into the next.
+            in_any_trip = self._overwriter(tuple(area._replace(alias_scope="", noalias="") for area in own))
+            analysis = self._analysis
             if is_global_load(load):
-                stops, passages = overwrites if rising else writes_global_memory, self._analysis.passages
+                stops, passages = in_any_trip if rising else writes_global_memory, analysis.passages
             else:
-                analysis = self._analysis
-                stops, passages = (
-                    overwrites,
-                    find_passages(analysis.function, analysis.flow, analysis.barriers, overwrites),
-                )
+                stops = in_any_trip if rising else self._overwriter(own)
+                passages = find_passages(analysis.function, analysis.flow, analysis.barriers, in_any_trip)
             stores = sum(1 << each for each, store in self._stores if stops(store))
-            self._obstacles[areas, rising] = stores | self._ordered & ~self._passable(passages, rising)
-        return self._obstacles[areas, rising]
+            self._obstacles[own, rising] = stores | self._ordered & ~self._passable(passages, rising)
+        return self._obstacles[own, rising]
 
     def _passable(self, passages: dict[int, list[Passage]], rising: bool) -> Positions:
         return sum(
