@@ -36,39 +36,48 @@ class Advance(Pass):
             for block in layout.flow.reverse_postorder[1:]
             if header_of(layout.flow.loop_of(block)) in stalled and layout.fork_of(block) is not None
             for position in layout.positions[block]
-            if is_global_load(layout.instructions[position]) and values.is_recomputable(position)
+            if is_global_load(layout.instructions[position])
+            and (values.is_reload(position) or values.is_recomputable(position))
         ]
         if not loads or not (moved := sum(map((advancer := _Advancer(values, given.limits)).advance, loads))):
             return Refusal.NO_MOVE
         note = f"Started {counted(moved, 'load')} above a branch."
-        return Rewrite(Rewriter(advancer.draft, None).function(), (note,))
+        return Rewrite(Rewriter(advancer.draft, None, advancer.moved).function(), (note,))
 
 
 class _Advancer:
     def __init__(self, values: ValueFacts, limits: RegisterDemand) -> None:
         self._values, self._layout, self._limits = values, values.layout, limits
         self.draft, self._pressure = Draft(values), Load(values)
+        self.moved: list[DraftNode] = []  # the loads, which keep their registers
 
     def advance(self, load: int) -> bool:
         values, draft, best = self._values, self.draft, None
-        register, _ = values.writes[load][0]
-        if len(values.writers[register]) > 1 or not values.readers[register]:
+        layout, (register, lanes) = self._layout, values.writes[load][0]
+        readers = [reader for reader, _ in values.readers[register] if layout.dominates(load, reader)]
+        mentions = (position for position, _ in values.writers[register] + values.readers[register])
+        if (
+            not readers
+            or register in dict(values.reads[load])
+            or not all(layout.dominates(load, each) for each in mentions)
+        ):
             return False
         for end in self._ends_above(load):
             try:
                 best = self._placed(load, end)
             except HeldError:
                 break
-            if self._layout.span(best[0], values.readers[register][0][0]).bit_count() > _FAR_ENOUGH:
+            if self._layout.span(best[0], readers[0]).bit_count() > _FAR_ENOUGH:
                 break
         if best is None:
             return False
         site, steps = best
         for origin, cloned in steps.items():
             draft.add_clone(DraftNode(origin, site), dict.fromkeys(cloned, site))
-        for reader in list(draft.reads(register)):
-            draft.redirect(register, reader, site)
+        draft.remove(load)
+        self.moved.append(DraftNode(load, site))
         self._pressure.follow(draft)
+        self._pressure.add(register, layout.span(site, load), dwords(lanes))
         return True
 
     def _ends_above(self, load: int) -> Iterator[int]:
@@ -92,8 +101,6 @@ class _Advancer:
         is_crowded = self._pressure.above(row, self._limits[row] - dwords(lanes)) & layout.span(site, load)
         if is_crowded or not layout.is_open(site) or (layout.scc_is_live(site) and any(map(layout.writes_scc, steps))):
             raise HeldError(Hold.NO_PLACE)
-        for reader, _ in values.readers[register]:
-            values.check_supply(register, load, site, reader, reader)
         return site, steps
 
     def _steps(self, origin: int, site: int, found: _Steps) -> _Steps:
@@ -102,7 +109,11 @@ class _Advancer:
             return found
         found[origin] = []
         is_load = bool(layout.instructions[origin].memory)
-        if len(found) > _MOST_STEPS or not values.is_recomputable(origin) or not values.scopes.same(origin, site):
+        if (
+            len(found) > _MOST_STEPS
+            or not (is_load or values.is_recomputable(origin))
+            or not values.scopes.same(origin, site)
+        ):
             raise HeldError(Hold.NOT_RECOMPUTABLE)
         if origin in self.draft.removed or not layout.dominates(site, origin) or (is_load and len(found) > 1):
             raise HeldError(Hold.LOADED)

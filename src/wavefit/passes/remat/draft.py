@@ -84,6 +84,12 @@ class Draft:
             reads[reader] = Read(old.lanes, source)
             self._drop_unread(register, old)
 
+    def remove(self, origin: int) -> None:
+        """Drop an instruction whose clone takes over its register, and what then computes nothing that is read."""
+        self.removed.add(origin)
+        for register, _ in self.values.reads[origin]:
+            self._drop_unread(register, self._changing(register).pop(DraftNode(origin)))
+
     def exchange(self, reader: DraftNode, old: str, new: str, lanes: LaneMask, source: int) -> None:
         """Let an instruction read another register."""
         self._changing(new)[reader] = Read(lanes, source)
@@ -168,6 +174,10 @@ class Load:
                 for positions, change in ((left, np.subtract), (occupied, np.add)):
                     if positions:
                         change(self.counts[row], self._flags(positions), out=self.counts[row])
+
+    def add(self, register: str, positions: Positions, count: int) -> None:
+        for row in self.rows_of[self._values.bank(register)]:
+            self.counts[row] += self._flags(positions) * np.int32(count)
 
     def above(self, row: int, limit: int) -> Positions:
         return int.from_bytes(np.packbits(self.counts[row] > limit, bitorder="little").tobytes(), "little")

@@ -1,7 +1,7 @@
 """Turns a draft into MIR."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wavefit.analysis.reorder import repair_flags
 from wavefit.mir.instruction import Instruction, make_instruction
@@ -17,10 +17,11 @@ _NO_REGISTER = parse_operand("$noreg")
 
 
 class Rewriter:
-    def __init__(self, draft: Draft, folder: Folder | None) -> None:
+    def __init__(self, draft: Draft, folder: Folder | None, in_place: Iterable[DraftNode] = ()) -> None:
+        """The clones `in_place` write the registers of their originals."""
         self._draft, self._values, self._layout = draft, draft.values, draft.layout
         self._fresh = fresh_names(self._values.analysis.function)
-        self._names: dict[tuple[str, int], str] = {}
+        self._names = {(name, site): name for origin, site in in_place for name, _ in self._values.writes[origin]}
         self._sources: defaultdict[DraftNode, list[tuple[str, Read]]] = defaultdict(list)
         self.folds: dict[int, tuple[Fold, str]] = {}  # by user, with the register of the base
         if folder is not None:
