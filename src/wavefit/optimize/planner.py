@@ -78,7 +78,7 @@ class Planner:
     def _at_present(self, present: WaveTarget) -> Attempt:
         attempt = self._from_start(present)
         if self._direct.spill_traffic:
-            return self._fitter.fitted(attempt)
+            return self._fitter.fitted(replace(attempt, missed=True))
         # The allocator has coped with LLVM's pressure.
         margin = max(min(attempt.margin, attempt.budget.vgprs - self._start.peak.vgprs), 0)
         return self._fitter.reordered(replace(attempt, margin=margin))

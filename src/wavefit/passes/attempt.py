@@ -41,6 +41,11 @@ class Attempt:
         return self.schedule.clocks(self.level.crowd)
 
     @property
+    def least_clocks(self) -> float:
+        """Those that no order of this code can save."""
+        return self.promise - self.schedule.room(self.level.crowd)
+
+    @property
     def agprs(self) -> int:
         return self.schedule.peak.extra_agprs(self.level.kernel.target.chip.unified_registers)
 

@@ -21,6 +21,10 @@ _LEAST_SPARE = 3
 _WORTH_A_MOVE = 0.04  # the share of the kernel's time that a trace must spend waiting
 _CLEARLY_LESS = 1.015
 _PACKING_MARGIN = 4  # each register of margin spills too, and a packing needs few
+_MUCH_WORK = 1.25
+_CHEAPER_THAN_A_SPILL = 1.5  # instructions for each register and trip
+_SPILL_SHARE = 0.01  # of a kernel's time, for each register that spills
+_PACKING_TRIES = 2
 _LARGE_BUDGET = 120  # VGPRs. LLVM nearly always leaves gaps in so many, as in any that passes had to reach
 
 
@@ -47,9 +51,13 @@ class Fitter:
         attempt = self.reordered(attempt)
         if attempt.exhausted or attempt.unplaced:
             return attempt
-        for each in passes_at(Moment.TOO_HIGH, self._passes):
-            attempt = self._lowered(attempt, each, bearable)
-        return replace(attempt, must_spill=bearable == inf and attempt.deficit > 0)
+        lowered = self._lowered_by_all(attempt, bearable, inf)
+        if bearable < inf or not lowered.deficit:
+            return lowered
+        if lowered.least_clocks > attempt.least_clocks * _MUCH_WORK:  # and yet it spills, so less may be more
+            thrifty = self._lowered_by_all(attempt, bearable, _CHEAPER_THAN_A_SPILL)
+            lowered = min(lowered, thrifty, key=lambda each: each.least_clocks * (1 + _SPILL_SHARE * each.deficit))
+        return replace(lowered, must_spill=True)
 
     def with_room(self, attempt: Attempt, *, scalars: bool) -> Attempt | None:
         """With registers freed at almost no cost, for the search to spend, or None if there are too few of those."""
@@ -114,7 +122,12 @@ class Fitter:
         attempt = replace(attempt, schedule=tuned, steering=None)
         is_full = tuned.peak.vgprs >= limits.vgprs and (attempt.budget.vgprs >= _LARGE_BUDGET or attempt.applied)
         needs_banks = has_banked_matrices(attempt.level.kernel.target, tuned.analysis.function)
-        return self.steered(attempt) if attempt.unplaced or is_full or needs_banks else attempt
+        if not (attempt.unplaced or attempt.missed or is_full or needs_banks):
+            return attempt
+        steered = self.steered(attempt)
+        if attempt.must_spill and attempt.unplaced and not steered.steering and retries < _PACKING_TRIES:
+            return self.tuned(replace(attempt, retries=retries + 1))  # LLVM would do no better, and spill much more
+        return steered
 
     def tightened(self, attempt: Attempt) -> Attempt:
         """Squeezing the tuned order keeps more of its speed than fitting it anew."""
@@ -147,11 +160,16 @@ class Fitter:
                 attempt = replace(self._rewritten(attempt, each, result), unplaced=unplaced, exhausted=False)
         return attempt
 
-    def _lowered(self, attempt: Attempt, chosen: Pass, bearable: float) -> Attempt:
+    def _lowered_by_all(self, attempt: Attempt, bearable: float, dearest: float) -> Attempt:
+        for each in passes_at(Moment.TOO_HIGH, self._passes):
+            attempt = self._lowered(attempt, each, bearable, dearest)
+        return attempt
+
+    def _lowered(self, attempt: Attempt, chosen: Pass, bearable: float, dearest: float) -> Attempt:
         for _ in range(chosen.rounds):
             if not attempt.is_too_high:
                 break
-            given = replace(attempt.pass_input, bearable=bearable + attempt.margin + _LEAST_SPARE)
+            given = replace(attempt.pass_input, bearable=bearable + attempt.margin + _LEAST_SPARE, dearest=dearest)
             if isinstance(result := run_pass(chosen, given), Refusal):
                 return replace(attempt, exhausted=attempt.exhausted or result is Refusal.OUT_OF_REACH)
             if (lower := self._if_lower(attempt, chosen, result)) is None:
