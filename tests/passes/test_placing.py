@@ -18,6 +18,7 @@ from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder
 from wavefit.assembly.reader import read_assembly
 from wavefit.checker.check import Checker
+from wavefit.options import OptIn
 
 SEEDS = range(24)
 
@@ -87,3 +88,13 @@ def test_spills_that_must_be_are_fewer_and_faster_and_llvm_counts_them(chip, vgp
     figures, saved = ours.figures["decay"], re.findall(r"SI_SPILL_V(\d+)_SAVE", ours.mir)
     assert figures.resources.vgpr_spills == sum(map(int, saved)) // 32 and not outcome.dropped
     assert 0 < figures.spill_traffic <= kernel.llvm.spill_traffic and figures.score * 1.1 < kernel.llvm.score
+
+
+@pytest.mark.parametrize(("group_size", "moves"), [(64, True), (0, False)])
+def test_spills_go_to_lds_on_request_if_the_launch_is_known(group_size, moves):
+    ir = from_opencl(RECURRENCE % 64, "gfx906")
+    outcome = outcome_of(ir, "gfx906", group_size=group_size, opt_ins=(OptIn.SPILL_TO_LDS,))
+    (kernel,) = outcome.kernels
+    assert not outcome.dropped and kernel.chosen.waves == kernel.llvm.waves
+    assert ("spills in LDS" in kernel.winner) == (kernel.chosen.resources.lds_bytes > 0) == moves
+    assert any("spills to LDS" in each for each in outcome.warnings) == moves

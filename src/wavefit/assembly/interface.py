@@ -1,7 +1,7 @@
 """What a runtime, a linker, a debugger or another wave can see of a module, and no schedule may change."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wavefit.assembly.dynamic_stack import dynamic_stack_kernels
@@ -39,10 +39,17 @@ _RESOURCE_BITS = (
 )
 
 
-def interface_difference(direct: str, candidate: str) -> str | None:
-    """The first way in which the candidate's interface differs from the direct compile's, or None."""
+def interface_difference(direct: str, candidate: str, lds_sizes: Mapping[str, int] | None = None) -> str | None:
+    """The first way in which the candidate's interface differs from the direct compile's, or None.
+
+    `lds_sizes` are those that some kernels must have in place of their own.
+    """
     old, new = function_texts(direct), function_texts(candidate)
     expected, found = dict(_facts(direct, old)), dict(_facts(candidate, new))
+    for name, size in (lds_sizes or {}).items():
+        expected[f"{name}: .amdhsa_group_segment_fixed_size"] = str(size)
+        expected[f"{name}: LDSByteSize"] = re.sub(r"\d+", str(size), expected.get(f"{name}: LDSByteSize", ""), count=1)
+        expected[f"metadata amdhsa.kernels[{name}.kd] .group_segment_fixed_size"] = str(size)
     for key in expected | found:
         if expected.get(key) != found.get(key):
             return f"{key} changed from {expected.get(key, 'nothing')} to {found.get(key, 'nothing')}"

@@ -12,6 +12,7 @@ from wavefit.checker.formulas import TooComplexError
 from wavefit.checker.frame import check_blocks, check_header, check_ir
 from wavefit.checker.graph import Graph
 from wavefit.checker.late_stores import Delay, find_delays, with_delays
+from wavefit.checker.lds_slots import StatedLaunch
 from wavefit.checker.loads import Loads
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import Mismatch, RejectionError
@@ -61,15 +62,16 @@ def _chip_of(ir: str) -> str:
 class Checker:
     """Checks any number of candidates against one function, which it analyses once."""
 
-    def __init__(self, before: Function, before_ir: str) -> None:
-        self._function = before
+    def __init__(self, before: Function, before_ir: str, launch: StatedLaunch | None = None) -> None:
+        """Only with a `launch` may a candidate spill to LDS."""
+        self._function, self._launch = before, launch
         self._aliasing = Aliasing(before_ir, before.name)
         self._ir = before_ir
         self._delayed: dict[tuple[Delay, ...], Checker] = {}
 
     def check(self, after: Function) -> Mismatch | None:
         try:
-            after = without_placement(self._function, after)
+            after = without_placement(self._function, after, self._launch)
             check_header(self._function, after)
             check_blocks(self._function, after)
             if list(self._function.instructions()) != list(after.instructions()) or self._has_other_lengths(after):

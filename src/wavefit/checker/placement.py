@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from wavefit.checker.copies import with_copies
 from wavefit.checker.holdings import Handling, Held, prove_holdings
+from wavefit.checker.lds_slots import StatedLaunch, with_slots_for_lds
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.moves import check_constraints, indexes_registers
 from wavefit.checker.pipelines import with_hints_of
@@ -39,9 +40,9 @@ class _Holder(NamedTuple):
     shift: int  # in lanes
 
 
-def without_placement(before: Function, after: Function) -> Function:
+def without_placement(before: Function, after: Function, launch: StatedLaunch | None) -> Function:
     """Proves the candidate's choices of where values live, and undoes them. Raises RejectionError."""
-    after = with_copies(with_hints_of(before, after))
+    after = with_copies(with_hints_of(before, with_slots_for_lds(before, after, launch)))
     holders = {
         name: _Holder(origin, kind, 2 * first)
         for name, (origin, kind, first) in origins_of(after).items()

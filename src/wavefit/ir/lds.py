@@ -26,3 +26,17 @@ def takes_lds_at_launch(ir: str, name: str) -> bool:
             if any(re.search(rf"{re.escape(array)}(?![-\w.$])", body) for array in arrays):
                 return True
     return False
+
+
+def may_add_rows(ir: str, name: str) -> bool:
+    """Whether LDS can be added behind a kernel's own, with a row for each value of the first thread id.
+
+    The runtime puts the LDS of a pointer argument there, and in a group of more dimensions threads share that id.
+    """
+    for defined, header in definitions(ir):
+        if defined == name:
+            rest = ir[header.end() : ir.find("\n", header.end())]
+            required = re.search(r"!reqd_work_group_size (!\d+)", rest)
+            is_flat = not required or re.search(rf"^\s*{required[1]} = !{{i32 \d+, i32 1, i32 1}}", ir, re.M)
+            return bool(is_flat) and "addrspace(3)" not in rest
+    return False

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from wavefit.assembly.model import AsmFunction, Resources
 from wavefit.errors import WavefitError
-from wavefit.ir.lds import takes_lds_at_launch
+from wavefit.ir.lds import may_add_rows, takes_lds_at_launch
 from wavefit.options import Options
 from wavefit.target.caps import waves_per_eu
 from wavefit.target.chips import Target
@@ -29,6 +29,7 @@ class Kernel:
     direct_llvm_waves: int
     expected: Expected | None = None  # what its code or a profile says about how it runs
     profiled: ProfiledKernel | None = None
+    has_known_lds: bool = False  # so much is known of its launch that spills can have LDS behind all of its own
 
     @property
     def target(self) -> Target:
@@ -93,4 +94,6 @@ def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[s
     if lds_bytes > setup.target.chip.lds_per_group:  # the size was meant for another kernel of the module
         lds_bytes = resources.lds_bytes
     waves = claimed_waves(resources, setup.target)
-    return Kernel(function.name, setup, group_size, lds_bytes, takes_lds and not options.dynamic_lds, waves)
+    unknown = takes_lds and not options.dynamic_lds
+    known = bool(group_size) and not unknown and setup.system == "amdhsa" and may_add_rows(ir, function.name)
+    return Kernel(function.name, setup, group_size, lds_bytes, unknown, waves, has_known_lds=known)

@@ -1,6 +1,8 @@
 """The wave counts that a kernel can aim at, and how to hold the allocator to each."""
 
-from dataclasses import dataclass
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from wavefit.analysis.reservations import reservations
 from wavefit.analysis.whole_wave_registers import whole_wave_value_vgprs
@@ -10,6 +12,14 @@ from wavefit.target.caps import allocator_caps, special_sgprs
 from wavefit.target.demand import AGPR_OFFSET_GRANULE, RegisterDemand
 from wavefit.target.occupancy import register_budget, round_up
 from wavefit.timing.sharing import Residency
+
+
+class SpareLds(NamedTuple):
+    """The bytes behind those of a kernel and its launch that each group could have too."""
+
+    start: int
+    end: int
+    group_size: int
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,21 @@ class WaveTarget:
     @property
     def label(self) -> str:
         return f"{self.crowd.waves:g} wave{'' if self.crowd.waves == 1 else 's'}"
+
+    @property
+    def spare_lds(self) -> SpareLds | None:
+        """As much as costs no wave. None unless the launch is known."""
+        kernel = self.kernel
+        if not kernel.has_known_lds:
+            return None
+
+        def loses_waves(size: int) -> bool:
+            return replace(kernel, lds_bytes=size).resident_waves(self.llvm_waves) < kernel.resident_waves(
+                self.llvm_waves
+            )
+
+        sizes = range(kernel.lds_bytes, kernel.target.chip.lds_per_group + 1)
+        return SpareLds(kernel.lds_bytes, sizes[bisect_left(sizes, True, key=loses_waves) - 1], kernel.group_size)
 
     def attributes(self, function: Function, agprs: int) -> dict[str, str]:
         """Attributes that make the level's registers a hard limit. They only ever tighten the author's."""

@@ -14,6 +14,7 @@ from wavefit.assembly.splicing import with_kernels_of
 from wavefit.audit.arithmetic import added_operations, arithmetic_difference
 from wavefit.audit.compiles import Auditor
 from wavefit.checker.check import Checker
+from wavefit.checker.lds_slots import StatedLaunch
 from wavefit.efforts import ALLOWANCES, Allowance
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
@@ -25,7 +26,7 @@ from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal, Search
 from wavefit.optimize.exclusion import same_code
 from wavefit.optimize.rules import allocation_objection, best_of, objection
 from wavefit.optimize.triage import NoSearch
-from wavefit.options import Options
+from wavefit.options import OptIn, Options
 from wavefit.scheduler.distance import Searched
 from wavefit.toolchain.backend import Backend, Setting
 from wavefit.toolchain.workers import Workers
@@ -121,7 +122,7 @@ class Contest:
         if proposal not in self._verdicts:
             name = proposal.function.name
             if name not in self._checkers:
-                self._checkers[name] = Checker(base.function(name), base.ir)
+                self._checkers[name] = Checker(base.function(name), base.ir, self._stated_launch(name))
             # From its text, since that is what llc will read.
             mismatch = self._checkers[name].check(parse_function(str(proposal.function)))
             self._verdicts[proposal] = None if mismatch is None else str(mismatch)
@@ -177,6 +178,21 @@ class Contest:
         ]
         return min(harmless, key=regret)
 
+    def lds_warnings(self, candidate: CandidateBuild) -> list[str]:
+        direct = {name: figures.resources.lds_bytes for name, figures in self.direct.figures.items()}
+        return [
+            f"{kernel.name} spills to LDS: it is right only for one-dimensional groups of at most {kernel.group_size},"
+            f" with at most {kernel.lds_bytes - direct[kernel.name]} bytes of dynamic LDS"
+            for kernel in self.kernels
+            if candidate.figures[kernel.name].resources.lds_bytes != direct[kernel.name]
+        ]
+
+    def _stated_launch(self, name: str) -> StatedLaunch | None:
+        kernel = next((each for each in self.kernels if each.name == name and each.has_known_lds), None)
+        if kernel is None or OptIn.SPILL_TO_LDS not in self.options.opt_ins:
+            return None
+        return StatedLaunch(kernel.group_size, kernel.lds_bytes - self.direct.figures[name].resources.lds_bytes)
+
     def _with_llvms_code(self, assembly: str, changed: Mapping[str, Proposal]) -> str:
         """For the other kernels, which a round trip alone may make worse. MIR as the output cannot have it."""
         others = [kernel.name for kernel in self.kernels if kernel.name not in changed]
@@ -186,17 +202,22 @@ class Contest:
         def finish() -> CandidateBuild | Dropped:
             try:
                 assembly = self.auditor.proved(compile_it())
-                return replace(unfinished, assembly=assembly, figures=self._figures(assembly, clones))
+                return replace(unfinished, assembly=assembly, figures=self._figures(assembly, clones, unfinished))
             except WavefitError as error:
                 return Dropped(unfinished.label, str(error))
 
         self._entries.append(self._workers.start(finish))
         return self._entries[-1]
 
-    def _figures(self, assembly: str, clones: Mapping[str, int]) -> Mapping[str, KernelFigures]:
+    def _figures(
+        self, assembly: str, clones: Mapping[str, int], unfinished: CandidateBuild
+    ) -> Mapping[str, KernelFigures]:
         if assembly == self.direct.assembly:
             return self.direct.figures
-        if difference := interface_difference(self.direct.assembly, assembly):
+        proved = {name: each.function for name, each in unfinished.proposals.items() if self._stated_launch(name)}
+        lds_sizes = {name: int(function.field("ldsSize") or 0) for name, function in proved.items()}
+        grown = {name: size for name, size in lds_sizes.items() if size > self.direct.figures[name].resources.lds_bytes}
+        if difference := interface_difference(self.direct.assembly, assembly, grown):
             raise UnsupportedError(f"its interface is not the direct compile's: {difference}")
         finished = read_assembly(assembly)
         if difference := arithmetic_difference(self.direct_code, finished, clones):

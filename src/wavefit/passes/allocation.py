@@ -100,7 +100,8 @@ def _as_move(
 
 def _values(analysis: FunctionAnalysis, vgprs: int, agprs: int) -> Iterator[PackedValue]:
     entry = analysis.function.blocks[0].instructions
-    inputs = {match[1]: int(match[2]) for each in entry if (match := _INPUT.match(each.text))}
+    last_copies = {int(match[2]): match[1] for each in entry if (match := _INPUT.match(each.text))}
+    inputs = {register: number for number, register in last_copies.items()}
     bound = {name for each in analysis.function.instructions() for name in needs_its_file(each)} if agprs else set()
     for register, parts in vector_lifetimes(analysis).items():
         kind = analysis.effects.register_class(register)

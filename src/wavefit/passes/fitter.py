@@ -154,8 +154,9 @@ class Fitter:
             attempt = replace(attempt, margin=_PACKING_MARGIN * (1 + attempt.retries))
         elif attempt.deficit or attempt.budget.vgprs < attempt.budget.total_vgprs < UNLIMITED:  # AGPRs lie idle
             attempt = replace(attempt, margin=max(attempt.margin, _PACKING_MARGIN))
+        spare_lds = attempt.level.spare_lds if attempt.must_spill else None
         for each in passes_at(Moment.PLACE, self._passes) if attempt.is_too_high else ():
-            result = run_pass(each, replace(attempt.pass_input, llvm_spills=attempt.must_spill))
+            result = run_pass(each, replace(attempt.pass_input, llvm_spills=attempt.must_spill, spare_lds=spare_lds))
             if isinstance(result, Rewrite):
                 attempt = replace(self._rewritten(attempt, each, result), unplaced=unplaced, exhausted=False)
         return attempt

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from wavefit.passes.accumulators import PlaceAccumulators
 from wavefit.passes.advance import Advance
 from wavefit.passes.defer import Defer
+from wavefit.passes.lds_spill import SpillToLds
 from wavefit.passes.lift import Lift
 from wavefit.passes.pack import Pack
 from wavefit.passes.pair import Pair
@@ -25,6 +26,7 @@ PASSES: Sequence[Pass] = (
     IgnoreHints(),
     Spill(),
     PlaceAccumulators(),
+    SpillToLds(),
     Split(),
     Prefetch(),
     Advance(),

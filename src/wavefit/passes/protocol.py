@@ -11,6 +11,7 @@ from math import inf
 from typing import Protocol
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.kernel.wave_targets import SpareLds
 from wavefit.mir.module import Function
 from wavefit.options import OptIn
 from wavefit.passes.remat.savings import NO_SAVINGS, Savings
@@ -52,6 +53,7 @@ class PassInput:
     dearest: float = inf  # the most instructions that one register may cost, each time that its peak is passed
     stalled: Sequence[TraceOrder] = ()  # the traces whose waiting takes a share of the kernel's time that matters
     bearable: float = inf  # vector registers above the limits, past which no move is worth making
+    spare_lds: SpareLds | None = None
 
     @cached_property
     def analysis(self) -> FunctionAnalysis:

@@ -1,7 +1,7 @@
 """Where values go, and the instructions that take them there and back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Protocol
 
@@ -87,3 +87,9 @@ class InScratch:
         slot = f"%stack.{self._slots.setdefault(part, self._first + len(self._slots))}"
         memory = f"{verb} (s{32 * part.size}) {preposition} {slot}, align 4, addrspace 5"
         return f"{slot}, {self._pointer}, 0, implicit $exec :: ({memory})"
+
+
+def without_slots(function: Function, slots: Collection[str]) -> Function:
+    numbers = "|".join(slot.rpartition(".")[2] for slot in slots)
+    entries = re.compile(rf"^  - {{ id: (?:{numbers}), type: spill-slot, .*\n", re.M)
+    return replace(function, header=entries.sub("", function.header))

@@ -15,10 +15,14 @@ class Names:
         known = [*self.classes, *self._origins, *(each.register for each in self._origins.values())]
         self._next = 1 + max((int(name[1:]) for name in known if name[1:].isdecimal()), default=0)
 
+    def fresh(self) -> str:
+        self._next += 1
+        return f"%{self._next - 1}"
+
     def holder(self, register: str, first: int, kind: str) -> str:
         """A new register of the class `kind`, for the values of another from its `first` part on."""
         origin = self._origins.get(register) or HeldPart(register, self.classes[register], 0)
-        name, self._next = f"%{self._next}", self._next + 1
+        name = self.fresh()
         self.classes[name], self._origins[name] = kind, origin._replace(first=origin.first + first)
         return name
 

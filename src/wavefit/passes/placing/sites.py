@@ -12,6 +12,7 @@ from wavefit.passes.remat.scopes import Scopes
 from wavefit.target.opcodes import find_opcode
 
 PLAIN_CLASS = re.compile(r"(?:[va]gpr|[va]reg|av)_(?!1\b|16\b)\d+(_align2)?")
+IN_LDS = "; spill\n"  # marks the accesses of a slot in LDS, and what finds their address
 _FOR_ALL_THREADS = ("V_MFMA", "V_SMFMA", "V_WMMA", "V_SWMMA", "V_WRITELANE")
 _RULES_OUT = ("SI_CALL", "SI_TCRETURN", "S_SET_GPR_IDX", "S_SETVSKIP")
 
@@ -63,6 +64,8 @@ class Sites:
     def _takes_other_registers(self, instruction: Instruction, position: int) -> bool:
         opcode, body = find_opcode(instruction.opcode), self.bodies[self.layout.block_at[position]]
         if opcode is None or position + 1 not in body[1:] or instruction.bundled or indexes_registers(instruction):
+            return False
+        if instruction.source.endswith(IN_LDS):  # the checker knows these by their registers
             return False
         if opcode.name == "COPY" or works_per_thread(opcode.name):
             return True

@@ -1,0 +1,116 @@
+"""Spill slots in LDS. Each thread has a row behind all that the launch gives the kernel, so nothing else reaches it.
+
+The marked accesses become those of ordinary spill slots, and are then proved as such. What is taken on trust is the
+launch that the user stated: its LDS, and a group of one dimension and at most that size.
+"""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from wavefit.checker.behaviour import Effect
+from wavefit.checker.mismatch import RejectionError
+from wavefit.checker.steps import decode
+from wavefit.mir.holders import origins_of
+from wavefit.mir.instruction import Instruction, make_instruction
+from wavefit.mir.module import Function
+
+_MARK = "; spill\n"
+_OPENING = re.compile(
+    r"(%\d+):vgpr_32 = COPY \$vgpr0\n"
+    r"(%\d+):vgpr_32 = V_AND_B32_e32 1023, \1, implicit \$exec\n"
+    r"(%\d+):vgpr_32 = V_MUL_U32_U24_e32 (?P<row>\d{1,5}), \2, implicit \$exec\n"
+    r"(?P<address>%\d+):vgpr_32 = V_ADD_U32_e32 (?P<base>\d{1,6}), \3, implicit \$exec"
+)
+_PLACE = r"(?P<offset>\d+), 0, implicit \$exec :: \({} \(s(?P=bits)\), addrspace 3\)"
+_WRITE = re.compile(
+    r"DS_WRITE_B(?P<bits>32|64|128)_gfx9 (?P<address>%\d+), (?P<value>[^,]+), " + _PLACE.format("store")
+)
+_READ = re.compile(r"(?P<value>[^,]+) = DS_READ_B(?P<bits>32|64|128)_gfx9 (?P<address>%\d+), " + _PLACE.format("load"))
+_STACK = re.compile(r"^stack:.*\n((?: .*\n)*)", re.M)
+
+
+class StatedLaunch(NamedTuple):
+    group_size: int
+    dynamic_lds: int
+
+
+def with_slots_for_lds(before: Function, after: Function, launch: StatedLaunch | None) -> Function:
+    entry = after.blocks[0].instructions
+    places = [index for index, each in enumerate(entry) if each.source.endswith(_MARK)][:4]
+    if not places or any(each.source.endswith(_MARK) for each in before.instructions()):
+        return after
+    opening = _OPENING.fullmatch("\n".join(entry[index].text for index in places))
+    if launch is None or "workItemIDY" in before.header or "workItemIDZ" in before.header:
+        raise RejectionError("spills to LDS need a stated launch of one dimension")
+    early = [each for each in entry[: places[-1] + 1] if not each.is_debug]
+    if not opening or places[0] or any(each.bundled or decode(each, False).effect is Effect.BOUNDARY for each in early):
+        raise RejectionError("the function does not open by finding each thread's row of LDS")
+    if "$vgpr0" not in before.blocks[0].live_ins or any(
+        after.blocks[0].number in each.successors for each in after.blocks
+    ):
+        raise RejectionError("the thread's id is not at hand")
+    old_size, new_size = (int(function.field("ldsSize") or 0) for function in (before, after))
+    base, row = int(opening["base"]), int(opening["row"])
+    if not old_size + launch.dynamic_lds <= base <= new_size + launch.dynamic_lds - row * launch.group_size:
+        raise RejectionError("the rows do not lie in the LDS that was added")
+    rows = _Rows(after, opening)
+    code = [
+        [each for index, each in enumerate(entry) if index not in places],
+        *(each.instructions for each in after.blocks[1:]),
+    ]
+    blocks = [block.with_instructions(map(rows.as_spill, own)) for block, own in zip(after.blocks, code, strict=True)]
+    plain = replace(after, header=rows.header()).with_blocks(blocks)
+    return plain.with_field("ldsSize", before.field("ldsSize") or "0")
+
+
+class _Rows:
+    def __init__(self, after: Function, opening: re.Match[str]) -> None:
+        self._after, self._opening = after, opening
+        self._registers = {opening[1], opening[2], opening[3], opening["address"]}
+        origins = origins_of(after)
+        if len(self._registers) < 4 or self._registers & {*origins, *(each.register for each in origins.values())}:
+            raise RejectionError("the address of the row needs registers of its own")
+        named = re.findall(r"\bid: +(\d+)", "".join(_STACK.findall(after.header)))
+        named += re.findall(r"%stack\.(\d+)", "".join(each.source for each in after.instructions()))
+        self._first = 1 + max(map(int, named), default=-1)
+        self._slots: dict[range, int] = {}  # by their bytes in a row
+
+    def as_spill(self, instruction: Instruction) -> Instruction:
+        access = (
+            instruction.source.endswith(_MARK)
+            and not instruction.bundled
+            and (_WRITE.fullmatch(instruction.text) or _READ.fullmatch(instruction.text))
+        )
+        named = [each.register for member in (instruction, *instruction.bundled) for each in member.operands]
+        if sum(each in self._registers for each in named) != bool(access) or (
+            access and access["address"] != self._opening["address"]
+        ):
+            raise RejectionError("only spills may use the address of the row", None, instruction)
+        if not access:
+            return instruction
+        bits, pointer = int(access["bits"]), self._after.field("stackPtrOffsetReg") or "$sgpr32"
+        slot = f"%stack.{self._slot(int(access['offset']), bits // 8)}"
+        place, space = f"{slot}, {pointer}, 0, implicit $exec", f"{slot}, align 4, addrspace 5"
+        if instruction.result_count:
+            return make_instruction(
+                f"{access['value']} = SI_SPILL_V{bits}_RESTORE {place} :: (load (s{bits}) from {space})"
+            )
+        return make_instruction(f"SI_SPILL_V{bits}_SAVE {access['value']}, {place} :: (store (s{bits}) into {space})")
+
+    def header(self) -> str:
+        header = self._after.header
+        slots = "".join(
+            f"  - {{ id: {number}, type: spill-slot, size: {len(span)}, alignment: 4 }}\n"
+            for span, number in self._slots.items()
+        )
+        return _STACK.sub(lambda stack: f"stack:\n{stack[1]}{slots}", header)
+
+    def _slot(self, offset: int, size: int) -> int:
+        span, base, row = range(offset, offset + size), int(self._opening["base"]), int(self._opening["row"])
+        if span not in self._slots:
+            overlaps = any(other.start < span.stop and span.start < other.stop for other in self._slots)
+            if overlaps or span.stop > row or any(number % size for number in (base, row, offset)):
+                raise RejectionError("the slots of a row must be aligned, and lie apart within it")
+            self._slots[span] = self._first + len(self._slots)
+        return self._slots[span]

@@ -1,0 +1,94 @@
+"""Moves the busiest spill slots from scratch into LDS that the launch leaves unused.
+
+The area lies behind all that the kernel and its launch take. Each thread has a row of it, found by its id.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from wavefit.analysis.function_analysis import FunctionAnalysis
+from wavefit.kernel.wave_targets import SpareLds
+from wavefit.mir.instruction import Instruction, make_instruction
+from wavefit.mir.module import Function
+from wavefit.options import OptIn
+from wavefit.passes.placing.homes import without_slots
+from wavefit.passes.placing.names import Names
+from wavefit.passes.placing.sites import IN_LDS
+from wavefit.passes.protocol import Moment, Pass, PassInput, Refusal, Rewrite
+from wavefit.target.chips import Target
+from wavefit.target.occupancy import round_up
+from wavefit.target.opcodes import VECTOR_SPILL
+from wavefit.timing.model import loop_weight
+
+_WIDEST = 16  # bytes of one access, and so the area's alignment
+
+
+class SpillToLds(Pass):
+    name, label = "lds_spill", "spills in LDS"
+    moments = frozenset({Moment.PLACE})
+    needs = OptIn.SPILL_TO_LDS
+
+    def suits(self, target: Target, function: Function) -> bool:
+        """Only once, and only where the first id alone tells the threads apart."""
+        has_id = "$vgpr0" in function.blocks[0].live_ins and "workItemIDY" not in function.header
+        is_first = not any(each.source.endswith(IN_LDS) for each in function.blocks[0].instructions)
+        return has_id and "workItemIDZ" not in function.header and is_first
+
+    def apply(self, given: PassInput) -> Rewrite | Refusal:
+        function, spare = given.analysis.function, given.spare_lds
+        if spare is None or not (sizes := _busiest_slots(given.analysis, spare)):
+            return Refusal.NOT_NEEDED
+        base, row = round_up(spare.start, _WIDEST), _row_bytes(sizes)
+        offsets: dict[str, int] = {}
+        for slot in sorted(sizes, key=lambda slot: -sizes[slot]):
+            offsets[slot] = sum(sizes[earlier] for earlier in offsets)
+        names = Names(function)
+        packed, thread, start, address = (names.fresh() for _ in range(4))
+        opening = [
+            f"{packed}:vgpr_32 = COPY $vgpr0",
+            f"{thread}:vgpr_32 = V_AND_B32_e32 1023, {packed}, implicit $exec",
+            f"{start}:vgpr_32 = V_MUL_U32_U24_e32 {row}, {thread}, implicit $exec",
+            f"{address}:vgpr_32 = V_ADD_U32_e32 {base}, {start}, implicit $exec",
+        ]
+
+        def in_lds(instruction: Instruction) -> Instruction:
+            if not VECTOR_SPILL.fullmatch(instruction.opcode) or (slot := instruction.operands[1].text) not in sizes:
+                return instruction
+            value, bits, place = instruction.operands[0].text, 8 * sizes[slot], f"{offsets[slot]}, 0, implicit $exec"
+            if instruction.result_count:
+                return _marked(f"{value} = DS_READ_B{bits}_gfx9 {address}, {place} :: (load (s{bits}), addrspace 3)")
+            return _marked(f"DS_WRITE_B{bits}_gfx9 {address}, {value}, {place} :: (store (s{bits}), addrspace 3)")
+
+        entry, *others = (block.with_instructions(map(in_lds, block.instructions)) for block in function.blocks)
+        entry = entry.with_instructions([*map(_marked, opening), *entry.instructions])
+        added = base - spare.start + row * spare.group_size
+        function = without_slots(function.with_blocks([entry, *others]), sizes)
+        function = function.with_field("ldsSize", str(int(function.field("ldsSize") or 0) + added))
+        return Rewrite(
+            function, notes=(f"Keeps {sum(sizes.values()) // 4} spilled registers in {added} more bytes of LDS.",)
+        )
+
+
+def _busiest_slots(analysis: FunctionAnalysis, spare: SpareLds) -> dict[str, int]:
+    """With their bytes, as many as fit."""
+    runs: Counter[tuple[str, int]] = Counter()
+    for block in analysis.function.blocks:
+        for each in block.instructions:
+            if spill := VECTOR_SPILL.fullmatch(each.opcode):
+                runs[each.operands[1].text, int(spill[1]) // 8] += int(loop_weight(analysis.flow.depth(block.number)))
+    sizes: dict[str, int] = {}
+    room = spare.end - round_up(spare.start, _WIDEST)
+    for (slot, size), _ in runs.most_common():
+        if size in (4, 8, 16) and _row_bytes(sizes | {slot: size}) * spare.group_size <= room:
+            sizes[slot] = size
+    return sizes
+
+
+def _row_bytes(sizes: Mapping[str, int]) -> int:
+    """An odd number of its widest slots, so that neighbouring threads start in different banks."""
+    widest = max(sizes.values())
+    return (round_up(sum(sizes.values()), widest) // widest | 1) * widest
+
+
+def _marked(text: str) -> Instruction:
+    return make_instruction(f"{text} {IN_LDS.rstrip()}")
