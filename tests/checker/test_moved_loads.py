@@ -168,3 +168,16 @@ MATRIX = "%8:vreg_128 = V_MFMA_F32_16X16X16F16_vgprcd_e64 %3, %3, 0, 0, 0, 0, im
 def test_a_matrix_instruction_keeps_its_exec(shape, is_right):
     shape = shape.replace("%9", "%8.sub0")
     assert (verdict(filled(shape, d=MATRIX), filled(shape, a=MATRIX)) is None) == is_right
+
+
+def test_a_chain_of_sums_may_shift_by_one_block():
+    one, two = (f"%9:vgpr_32 = V_ADD_U32_e32 %3.sub{part}, %9 @E" for part in (0, 1))
+    shape = f"%9:vgpr_32 = COPY %0\n<a>\nbb.1:\n<b>\nbb.2:\n<d>\n{USE}"
+    assert verdict(filled(shape, b=one, d=two), filled(shape, a=one, b=two)) is None
+    assert "not the same" in verdict(filled(shape, b=one, d=two), filled(shape, a=two, b=two))
+
+
+def test_a_copy_of_a_copy_is_looked_through():
+    copy = "%9:vgpr_32 = COPY %0"
+    after = filled(ONE_BLOCK.replace("_e32 %9", "_e32 %10"), a=copy, d="%10:vgpr_32 = COPY %9")
+    assert verdict(filled(ONE_BLOCK, a=copy), after) is None

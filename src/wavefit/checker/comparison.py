@@ -38,7 +38,9 @@ class Comparison:
         for old, new in zip(before.function.blocks, candidate.blocks, strict=True):
             if old.instructions != new.instructions:
                 steps = decode_block(new, narrow_vcc)
-                self._changed[new.number] = run(steps, label_by_identity(new.number, before.traces[new.number], steps))
+                self._changed[new.number] = run(
+                    steps, label_by_identity(new.number, before.traces[new.number], steps, before.spellings)
+                )
         self._traces = {**before.traces, **self._changed}
         self._after = Program(candidate, before.graph, self._traces)
         self._disturbed = self._find_disturbed()

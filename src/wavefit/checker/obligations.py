@@ -10,6 +10,7 @@ from wavefit.checker.steps import VCC
 # The operand of which each thread reads only its own bit.
 _CARRY_OPERAND = {"V_ADDC_U32_e64": 4, "V_SUBB_U32_e64": 4, "V_SUBBREV_U32_e64": 4, "V_CNDMASK_B32_e64": 5}
 _CARRY_IN_VCC = frozenset(name.replace("_e64", "_e32") for name in _CARRY_OPERAND)
+_MOST_COPIES = 16
 
 
 class Obligation(NamedTuple):
@@ -47,3 +48,17 @@ def copy_source(program: Program, value: Value) -> Value | None:
         return None
     sources, (result, index, width) = site.values(read), program.result_of(value)
     return sources[index] if not result and len(sources) == width and sources[0].register[0] == "%" else None
+
+
+def has_more_copies(before: Program, old: Value, after: Program, new: Value) -> bool:
+    """Whether the candidate's value has come through a longer chain of copies. It only guides the proof."""
+    return _copies(after, new) > _copies(before, old)
+
+
+def _copies(program: Program, value: Value | None) -> int:
+    count = 0
+    while (
+        value and value.label >= 0 and count < _MOST_COPIES and program.site_of(value).step.instruction.opcode == "COPY"
+    ):
+        count, value = count + 1, copy_source(program, value)
+    return count

@@ -1,10 +1,11 @@
 """Finding each instruction's twin in the original. A wrong guess here can only cause a rejection."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import islice, zip_longest
 
 from wavefit.checker.behaviour import Effect
 from wavefit.checker.mismatch import RejectionError, quote
+from wavefit.checker.moves import is_repeatable
 from wavefit.checker.steps import Step
 from wavefit.checker.trace import Label, SymbolicTrace, number_regions
 
@@ -20,14 +21,25 @@ def _group(steps: Sequence[Step], regions: Sequence[int]) -> dict[tuple[int, str
     return groups
 
 
-def label_by_identity(block: int, before: SymbolicTrace, steps: Sequence[Step]) -> list[Label]:
-    """Pair the steps that kept their region and their results. Among several such, the order decides."""
+def label_by_identity(
+    block: int, before: SymbolicTrace, steps: Sequence[Step], spelled: Container[tuple[str, str]]
+) -> list[Label]:
+    """Pair the steps that kept their region and their results. Among several such, the order decides.
+
+    `spelled` has the identity and the names of each step of the original. A step that reads what another place
+    does there has moved in, as when a chain of sums has lost its first link and gained a further one.
+    """
     _check_boundaries(block, before.steps, steps)
     labels = list(range(len(before.steps), len(before.steps) + len(steps)))
     originals = _group(before.steps, before.regions)
     for key, positions in _group(steps, number_regions(steps)).items():
         twins = originals.get(key, ())
-        if len(twins) == len(positions):
+        pairs = zip((steps[each] for each in positions), (before.steps[each] for each in twins), strict=False)
+        has_shifted = any(
+            step.names != twin.names and (step.identity, step.names) in spelled and is_repeatable(step)
+            for step, twin in pairs
+        )
+        if len(twins) == len(positions) and not has_shifted:
             for position, twin in zip(positions, twins, strict=True):
                 labels[position] = twin
     return labels

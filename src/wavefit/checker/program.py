@@ -97,6 +97,10 @@ class Program:
         return place.operand, (lanes & (value.lane - 1)).bit_count(), lanes.bit_count()
 
     @cached_property
+    def spellings(self) -> set[tuple[str, str]]:
+        return {(step.identity, step.names) for trace in self.traces.values() for step in trace.steps}
+
+    @cached_property
     def _touching(self) -> dict[str, list[int]]:
         blocks: dict[str, list[int]] = {}
         for block in self.graph.order:

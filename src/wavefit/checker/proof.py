@@ -8,7 +8,7 @@ from wavefit.checker.formulas import Formula
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.moves import is_alike, is_load, is_repeatable
-from wavefit.checker.obligations import Obligation, Repeat, copy_source, reads_own_thread
+from wavefit.checker.obligations import Obligation, Repeat, copy_source, has_more_copies, reads_own_thread
 from wavefit.checker.program import Program, Site, Value
 from wavefit.checker.rotation import Rotation
 from wavefit.checker.steps import MODE, SCC, Step
@@ -86,11 +86,11 @@ class Prover:
         return self._recomputation(goal)
 
     def _behind_added_copy(self, goal: Obligation) -> Value | None:
-        """What the candidate's value is a plain copy of, where the original's is no copy."""
+        """What the candidate's value is a plain copy of, where the original has no such copy."""
         old, new, threads = goal
         if new.label < len(self.before.traces[new.block].steps):
             return None
-        if old.label >= 0 and self.before.site_of(old).step.instruction.opcode == "COPY":
+        if not has_more_copies(self.before, old, self.after, new):
             return None
         if (source := copy_source(self.after, new)) is None or new.register[0] != "%":
             return None

@@ -14,7 +14,7 @@ from wavefit.checker.behaviour import immediate_at, is_lane_wise, may_depend_on_
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.moves import is_alike, is_load, is_repeatable, is_terminator
-from wavefit.checker.obligations import Obligation, Repeat, copy_source, reads_own_thread
+from wavefit.checker.obligations import Obligation, Repeat, copy_source, has_more_copies, reads_own_thread
 from wavefit.checker.program import Program, Site, Value
 from wavefit.checker.steps import SCC
 from wavefit.checker.trace import GARBAGE
@@ -162,7 +162,8 @@ class Rotation:
         while self._is_added(new, way):
             site = self._after.site_of(new)
             name = site.step.instruction.opcode
-            if name == own or self._masks.at(site) != self._threads:
+            is_clone = not has_more_copies(self._before, old, self._after, new) if name == "COPY" else name == own
+            if is_clone or self._masks.at(site) != self._threads:
                 break
             if (
                 name == "COPY"
