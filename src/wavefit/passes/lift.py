@@ -19,6 +19,7 @@ from wavefit.target.opcodes import find_opcode
 from wavefit.target.registers import Bank, LaneMask, dwords
 
 _LEAST_FREED = 8
+_SMALL_BLOCK = 8  # LLVM may copy a shorter one into the ways that meet there, and the audit would count it twice
 
 
 class Lift(Pass):
@@ -42,7 +43,8 @@ def lift_joins(analysis: FunctionAnalysis, vgprs: int) -> tuple[Function, int]:
     layout, lifted = values.layout, dict[int, list[int]]()
     for region in crowded:
         if (site := _site_above(values, region)) is not None:
-            lifted[site] = _most_freeing(values, list(_movable(values, region, site)), site)
+            freeing = _most_freeing(values, list(_movable(values, region, site)), site)
+            lifted[site] = _leaving_enough(values, region.block, freeing)
     if not (moved := {position for positions in lifted.values() for position in positions}):
         return analysis.function, 0
     blocks = (
@@ -135,3 +137,19 @@ def _most_freeing(values: ValueFacts, movable: list[int], site: int) -> list[int
         if freed > best:
             best, count = freed, number
     return movable[:count]
+
+
+def _leaving_enough(values: ValueFacts, block: int, lifted: list[int]) -> list[int]:
+    """A large block stays large, if floating point is left in it."""
+    instructions = values.layout.instructions
+    code = [
+        each
+        for each in values.layout.positions[block][:-1]
+        if not instructions[each].is_debug and instructions[each].opcode != "COPY"
+    ]
+    left = set(code).difference(lifted)
+    if len(code) >= _SMALL_BLOCK and any("$mode" in instructions[each].text for each in left):
+        while len(left) < _SMALL_BLOCK:
+            *lifted, last = lifted
+            left |= {last} & {*code}
+    return lifted
