@@ -32,6 +32,7 @@ class Prover:
         self.after = after
         self.masks = masks
         self._disturbed, self._folded_goals = disturbed, partial(folded_goals, self)
+        self._alone: dict[Value, bool] = {}
         self._proved: set[object] = set()
         self.repeated_loads: set[Repeat] = set()  # their memory is for the caller to compare
 
@@ -132,10 +133,12 @@ class Prover:
 
     def _stands_alone(self, value: Value) -> bool:
         """Whether no thread that is inactive at this write of the original has ever been given a value."""
-        masks, site = self.masks(), self.before.site_of(value)
-        if value.register[0] != "%" or masks.formulas.varies(masks.at(site)):
-            return False
-        return all(self.covers(site, masks.at(other)) for other in self.before.writers(value.register, value.lane))
+        if value not in self._alone:
+            masks, site = self.masks(), self.before.site_of(value)
+            is_steady = value.register[0] == "%" and not masks.formulas.varies(masks.at(site))
+            others = self.before.writers(value.register, value.lane) if is_steady else []
+            self._alone[value] = is_steady and all(self.covers(site, each) for each in set(map(masks.at, others)))
+        return self._alone[value]
 
     def _recomputation(self, goal: Obligation) -> Iterator[Obligation]:
         old, new = self.before.site_of(goal.old), self.after.site_of(goal.new)
