@@ -23,6 +23,7 @@ TRANSFORMATIONS = (
     "reload",
     "prefetch",
     "advance",
+    "split",
     "lift",
     "defer",
     "park",
@@ -47,6 +48,7 @@ _IN_THE_NOTES = {
     "lift": r"Moved (\d+) \w+ above a branch",
     "reload": r"includes (\d+) load",
     "prefetch": r"Made (\d+) \w+ a trip ahead",
+    "split": r"Gave (\d+) load",
     "advance": r"Started (\d+) load",
     "defer": r"Moved (\d+) of its stores",
 }

@@ -22,6 +22,7 @@ _UNUSED_INPUTS = [
         "flat-scratch-init",
     )
 ]
+_MOVING_LOADS = (motifs.reload, motifs.prefetch, motifs.split)  # most statements have a store that stops them
 # Each with the chips on which it can pay.
 _MOTIFS = [
     *(
@@ -31,6 +32,7 @@ _MOTIFS = [
     (motifs.park, _WITH_AGPRS + ["gfx908"] * 6),
     (motifs.pair, _WITH_PAIRS),
     *((motif, list(CHIPS)) for motif in (motifs.reload, motifs.prefetch, motifs.advance)),
+    (motifs.split, [name for name in CHIPS if name.startswith("gfx11")]),
 ]
 
 
@@ -56,7 +58,7 @@ def generate(seed):
     def advance():
         for part in parts:
             next(part, None)
-        if pick.random() < 0.5:
+        if pick.random() < (0.15 if motif in _MOVING_LOADS else 0.5):
             pick.choice(STATEMENTS)(w)
 
     advance()
@@ -68,7 +70,7 @@ def generate(seed):
     if CHIPS[chip].unified_registers:  # the limit then counts twice, for both kinds together
         agprs = vgprs * (motif is motifs.park)
         attributes |= {"amdgpu-num-vgpr": (vgprs + agprs) // 2, "amdgpu-agpr-alloc": f"{agprs},{agprs}"}
-    if motif is motifs.prefetch:  # more waves would hide the latency
+    if motif in (motifs.prefetch, motifs.split):  # more waves would hide the latency
         attributes["amdgpu-waves-per-eu"] = "1,1"
     if chip.startswith("gfx1") and not chip.startswith("gfx125") and pick.random() < 0.1:
         attributes["target-features"] = "+wavefrontsize64"

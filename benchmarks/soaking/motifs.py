@@ -103,6 +103,8 @@ def reload(w, size, carried):
     yield
     for value in values[::-1]:
         w.absorb(value)
+    w.store(w.total, w.own_lds(0), LDS)
+    w.barrier()  # no load sinks below the last barrier before the kernel's store
 
 
 def prefetch(w, size, carried):
@@ -126,6 +128,18 @@ def advance(w, size, carried):
     for _ in range(3):
         w.total = w.either(w.some_threads(), lambda: w.fma(w.load(), w.total, "0.5"))
         w.absorb(w.load())
+    yield
+
+
+def split(w, size, carried):
+    """Each 16-bit sample becomes the top of a word over one shared zero, and is used up before the next."""
+    yield
+    for _ in range(3):
+        top = w.read(
+            w.let(f"getelementptr i8, {GLOBAL} {w.element('%in', w.index, w.fresh_row())}, i32 2"), kind="bfloat"
+        )
+        pair = w.let(f"insertelement <2 x bfloat> zeroinitializer, bfloat {top}, i32 1")
+        w.absorb(w.let(f"bitcast <2 x bfloat> {pair} to float"))
     yield
 
 

@@ -16,4 +16,4 @@ def test_a_sample_has_no_finding_and_most_transformations(tmp_path):
 
 
 def test_a_seed_names_one_kernel():
-    assert generate(7) == generate(7) != generate(19)
+    assert generate(7) == generate(7) != generate(20)
