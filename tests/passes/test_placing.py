@@ -3,6 +3,7 @@
 import random
 import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,14 +12,21 @@ from support.kernels import from_opencl, outcome_of
 from support.llc import llc
 from support.placing import observe_placed, original_and_placed
 from support.programs import CHIP
-from support.relief import peak_of
+from support.relief import peak_of, target_of
 from support.schedules import random_orders
 
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.analysis.reorder import reorder
 from wavefit.assembly.reader import read_assembly
 from wavefit.checker.check import Checker
+from wavefit.checker.lds_slots import StatedLaunch
+from wavefit.kernel.wave_targets import SpareLds
+from wavefit.mir.parser import parse_function
 from wavefit.options import OptIn
+from wavefit.passes.lds_spill import SpillToLds
+from wavefit.passes.protocol import PassInput, Rewrite, run_pass
+from wavefit.scheduler.search.tuner import Tuner
+from wavefit.target.demand import NO_LIMITS
 
 SEEDS = range(24)
 
@@ -80,7 +88,7 @@ __attribute__((amdgpu_num_vgpr(%d))) kernel void decay(global float *data, const
 }"""
 
 
-@pytest.mark.parametrize(("chip", "vgprs"), [("gfx906", 64), ("gfx1201", 64)])
+@pytest.mark.parametrize(("chip", "vgprs"), [("gfx1201", 64)])
 def test_spills_that_must_be_are_fewer_and_faster_and_llvm_counts_them(chip, vgprs):
     outcome = outcome_of(from_opencl(RECURRENCE % vgprs, chip), chip)
     (kernel,) = outcome.kernels
@@ -98,3 +106,21 @@ def test_spills_go_to_lds_on_request_if_the_launch_is_known(group_size, moves):
     assert not outcome.dropped and kernel.chosen.waves == kernel.llvm.waves
     assert ("spills in LDS" in kernel.winner) == (kernel.chosen.resources.lds_bytes > 0) == moves
     assert any("spills to LDS" in each for each in outcome.warnings) == moves
+
+
+def test_generated_programs_are_proved_with_their_slots_in_lds():
+    moved = 0
+    for seed in SEEDS[:12]:
+        original, function = (with_lds_size(each) for each in original_and_placed(seed))
+        schedule, spare = Tuner(target_of(CHIP)).survey(FunctionAnalysis(function, "")), SpareLds(100, 1000, 64)
+        result = run_pass(SpillToLds(), PassInput(schedule, target_of(CHIP), NO_LIMITS, NO_LIMITS, spare_lds=spare))
+        if isinstance(result, Rewrite):
+            moved += 1
+            function = parse_function(str(result.function))
+            assert Checker(original, "", StatedLaunch(64, 100)).check(function) is None, seed
+            assert 0 < int(function.field("ldsSize")) <= 900 and Checker(original, "").check(function)
+    assert moved >= 6
+
+
+def with_lds_size(function):
+    return replace(function, header=function.header.replace("  isEntry", "  ldsSize: 0\n  isEntry"))

@@ -33,7 +33,8 @@ class Spill(Pass):
         if not given.llvm_spills or given.schedule.peak.total_vgprs <= given.limits.vgprs + room:
             return Refusal.NOT_NEEDED
         plans = [_Plan(given.analysis, given.limits.vgprs, room)]
-        if plans[0].runs_in_loops:
+        is_first = not any(each.opcode.startswith("SI_SPILL") for each in given.analysis.function.instructions())
+        if plans[0].runs_in_loops and is_first:  # a later round keeps the order that has been tuned
             plans.append(
                 _Plan(
                     local_order(plans[0].sites, plans[0].lives, given.target, plans[0].crowded),
