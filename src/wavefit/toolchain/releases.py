@@ -13,6 +13,7 @@ class Repair(Flag):
     """What a release's MIR loses, or cannot read back. docs/internals/round-trip.md describes each."""
 
     # In the MIR itself, so that a plain llc resumes it rightly too.
+    DEAD_FUNCTIONS = auto()
     FUNCTION_ORDER = auto()
     QUOTED_NAMES = auto()
     FENCE_SCOPES = auto()

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from wavefit.errors import UnsupportedError
-from wavefit.ir.module import function_spans
+from wavefit.ir.attributes import NAME, unquoted
+from wavefit.ir.module import function_spans, local_functions
 from wavefit.toolchain.releases import LLVM_22, Release, Repair
 from wavefit.toolchain.repairs.callee_saves import with_callee_saves
 from wavefit.toolchain.repairs.fence_scopes import with_stable_scopes
@@ -42,6 +43,16 @@ def _callees_first(mir: MirText) -> MirText:
     return MirText("".join(head) + mir.head[done:], mir.functions)
 
 
+def _without_dead_functions(mir: MirText) -> MirText:
+    """llc compiles no local function that nothing reaches, but on resuming it crashes for lack of its MIR."""
+    dead = local_functions(mir.head) - mir.functions.keys()
+    spans = [span for name, span in function_spans(mir.head).items() if name in dead] if dead else []
+    edges = [0, *(edge for span in spans for edge in span), len(mir.head)]
+    head = "".join(mir.head[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    is_named = bool(dead) and not dead.isdisjoint(map(unquoted, re.findall(rf"@({NAME})", head)))
+    return mir if is_named else MirText(head, mir.functions)
+
+
 def _without_mmra(function: str) -> str:
     """The parser knows no `mmra`. A fence's goes into another field for metadata, where `resume` finds it.
 
@@ -70,6 +81,7 @@ def _with_whole_vcc(function: str) -> str:
 
 
 _REMEDIES: dict[Repair, Callable[[MirText], MirText]] = {
+    Repair.DEAD_FUNCTIONS: _without_dead_functions,
     Repair.FUNCTION_ORDER: _callees_first,
     Repair.QUOTED_NAMES: with_quoted_names,
     Repair.FENCE_SCOPES: with_stable_scopes,
