@@ -64,3 +64,14 @@ def test_splicing_renames_no_global():
     assert list(self_contained_kernels(whole)) == ["c"]
     alone = self_contained_kernels(llc(ModuleParts(ir, ["a", "b", "c"]).only("c"), "gfx942"))
     assert with_kernel_codes(whole, alone) == (whole, {"c"})
+
+
+def test_kernels_with_calls_are_scheduled_together_beside_the_others():
+    callee = "__attribute__((noinline)) static void mark(global float *p) { *p = 1; }\n"
+    second = gemm("caller")
+    caller = second[second.index("__attribute__((reqd") :].rstrip().removesuffix("}") + "mark(0); }"
+    ir = from_opencl(callee + gemm() + caller, "gfx942")
+    result = wavefit.compile(ir, **LAUNCH)
+    assert [each.winner.startswith("wavefit") for each in result.kernels] == [True, True]
+    assert list(self_contained_kernels(result.text)) == ["gemm"] and not result.report["dropped"]
+    assert interface_difference(llc(ir, "gfx942"), result.text) is None

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from wavefit.assembly.interface import interface_difference, lost_section
 from wavefit.assembly.splicing import self_contained_kernels, with_kernel_codes
+from wavefit.driver.set_aside import without_kernels
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.parts import ModuleParts
 from wavefit.mir.module import Module
@@ -40,8 +41,12 @@ def scheduled_by_kernel(
     wanted = [each.name for each in whole.searched_kernels]
     wanted.sort(key=lambda name: -whole.direct.figures[name].spill_traffic)
     codes = self_contained_kernels(whole.direct.assembly)
-    if not codes.keys() >= set(wanted):
-        return None
+    tied = None
+    if not codes.keys() >= set(wanted):  # to the module, as by a call
+        if not codes:
+            return None
+        tied = optimize(*without_kernels(job, options, codes.keys(), open_backend), progress)
+        wanted = [name for name in wanted if name in codes]
     parts, outcomes, warnings = ModuleParts(job.ir, whole.direct.figures.keys()), {}, []
     for done, name in enumerate(wanted):
         if (left := deadline - time.monotonic()) <= 0:
@@ -56,7 +61,7 @@ def scheduled_by_kernel(
             outcomes[name] = optimize(replace(job, backend=backend, ir=ir), own)
         except WavefitError as error:
             warnings.append(f"{name} keeps LLVM's code: {error}")
-    return _joined(whole, split, outcomes, warnings)
+    return _joined(whole, split, tied, outcomes, warnings)
 
 
 def _split_for_the_report(whole: Contest) -> Module | None:
@@ -68,26 +73,28 @@ def _split_for_the_report(whole: Contest) -> Module | None:
 
 
 def _joined(
-    whole: Contest, split: Module | None, outcomes: Mapping[str, Outcome], warnings: Sequence[str]
+    whole: Contest, split: Module | None, tied: Outcome | None, alone: Mapping[str, Outcome], warnings: Sequence[str]
 ) -> Outcome | None:
-    found = {name: self_contained_kernels(each.assembly).get(name) for name, each in outcomes.items()}
-    changed = {name: code for name, code in found.items() if code is not None}
-    direct = whole.direct.assembly
-    assembly, taken = with_kernel_codes(direct, changed)
-    if taken != outcomes.keys() or (
-        assembly != direct and (interface_difference(direct, assembly) or lost_section(direct, assembly))
-    ):
+    found = {name: self_contained_kernels(each.assembly).get(name) for name, each in alone.items()}
+    direct, codes = whole.direct.assembly, {name: code for name, code in found.items() if code is not None}
+    assembly, taken = with_kernel_codes(tied.assembly if tied else direct, codes)
+    if taken != alone.keys():
         return None
+    if assembly != direct and (interface_difference(direct, assembly) or lost_section(direct, assembly)):
+        return None
+    parts = [*filter(None, [tied]), *alone.values()]
     early = [*whole.backend.warnings, *whole.warnings, *launch_warnings(whole.kernels, whole.options)]
     known = {each for kernel in whole.kernels for each in launch_warnings([kernel], whole.options)}
-    late = [each for outcome in outcomes.values() for each in outcome.warnings if each not in known]
+    late = [each for part in parts for each in part.warnings if each not in known]
     joined = outcome_with(whole, whole.direct, split, list(dict.fromkeys([*early, *late, *warnings])))
-    own = {name: each for name in outcomes for each in outcomes[name].kernels if each.kernel.name == name}
-    printings = [each.printings for each in outcomes.values() if each.printings]
+    searched = {each.name for each in whole.searched_kernels}
+    together = tied.kernels if tied else ()
+    own = {each.kernel.name: each for each in together if each.kernel.name in searched or each.chosen != each.llvm}
+    own |= {name: each for name in alone for each in alone[name].kernels if each.kernel.name == name}
     return replace(
         joined,
         assembly=assembly,
         kernels=[own.get(each.kernel.name, each) for each in joined.kernels],
-        dropped=[each for outcome in outcomes.values() for each in outcome.dropped],
-        printings=joined.printings and joined.printings.joined(*printings),
+        dropped=[each for part in parts for each in part.dropped],
+        printings=joined.printings and joined.printings.joined(*(each.printings for each in parts if each.printings)),
     )

@@ -34,10 +34,17 @@ def with_kernels_set_aside(
     reasons = {} if failure(()) else _culprits(movable, failure)
     if len(reasons) in (0, len(outcome.kernels)):
         return outcome
-    backend = PartialBackend(job.backend, open_backend(with_empty_kernels(job.ir, reasons)), frozenset(reasons))
-    outcome = schedule(replace(job, backend=backend), _excluding(options, reasons))
+    outcome = schedule(*without_kernels(job, options, reasons, open_backend))
     warnings = (f"{name} keeps LLVM's code: {reason}" for name, reason in reasons.items())
     return replace(outcome, warnings=[*outcome.warnings, *warnings])
+
+
+def without_kernels(
+    job: CompileJob, options: Options, names: Collection[str], open_backend: Callable[[str], Backend]
+) -> tuple[CompileJob, Options]:
+    """In every candidate these keep LLVM's code, which is not compiled again."""
+    backend = PartialBackend(job.backend, open_backend(with_empty_kernels(job.ir, names)), frozenset(names))
+    return replace(job, backend=backend), _excluding(options, names)
 
 
 def _round_trip_failure(backend: Backend) -> str | None:

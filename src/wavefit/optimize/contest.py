@@ -222,7 +222,9 @@ class Contest:
         finished = read_assembly(assembly)
         if difference := arithmetic_difference(self.direct_code, finished, clones):
             raise UnsupportedError(f"its arithmetic is not the direct compile's: {difference}")
-        return measure(finished, self.kernels)
+        old, new = ({each.name: each for each in code.functions} for code in (self.direct_code, finished))
+        changed = [each for each in self.kernels if old[each.name].callees or old[each.name] != new.get(each.name)]
+        return {**self.direct.figures, **measure(finished, changed)}
 
     @cached_property
     def direct_code(self) -> Assembly:

@@ -45,28 +45,32 @@ def prospect(
         return inf
     is_tiny = len(functions) <= 2 and sum(len(block.instructions) for block in functions[kernel.name].blocks) <= _TINY
     wanted = ALLOWANCES[Effort.DEFAULT if is_tiny else effort].least_prospect
-    hope = forecast(kernel, functions, direct, wanted)
+    hope = forecast(kernel, functions, direct, wanted, with_callees=effort is not Effort.FAST)
     if hope < 1 + _NEGLIGIBLE:
         return NoSearch.NO_PROSPECTS
     return NoSearch.LITTLE_PROSPECTS if hope < wanted else hope
 
 
-def forecast(kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, wanted: float) -> float:
+def forecast(
+    kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, wanted: float, *, with_callees: bool
+) -> float:
     """From a better order, or from that and more waves. Where the busiest unit rules out `wanted`, that bound."""
     machine, crowd, pairs = kernel.machine, kernel.crowd(direct.llvm_waves), has_dual_issue(kernel.target)
     measured = kernel.expected if kernel.expected and kernel.expected.measured else None
-    by_function = kernel_trips(
-        kernel, reached_functions(functions[kernel.name], functions), direct.llvm_waves, measured
-    )
+    reached = reached_functions(functions[kernel.name], functions)[: None if with_callees else 1]
+    by_function = kernel_trips(kernel, reached, direct.llvm_waves, measured)
     trips = [(trip, *_busiest(trip, machine, pairs)) for own in by_function.values() for trip in own]
     now = sum(trip.clocks.expected * trip.weight for trip, _, _ in trips)
-    if (
-        bound := now / max(sum(min(least, trip.clocks.expected) * trip.weight for trip, _, least in trips), 1)
-    ) < wanted:
+    whole = max(now, direct.clocks.expected)
+
+    def speedup(clocks: float) -> float:
+        return whole / max(whole - now + clocks, 1)
+
+    if (bound := speedup(sum(min(least, trip.clocks.expected) * trip.weight for trip, _, least in trips))) < wanted:
         return bound
     fuller = [each.crowd for each in levels(kernel) if each.llvm_waves > direct.llvm_waves][:_REACHABLE_LEVELS]
-    hopes = [_hopes(trip, machine, busy, least, [crowd, *fuller], now) for trip, busy, least in trips]
-    return max(now / max(min(map(sum, zip(*hopes, strict=True))), 1), 1 + _NEGLIGIBLE)
+    hopes = [_hopes(trip, machine, busy, least, [crowd, *fuller], whole) for trip, busy, least in trips]
+    return max(speedup(min(map(sum, zip(*hopes, strict=True)))), 1 + _NEGLIGIBLE)
 
 
 def _hopes(
