@@ -22,6 +22,7 @@ from wavefit.toolchain.tools import find_toolchain
 from wavefit.toolchain.workers import running_workers
 
 OPTIONS = Options(40_000, effort=Effort.FAST)  # the launch allows one wave
+PLAIN_PASSES = [each for each in PASSES if each.moments.isdisjoint({Moment.STALLED, Moment.PLACE})]
 FEW_STEPS = replace(ALLOWANCES[Effort.FAST], most_steps=200_000)
 
 
@@ -40,7 +41,7 @@ def direct(compiled):
     return compiled[1]
 
 
-def labels(compiled, answer, passes=PASSES):
+def labels(compiled, answer, passes=PLAIN_PASSES):
     """Of each round, where the allocator always gives this answer."""
     kernel, direct, analysis = compiled
     tuner = Tuner(kernel.target)

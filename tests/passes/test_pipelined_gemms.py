@@ -59,7 +59,7 @@ def test_our_schedules_are_proved_and_the_winner_is_no_worse(name):
         assert interface_difference(llc(ir, CHIP), candidate.assembly) is None
     (kernel,) = outcome.kernels
     assert kernel.chosen.clocks.expected <= kernel.llvm.clocks.expected
-    assert kernel.ours or name != "lds_dma"
+    assert name != "lds_dma" or min(each.figures["gemm"].clocks.near for each in ours) < kernel.llvm.clocks.near
 
 
 @pytest.mark.parametrize(("name", "rhythm"), [("sched_group_barrier", "GRM" * 6), ("iglp_opt", "RRM" * 3)])

@@ -157,9 +157,11 @@ class Planner:
         """First with help for the allocator, and then with ever wider margins."""
         if not results:
             return NoRetry.DROPPED
+        result = min(results, key=lambda figures: figures.score)
+        if attempt.must_spill and attempt.unplaced and result.spill_traffic > self._direct.spill_traffic:
+            return self._fitter.left_to_the_allocator(replace(attempt.unplaced, retries=self._allowance.retries))
         if attempt.retries >= self._allowance.retries:
             return NoRetry.SPENT
-        result = min(results, key=lambda figures: figures.score)
         as_planned = (
             result.resources.vgpr_spills <= attempt.planned_spills and result.waves >= attempt.level.crowd.waves
         )

@@ -21,9 +21,11 @@ def spills_remain(contest: Contest) -> bool:
 def origins(contest: Contest) -> Iterator[SearchOrigin]:
     allowance = ALLOWANCES[contest.options.effort]
     size = sum(len(block.instructions) for each in contest.direct_code.functions for block in each.blocks)
-    frugal = [Setting("iterative-minreg")] * ("iterative-minreg" in contest.backend.release.strategy_flags)
-    is_affordable = allowance.restarts and size * _RESTART_COMPILES <= 2 * allowance.finished_instructions
-    for setting in [*frugal, *(Setting(variant=each) for each in VARIANTS if is_affordable)]:
+    is_affordable = size * _RESTART_COMPILES <= 2 * allowance.finished_instructions
+    strategies = dict.fromkeys(("iterative-minreg", *(allowance.llvm_strategies if is_affordable else ())))
+    settings = [Setting(each) for each in strategies if each in contest.backend.release.strategy_flags]
+    settings += [Setting(variant=each) for each in VARIANTS if is_affordable and allowance.restarts]
+    for setting in settings:
         contest.enter_setting(f"llvm: {setting.label}", setting)
     enough = _traffic(contest, contest.direct) * _WORTH_A_RESTART
     leaner = [each for each in contest.candidates() if each.setting and _traffic(contest, each) < enough]

@@ -129,6 +129,10 @@ class Fitter:
             return self.tuned(replace(attempt, retries=retries + 1))  # LLVM would do no better, and spill much more
         return steered
 
+    def left_to_the_allocator(self, attempt: Attempt) -> Attempt:
+        """Where our own spills have done worse than LLVM's."""
+        return self.tuned(replace(attempt, must_spill=False))
+
     def tightened(self, attempt: Attempt) -> Attempt:
         """Squeezing the tuned order keeps more of its speed than fitting it anew."""
         squeezed = self.tuned(attempt)
