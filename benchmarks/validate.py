@@ -47,11 +47,11 @@ def table(path: Path) -> list[dict[str, str]]:
 
 
 def compared(
-    name: str, chip: str, lines: Sequence[str], crowd: Residency, staggered: bool, measured: str
+    name: str, chip: str, lines: Sequence[str], residency: Residency, staggered: bool, measured: str
 ) -> Comparison:
     known = require_chip(chip)
     machine = machine_of(Target(known, known.wave_sizes[0]))
-    trip = bare_trip(read_instructions("\n".join(lines)), machine, crowd, staggered=staggered)
+    trip = bare_trip(read_instructions("\n".join(lines)), machine, residency, staggered=staggered)
     return Comparison(name, chip, sum("mfma" in line for line in lines), float(measured), trip.clocks)
 
 

@@ -3,7 +3,7 @@ import pytest
 from wavefit.assembly.model import Resources
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
-from wavefit.kernel.wave_targets import levels
+from wavefit.kernel.wave_targets import wave_targets
 from wavefit.optimize.rules import best_of, objection
 from wavefit.options import Goal, Options
 from wavefit.target.chips import CHIPS, Target
@@ -78,4 +78,6 @@ def test_the_goal_decides():
     ],
 )
 def test_only_waves_that_the_launch_allows_are_aimed_at(launch, expected):
-    assert [(level.llvm_waves, level.crowd.waves) for level in levels(kernel(**launch))] == expected
+    assert [
+        (wave_target.llvm_waves, wave_target.residency.waves) for wave_target in wave_targets(kernel(**launch))
+    ] == expected

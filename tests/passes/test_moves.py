@@ -24,12 +24,12 @@ def use(register):
     return f"DS_WRITE_B32_gfx9 %0, {register}, {LDS_STORE}"
 
 
-def around_loop(before, *, inside="", after="", crowd=CROWD):
+def around_loop(before, *, inside="", after="", residency=CROWD):
     return analysis_of(
         f"""{START}
         {before}
         bb.1:
-        {crowd}
+        {residency}
         {inside}
         S_CMP_EQ_U32 %1, 0, implicit-def $scc
         S_CBRANCH_SCC1 %bb.1, implicit $scc
@@ -144,7 +144,7 @@ def test_pointers_that_share_a_base_fold_as_far_as_the_chip_allows(chip, folds):
 )
 def test_scalars_move_too(definition, moves):
     after = f"%11:vgpr_32 = V_CNDMASK_B32_e64 0, 0, 0, 1, %10 @E\n{use('%11')}\nS_NOP 0, implicit %1, implicit %2"
-    analysis = around_loop(f"%10:sreg_64_xexec = {definition}", after=after, crowd=SCALAR_CROWD)
+    analysis = around_loop(f"%10:sreg_64_xexec = {definition}", after=after, residency=SCALAR_CROWD)
     before = peak_of(analysis.function).sgprs
     relief = relieved(analysis, sgprs=before - 1)
     assert blocks_with(relief, "1234") == [2 if moves else 0]
@@ -155,7 +155,7 @@ def test_scalar_arithmetic_stays_out_of_a_live_condition():
     after = """S_CMP_EQ_U32 %1, 7, implicit-def $scc
         %11:sreg_32 = S_CSELECT_B32 %10, 0, implicit $scc
         S_NOP 0, implicit %11, implicit %2"""
-    analysis = around_loop("%10:sreg_32 = S_ADD_I32 %1, 1234 @S", after=after, crowd=SCALAR_CROWD)
+    analysis = around_loop("%10:sreg_32 = S_ADD_I32 %1, 1234 @S", after=after, residency=SCALAR_CROWD)
     last = relieved(analysis, sgprs=peak_of(analysis.function).sgprs - 1).function.blocks[-1]
     assert [each.opcode for each in last.instructions[:3]] == ["S_ADD_I32", "S_CMP_EQ_U32", "S_CSELECT_B32"]
 

@@ -101,17 +101,17 @@ def finished_loops(functions):
     return read_assembly(llc(f"--- |\n{ir}...\n" + "".join(bodies), "gfx942", *flags)).functions
 
 
-@pytest.mark.parametrize("crowd", [Residency(1, 1), Residency(2, 2), Residency(2, 1)], ids=str)
-def test_it_ranks_moves_as_the_simulation_does(crowd):
+@pytest.mark.parametrize("residency", [Residency(1, 1), Residency(2, 2), Residency(2, 1)], ids=str)
+def test_it_ranks_moves_as_the_simulation_does(residency):
     """From random orders to tuned ones. Wherever the simulation sees a clear step, the estimate should too."""
-    analysis, search = matrix_loop(), Tuner(GFX942, Workload(crowd.group_mates))
+    analysis, search = matrix_loop(), Tuner(GFX942, Workload(residency.group_mates))
     schedules = []
     for seed in range(6):
         shuffled = search.survey(analysis.derive(reorder(analysis, random_orders(analysis, random.Random(seed)))))
-        schedules += [search.hide_latency(shuffled, NO_LIMITS, crowd, steps) for steps in (0, 1, 20_000, 300_000)]
-    estimated = [next(part.clocks(crowd) for part in each.parts if part.trace.loop) for each in schedules]
+        schedules += [search.hide_latency(shuffled, NO_LIMITS, residency, steps) for steps in (0, 1, 20_000, 300_000)]
+    estimated = [next(part.clocks(residency) for part in each.parts if part.trace.loop) for each in schedules]
     finished = finished_loops([each.function() for each in schedules])
-    simulated = [function_trips(each, machine_of(GFX942), crowd)[1].clocks.expected for each in finished]
+    simulated = [function_trips(each, machine_of(GFX942), residency)[1].clocks.expected for each in finished]
     ranked = sorted(zip(simulated, estimated, strict=True))
     agreed = [fast[1] < slow[1] for fast, slow in combinations(ranked, 2) if fast[0] * 1.05 < slow[0]]
     assert len(agreed) > 100 and np.mean(agreed) > 0.9

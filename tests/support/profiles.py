@@ -26,9 +26,9 @@ def real_profile(chip, folder):
 class SimulatedGpu:
     """Its memory has one latency, and each loop makes the given trips, by the order of the headers."""
 
-    def __init__(self, machine, crowd, latency, trips):
+    def __init__(self, machine, residency, latency, trips):
         memory = Memory(latency, machine.near.bytes_per_clock)
-        self.machine, self.crowd, self.trips = replace(machine, near=memory, far=memory), crowd, trips
+        self.machine, self.residency, self.trips = replace(machine, near=memory, far=memory), residency, trips
 
     def run(self, function):
         headers = [block.number for block in function.blocks if block.loop == block.number]
@@ -38,7 +38,7 @@ class SimulatedGpu:
             ExpectedBlock(block.depth, counts[block.loop], sketch=sketch)
             for block, sketch in zip(function.blocks, sketches, strict=True)
         ]
-        return function_trips(function, self.machine, self.crowd, Expected(blocks))
+        return function_trips(function, self.machine, self.residency, Expected(blocks))
 
     def clocks(self, function):
         return modelled_clocks(function, {function.name: self.run(function)}, {function.name: function}).expected
@@ -66,7 +66,9 @@ class SimulatedGpu:
             timeline.append([clock, 0, stall, duration, line])
             rows[line][6:9] = rows[line][6] + 1, rows[line][7] + duration, rows[line][8] + stall
             clock += duration
-        slots = {str(slot): {"0": [f"se0_sm0_sl{slot}_wv0.json", 0, clock]} for slot in range(round(self.crowd.waves))}
+        slots = {
+            str(slot): {"0": [f"se0_sm0_sl{slot}_wv0.json", 0, clock]} for slot in range(round(self.residency.waves))
+        }
         header = "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle"
         files = {
             "code.json": {"code": rows, "header": header, "version": "3.0.0"},

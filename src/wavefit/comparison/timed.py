@@ -64,8 +64,8 @@ def bare_loop(data: bytes, name: str, conditions: Conditions, *, staggered: bool
             )
         latencies = [profiled.latencies.get(place) for place in profiled.places_of(instructions) or ()]
     mates = divide_up(conditions.options.group_size, wave_size) / machine.target.simds
-    crowd = _crowd(Residency(max(mates, 1), mates), machine, conditions, profiled)
-    trip = bare_trip(instructions, machine, crowd, staggered=staggered, latencies=latencies)
+    residency = _residency(Residency(max(mates, 1), mates), machine, conditions, profiled)
+    trip = bare_trip(instructions, machine, residency, staggered=staggered, latencies=latencies)
     function = AsmFunction(
         UNNAMED, True, wave_size, Resources(), (), (AsmBlock(0, "", 0, None, 1, tuple(instructions)),)
     )
@@ -134,16 +134,18 @@ def _timed(code: KernelCode, recorded: LaunchSizes, profiled: ProfiledKernel | N
     machine, functions, warnings = kernel.machine, code.module.functions, []
     if launch.group_size not in (0, kernel.group_size):
         warnings.append(f"{kernel.name} does not allow groups of {launch.group_size}, so that size is ignored")
-    crowd = _crowd(kernel.crowd(figures.llvm_waves), machine, conditions, profiled)
+    residency = _residency(kernel.residency(figures.llvm_waves), machine, conditions, profiled)
     trips = {}
     for function in functions:
         is_profiled = profiled is not None and function is functions[0]
         expected = profiled.expected(machine) if profiled and is_profiled else expected_from_code(function, machine)
-        trips[function.name] = function_trips(function, machine, crowd, expected)
+        trips[function.name] = function_trips(function, machine, residency, expected)
     return Timed(functions, machine, trips, profiled, warnings=warnings)
 
 
-def _crowd(allowed: Residency, machine: Machine, conditions: Conditions, profiled: ProfiledKernel | None) -> Residency:
+def _residency(
+    allowed: Residency, machine: Machine, conditions: Conditions, profiled: ProfiledKernel | None
+) -> Residency:
     target = machine.target
     if (waves := conditions.waves) is None:
         return profiled.residency(allowed) if profiled else allowed

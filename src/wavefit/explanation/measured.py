@@ -17,7 +17,7 @@ def measured_json(kernel: Kernel, llvm_waves: int) -> Json | None:
     if (profiled := kernel.profiled) is None:
         return None
     code = AsmFunction(kernel.name, True, kernel.target.wave_size, Resources(), (), tuple(profiled.blocks))
-    trips = function_trips(code, kernel.machine, profiled.residency(kernel.crowd(llvm_waves)), kernel.expected)
+    trips = function_trips(code, kernel.machine, profiled.residency(kernel.residency(llvm_waves)), kernel.expected)
     stalls, modelled = measured_stalls(profiled, kernel.machine), _by_index(code, trips)
     total, stalled = sum(profiled.clocks) or 1.0, sum(stall.clocks for stall in stalls)
     modelled_total = sum(trip.wave_clocks * trip.weight for trip in trips) or 1.0

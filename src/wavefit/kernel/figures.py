@@ -56,9 +56,10 @@ def kernel_trips(
     kernel: Kernel, reached: Sequence[AsmFunction], llvm_waves: int, expected: Expected | None
 ) -> dict[str, list[Trip]]:
     """By function. What is expected is of the kernel itself, which comes first."""
-    machine, crowd = kernel.machine, kernel.crowd(llvm_waves)
+    machine, residency = kernel.machine, kernel.residency(llvm_waves)
     return {
-        each.name: function_trips(each, machine, crowd, expected if each is reached[0] else None) for each in reached
+        each.name: function_trips(each, machine, residency, expected if each is reached[0] else None)
+        for each in reached
     }
 
 

@@ -52,9 +52,9 @@ class Kernel:
 
     @property
     def workload(self) -> Workload:
-        return Workload(self.crowd(self.direct_llvm_waves).group_mates, self.expected)
+        return Workload(self.residency(self.direct_llvm_waves).group_mates, self.expected)
 
-    def crowd(self, llvm_waves: int) -> Residency:
+    def residency(self, llvm_waves: int) -> Residency:
         mates = divide_up(self.group_size, self.target.wave_size) / self.target.simds
         return Residency(max(self.resident_waves(llvm_waves), 1 / self.target.simds), mates)
 

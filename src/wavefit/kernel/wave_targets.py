@@ -28,12 +28,12 @@ class WaveTarget:
     llvm_waves: int  # the fewest that llc can print while as many waves are resident
 
     @property
-    def crowd(self) -> Residency:
-        return self.kernel.crowd(self.llvm_waves)
+    def residency(self) -> Residency:
+        return self.kernel.residency(self.llvm_waves)
 
     @property
     def label(self) -> str:
-        return f"{self.crowd.waves:g} wave{'' if self.crowd.waves == 1 else 's'}"
+        return f"{self.residency.waves:g} wave{'' if self.residency.waves == 1 else 's'}"
 
     @property
     def spare_lds(self) -> SpareLds | None:
@@ -51,7 +51,7 @@ class WaveTarget:
         return SpareLds(kernel.lds_bytes, sizes[bisect_left(sizes, True, key=loses_waves) - 1], kernel.group_size)
 
     def attributes(self, function: Function, agprs: int) -> dict[str, str]:
-        """Attributes that make the level's registers a hard limit. They only ever tighten the author's."""
+        """Attributes that make its registers a hard limit. They only ever tighten the author's."""
         setup = self.kernel.setup
         if any(each.opcode == "SI_CALL" for each in function.instructions()) and whole_wave_value_vgprs(function):
             return {}  # LLVM crashes unless it finds such values a register that no call overwrites
@@ -81,7 +81,7 @@ class WaveTarget:
         return not any(each.opcode == "SI_CALL" or "$agpr" in each.text for each in function.instructions())
 
 
-def levels(kernel: Kernel) -> list[WaveTarget]:
+def wave_targets(kernel: Kernel) -> list[WaveTarget]:
     """From the fewest waves to the most."""
     found: dict[tuple[float, float], WaveTarget] = {}
     for waves in kernel.allowed_llvm_waves:
@@ -89,4 +89,6 @@ def levels(kernel: Kernel) -> list[WaveTarget]:
         if resident[0]:
             found.setdefault(resident, WaveTarget(kernel, waves))
     # Registers come in granules, so several wave counts may share a budget. Meeting it gives the most of them.
-    return list({register_budget(kernel.target, level.llvm_waves): level for level in found.values()}.values())
+    return list(
+        {register_budget(kernel.target, wave_target.llvm_waves): wave_target for wave_target in found.values()}.values()
+    )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from wavefit.efforts import ALLOWANCES
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
-from wavefit.kernel.wave_targets import WaveTarget, levels
+from wavefit.kernel.wave_targets import WaveTarget, wave_targets
 from wavefit.optimize.candidate import Proposal
 from wavefit.optimize.retries import WORTH_A_COMPILE, NoRetry, Promise, margin_step, why_no_retry
 from wavefit.optimize.rules import SAFER, WORTH_A_WAVE, objection
@@ -33,16 +33,22 @@ class Planner:
         self._kernel, self._direct, self._start, self._options = kernel, direct, start, options
         self._allowance = ALLOWANCES[options.effort]
         self._fitter = fitter
-        self._levels = [level for level in levels(kernel) if level.llvm_waves <= max(most_waves, direct.llvm_waves)]
+        self._wave_targets = [
+            wave_target
+            for wave_target in wave_targets(kernel)
+            if wave_target.llvm_waves <= max(most_waves, direct.llvm_waves)
+        ]
         self._allowed = [direct]  # the results so far to which there is no objection
         self._reserve: list[Attempt] = []  # fitted to fewer waves, in case the allocator fails the most
 
     def rounds(self) -> Generator[Sequence[Proposal], Feedback, None]:
-        reached = [level for level in self._levels if level.llvm_waves <= self._direct.llvm_waves]
+        reached = [
+            wave_target for wave_target in self._wave_targets if wave_target.llvm_waves <= self._direct.llvm_waves
+        ]
         if not reached:
             return
         # The search sees neither waits nor spills, so its clocks are scaled to those of finished code.
-        scale = self._direct.score / max(self._start.clocks(reached[-1].crowd), 1.0)
+        scale = self._direct.score / max(self._start.clocks(reached[-1].residency), 1.0)
         attempts = self._first_attempts(reached[-1])
         allowed_compiles = self._allowance.finished_instructions / max(len(self._start), 1)
         while attempts:
@@ -84,12 +90,12 @@ class Planner:
         return self._fitter.reordered(replace(attempt, margin=margin))
 
     def _for_waves(self, first: Attempt) -> list[Attempt]:
-        """The most waves that fit and are wanted. The levels on the way there stay in reserve."""
+        """The most waves that fit and are wanted. The wave counts on the way there stay in reserve."""
         reached = first
-        for level in self._above(first.level):
+        for wave_target in self._above(first.wave_target):
             if (
-                not self._options.wants_more_waves(reached.level.crowd.waves)
-                or (fitted := self._climbed(level, reached)) is None
+                not self._options.wants_more_waves(reached.wave_target.residency.waves)
+                or (fitted := self._climbed(wave_target, reached)) is None
             ):
                 break
             self._reserve.append(reached := fitted)
@@ -97,9 +103,9 @@ class Planner:
 
     def _for_speed(self, first: Attempt) -> list[Attempt]:
         attempts = [first]
-        for level in self._above(first.level):
-            if self._could_beat(level, attempts, _WORTH_A_CLIMB):
-                if (fitted := self._climbed(level, attempts[-1])) is None:
+        for wave_target in self._above(first.wave_target):
+            if self._could_beat(wave_target, attempts, _WORTH_A_CLIMB):
+                if (fitted := self._climbed(wave_target, attempts[-1])) is None:
                     break
                 attempts.append(self._finished(fitted))
                 if attempts[-1].applied and attempts[-1].promise > attempts[-2].promise:
@@ -111,21 +117,25 @@ class Planner:
         fastest, reached = min(attempts, key=lambda attempt: attempt.promise), attempts[-1]
         if reached is attempts[0] or not reached.applied or reached.promise > fastest.promise * SAFER:
             return []
-        for level in self._above(reached.level):
-            if (fitted := self._climbed(level, reached)) is None:
+        for wave_target in self._above(reached.wave_target):
+            if (fitted := self._climbed(wave_target, reached)) is None:
                 break
             reached = fitted
-        if reached is attempts[-1] or reached.level.crowd.waves < 2 * fastest.level.crowd.waves:
+        if reached is attempts[-1] or reached.wave_target.residency.waves < 2 * fastest.wave_target.residency.waves:
             return []
         leap = self._finished(reached)
         return [leap] if leap.promise <= attempts[0].promise * WORTH_A_WAVE else []
 
     def _with_fewer_waves(self, attempts: Sequence[Attempt]) -> list[Attempt]:
         first = attempts[0]
-        for level in [level for level in self._levels if level.llvm_waves < first.level.llvm_waves][-1:]:
-            attempt = self._from_start(level) if first.applied else first.aimed_at(level)
-            buys_time = self._could_beat(level, [Attempt(first.level, self._start)], WORTH_A_WAVE)
-            pays = self._direct.spill_traffic or (buys_time and self._could_beat(level, attempts, WORTH_A_COMPILE))
+        for wave_target in [
+            wave_target for wave_target in self._wave_targets if wave_target.llvm_waves < first.wave_target.llvm_waves
+        ][-1:]:
+            attempt = self._from_start(wave_target) if first.applied else first.aimed_at(wave_target)
+            buys_time = self._could_beat(wave_target, [Attempt(first.wave_target, self._start)], WORTH_A_WAVE)
+            pays = self._direct.spill_traffic or (
+                buys_time and self._could_beat(wave_target, attempts, WORTH_A_COMPILE)
+            )
             if pays and attempt.budget[1:] != first.budget[1:]:
                 return [self._finished(self._fitter.fitted(attempt))]
         return []
@@ -143,13 +153,13 @@ class Planner:
     def _alternatives(self, first: Attempt) -> list[Attempt]:
         if self._options.waves_come_first:
             return []
-        start, spills = self._from_start(first.level), bool(self._direct.spill_traffic)
+        start, spills = self._from_start(first.wave_target), bool(self._direct.spill_traffic)
         found = self._fitter.alternatives(start, first, llvm_spills=spills)
         return [each for each in found if each.promise * WORTH_A_COMPILE < first.promise]
 
     def _from_reserve(self, running: Sequence[Attempt]) -> list[Attempt]:
-        most = max([each.waves for each in self._allowed] + [each.level.crowd.waves for each in running])
-        if self._reserve and self._reserve[-1].level.crowd.waves > most:
+        most = max([each.waves for each in self._allowed] + [each.wave_target.residency.waves for each in running])
+        if self._reserve and self._reserve[-1].wave_target.residency.waves > most:
             return [self._finished(self._reserve.pop())]
         return []
 
@@ -163,13 +173,14 @@ class Planner:
         if attempt.retries >= self._allowance.retries:
             return NoRetry.SPENT
         as_planned = (
-            result.resources.vgpr_spills <= attempt.planned_spills and result.waves >= attempt.level.crowd.waves
+            result.resources.vgpr_spills <= attempt.planned_spills
+            and result.waves >= attempt.wave_target.residency.waves
         )
         if as_planned and (attempt.unplaced or attempt.steering):
             return NoRetry.MET
         budget, peak = attempt.budget.vgprs, attempt.schedule.peak.vgprs
         out_of_reach = attempt.exhausted and attempt.deficit > 0
-        promise = Promise(attempt.level.crowd.waves, budget, attempt.promise * scale, out_of_reach)
+        promise = Promise(attempt.wave_target.residency.waves, budget, attempt.promise * scale, out_of_reach)
         if reason := why_no_retry(promise, result, self._allowed, self._options):
             return reason
         if not attempt.missed and (steered := self._fitter.steered(attempt)).steering:
@@ -183,15 +194,15 @@ class Planner:
         return self._fitter.steered(retry)
 
     def _above(self, present: WaveTarget) -> list[WaveTarget]:
-        return [level for level in self._levels if level.llvm_waves > present.llvm_waves]
+        return [wave_target for wave_target in self._wave_targets if wave_target.llvm_waves > present.llvm_waves]
 
-    def _from_start(self, level: WaveTarget) -> Attempt:
-        return Attempt(level, self._start).aimed_at(level)
+    def _from_start(self, wave_target: WaveTarget) -> Attempt:
+        return Attempt(wave_target, self._start).aimed_at(wave_target)
 
-    def _climbed(self, level: WaveTarget, attempt: Attempt) -> Attempt | None:
+    def _climbed(self, wave_target: WaveTarget, attempt: Attempt) -> Attempt | None:
         if attempt.exhausted and attempt.deficit > self._options.max_spills:
             return None
-        fitted = self._fitter.fitted(attempt.aimed_at(level), bearable=self._options.max_spills)
+        fitted = self._fitter.fitted(attempt.aimed_at(wave_target), bearable=self._options.max_spills)
         return fitted if fitted.deficit <= self._options.max_spills else None
 
     def _finished(self, attempt: Attempt) -> Attempt:
@@ -200,10 +211,10 @@ class Planner:
         return self._fitter.tuned(roomy or attempt)
 
     def _stalls(self, attempt: Attempt) -> bool:
-        return attempt.schedule.room(attempt.level.crowd) > attempt.promise * _WORTH_MORE_ROOM
+        return attempt.schedule.room(attempt.wave_target.residency) > attempt.promise * _WORTH_MORE_ROOM
 
-    def _could_beat(self, level: WaveTarget, attempts: Sequence[Attempt], factor: float) -> bool:
-        ideal = self._start.clocks(level.crowd) - self._start.room(level.crowd)
+    def _could_beat(self, wave_target: WaveTarget, attempts: Sequence[Attempt], factor: float) -> bool:
+        ideal = self._start.clocks(wave_target.residency) - self._start.room(wave_target.residency)
         return ideal * factor < min(attempt.promise for attempt in attempts)
 
     def _is_allowed(self, figures: KernelFigures) -> bool:
@@ -212,5 +223,5 @@ class Planner:
 
 def _proposal(attempt: Attempt) -> Proposal:
     function, searched = attempt.function(), Searched(attempt.schedule, attempt.limits)
-    attributes = attempt.level.attributes(function, attempt.agprs)
+    attributes = attempt.wave_target.attributes(function, attempt.agprs)
     return Proposal(f"wavefit: {attempt.label()}", function, attributes, notes=attempt.notes(), searched=searched)

@@ -7,7 +7,7 @@ from wavefit.assembly.model import AsmFunction
 from wavefit.efforts import ALLOWANCES
 from wavefit.kernel.figures import KernelFigures, kernel_trips, reached_functions
 from wavefit.kernel.launch import Kernel
-from wavefit.kernel.wave_targets import levels
+from wavefit.kernel.wave_targets import wave_targets
 from wavefit.options import Effort, Options
 from wavefit.scheduler.dual_issue.halves import has_dual_issue
 from wavefit.timing.headroom import lone_clocks
@@ -55,7 +55,7 @@ def forecast(
     kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, wanted: float, *, with_callees: bool
 ) -> float:
     """From a better order, or from that and more waves. Where the busiest unit rules out `wanted`, that bound."""
-    machine, crowd, pairs = kernel.machine, kernel.crowd(direct.llvm_waves), has_dual_issue(kernel.target)
+    machine, residency, pairs = kernel.machine, kernel.residency(direct.llvm_waves), has_dual_issue(kernel.target)
     measured = kernel.expected if kernel.expected and kernel.expected.measured else None
     reached = reached_functions(functions[kernel.name], functions)[: None if with_callees else 1]
     by_function = kernel_trips(kernel, reached, direct.llvm_waves, measured)
@@ -68,22 +68,24 @@ def forecast(
 
     if (bound := speedup(sum(min(least, trip.clocks.expected) * trip.weight for trip, _, least in trips))) < wanted:
         return bound
-    fuller = [each.crowd for each in levels(kernel) if each.llvm_waves > direct.llvm_waves][:_REACHABLE_LEVELS]
-    hopes = [_hopes(trip, machine, busy, least, [crowd, *fuller], whole) for trip, busy, least in trips]
+    fuller = [each.residency for each in wave_targets(kernel) if each.llvm_waves > direct.llvm_waves][
+        :_REACHABLE_LEVELS
+    ]
+    hopes = [_hopes(trip, machine, busy, least, [residency, *fuller], whole) for trip, busy, least in trips]
     return max(speedup(min(map(sum, zip(*hopes, strict=True)))), 1 + _NEGLIGIBLE)
 
 
 def _hopes(
-    trip: Trip, machine: Machine, busy: float, least: float, crowds: list[Residency], whole: float
+    trip: Trip, machine: Machine, busy: float, least: float, residencies: list[Residency], whole: float
 ) -> list[float]:
     """Its clocks at best, for each number of waves."""
     now = trip.clocks.expected
     if (now - least) * trip.weight <= whole * _NEGLIGIBLE:
-        return [min(least, now) * trip.weight] * len(crowds)
+        return [min(least, now) * trip.weight] * len(residencies)
     lone = lone_clocks(trip, machine)
     before = max(lone.in_order, busy, 1)
     after = max(min(lone.at_best, before) - (busy - least), least, 1)
-    shared = [each.clocks(after, max(least, 1)) / crowds[0].clocks(before, max(busy, 1)) for each in crowds]
+    shared = [each.clocks(after, max(least, 1)) / residencies[0].clocks(before, max(busy, 1)) for each in residencies]
     # Other waves hide fewer stalls than the formula says, so a lone wave's gain counts for half.
     shared[0] = (shared[0] * after / before) ** 0.5
     return [max(now * share, min(least, now)) * trip.weight for share in shared]

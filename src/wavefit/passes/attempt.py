@@ -24,7 +24,7 @@ class Applied(NamedTuple):
 
 @dataclass(frozen=True)
 class Attempt:
-    level: WaveTarget
+    wave_target: WaveTarget
     schedule: Schedule
     margin: int = 0  # VGPRs below the budget that are left to the allocator, for alignment and fragmentation
     retries: int = 0
@@ -38,23 +38,25 @@ class Attempt:
     @property
     def promise(self) -> float:
         """The clocks that the search expects."""
-        return self.schedule.clocks(self.level.crowd)
+        return self.schedule.clocks(self.wave_target.residency)
 
     @property
     def least_clocks(self) -> float:
         """Those that no order of this code can save."""
-        return self.promise - self.schedule.room(self.level.crowd)
+        return self.promise - self.schedule.room(self.wave_target.residency)
 
     @property
     def agprs(self) -> int:
-        return self.schedule.peak.extra_agprs(self.level.kernel.target.chip.unified_registers)
+        return self.schedule.peak.extra_agprs(self.wave_target.kernel.target.chip.unified_registers)
 
     @cached_property
     def budget(self) -> RegisterDemand:
         schedule = self.schedule
-        free = self.level.free_registers(schedule.analysis.function, schedule.peak.sgprs, self.agprs)
-        limits = free.as_limits(self.level.kernel.target.chip.unified_registers)
-        is_split_for_good = "amdgpu-agpr-alloc" not in self.level.attributes(schedule.analysis.function, self.agprs)
+        free = self.wave_target.free_registers(schedule.analysis.function, schedule.peak.sgprs, self.agprs)
+        limits = free.as_limits(self.wave_target.kernel.target.chip.unified_registers)
+        is_split_for_good = "amdgpu-agpr-alloc" not in self.wave_target.attributes(
+            schedule.analysis.function, self.agprs
+        )
         return limits._replace(agprs=free.agprs) if is_split_for_good else limits
 
     @property
@@ -78,20 +80,20 @@ class Attempt:
 
     @property
     def pass_input(self) -> PassInput:
-        return PassInput(self.schedule, self.level.kernel.target, self.budget, self.limits, self.deficit)
+        return PassInput(self.schedule, self.wave_target.kernel.target, self.budget, self.limits, self.deficit)
 
-    def aimed_at(self, level: WaveTarget) -> Attempt:
+    def aimed_at(self, wave_target: WaveTarget) -> Attempt:
         """A fresh attempt from the same order, with the usual margin."""
         source = self.unplaced or self
-        aimed = Attempt(level, source.schedule, applied=source.applied)
+        aimed = Attempt(wave_target, source.schedule, applied=source.applied)
         return replace(aimed, margin=max(aimed.budget.vgprs // 32, 2))
 
     def function(self) -> Function:
         function = self.steering.rewrite.function if self.steering else self.schedule.function()
-        return function.with_field("occupancy", str(self.level.llvm_waves))
+        return function.with_field("occupancy", str(self.wave_target.llvm_waves))
 
     def label(self) -> str:
-        words = [self.level.label, *sorted({each.by.label for each in self.applied})]
+        words = [self.wave_target.label, *sorted({each.by.label for each in self.applied})]
         if self.retries:
             words.append(f"try {self.retries + 1}")
         if self.steering:

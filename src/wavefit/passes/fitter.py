@@ -72,7 +72,7 @@ class Fitter:
             result = run_pass(each, replace(attempt.pass_input, limits=wanted, dearest=_ALMOST_FREE))
             if isinstance(result, Rewrite):
                 attempt = self._rewritten(attempt, each, result)
-        unified = attempt.level.kernel.target.chip.unified_registers
+        unified = attempt.wave_target.kernel.target.chip.unified_registers
         counts = zip(peak.as_limits(unified), attempt.schedule.peak.as_limits(unified), strict=True)
         freed = max(old - new for old, new in counts)
         return attempt if freed >= _LEAST_SPARE else None
@@ -89,8 +89,8 @@ class Fitter:
         """With loads moved where no order could take them, or None if that promises nothing."""
         best = attempt
         for each in () if attempt.must_spill else passes_at(Moment.STALLED, self._passes):
-            crowd, least, source = best.level.crowd, best.promise * _WORTH_A_MOVE, best.unplaced or best
-            given = replace(source.pass_input, stalled=[p for p in best.schedule.parts if p.stalls(crowd) > least])
+            residency, least, source = best.wave_target.residency, best.promise * _WORTH_A_MOVE, best.unplaced or best
+            given = replace(source.pass_input, stalled=[p for p in best.schedule.parts if p.stalls(residency) > least])
             if best.unplaced and given.limits.total_vgprs < UNLIMITED:  # more can go to AGPRs
                 given = replace(given, limits=given.limits._replace(vgprs=given.limits.total_vgprs))
             if given.stalled and isinstance(result := run_pass(each, given), Rewrite):
@@ -114,14 +114,19 @@ class Fitter:
     def tuned(self, attempt: Attempt) -> Attempt:
         """A retry starts from a tuned order, so it takes fewer steps."""
         attempt = self._placed(attempt)
-        schedule, limits, crowd, retries = attempt.schedule, attempt.limits, attempt.level.crowd, attempt.retries
+        schedule, limits, residency, retries = (
+            attempt.schedule,
+            attempt.limits,
+            attempt.wave_target.residency,
+            attempt.retries,
+        )
         for strategy in () if retries else self._allowance.seeds:
-            schedule = self._tuner.start_from(schedule, strategy, limits, crowd)
+            schedule = self._tuner.start_from(schedule, strategy, limits, residency)
         steps = self._steps // 3 if retries else self._steps
-        tuned = self._tuner.hide_latency(schedule, limits, crowd, steps, retries)
+        tuned = self._tuner.hide_latency(schedule, limits, residency, steps, retries)
         attempt = replace(attempt, schedule=tuned, steering=None)
         is_full = tuned.peak.vgprs >= limits.vgprs and (attempt.budget.vgprs >= _LARGE_BUDGET or attempt.applied)
-        needs_banks = has_banked_matrices(attempt.level.kernel.target, tuned.analysis.function)
+        needs_banks = has_banked_matrices(attempt.wave_target.kernel.target, tuned.analysis.function)
         if not (attempt.unplaced or attempt.missed or is_full or needs_banks):
             return attempt
         steered = self.steered(attempt)
@@ -158,7 +163,7 @@ class Fitter:
             attempt = replace(attempt, margin=_PACKING_MARGIN * (1 + attempt.retries))
         elif attempt.deficit or attempt.budget.vgprs < attempt.budget.total_vgprs < UNLIMITED:  # AGPRs lie idle
             attempt = replace(attempt, margin=max(attempt.margin, _PACKING_MARGIN))
-        spare_lds = attempt.level.spare_lds if attempt.must_spill else None
+        spare_lds = attempt.wave_target.spare_lds if attempt.must_spill else None
         for each in passes_at(Moment.PLACE, self._passes) if attempt.is_too_high else ():
             result = run_pass(each, replace(attempt.pass_input, llvm_spills=attempt.must_spill, spare_lds=spare_lds))
             if isinstance(result, Rewrite):

@@ -43,13 +43,13 @@ def stalls_by_cause(stalls: Iterator[tuple[Cause | None, float]]) -> dict[str, f
 def _kernel_json(timed: Timed) -> dict[str, Any]:
     kernel, target = timed.functions[0], timed.machine.target
     clocks = modelled_clocks(kernel, timed.trips, {each.name: each for each in timed.functions})
-    crowd = timed.trips[kernel.name][0].crowd
+    residency = timed.trips[kernel.name][0].residency
     return {
         "name": kernel.name,
         "chip": target.chip.name,
         "validated": target.chip.name in VALIDATED_CHIPS,
-        "waves": crowd.waves,
-        "group_size": round(crowd.group_mates * target.simds) * target.wave_size,
+        "waves": residency.waves,
+        "group_size": round(residency.group_mates * target.simds) * target.wave_size,
         "modelled_clocks": round(clocks.expected, 1),
         "modelled_clocks_range": _range(clocks),
         "loops": [
@@ -96,7 +96,7 @@ def _loop_json(timed: Timed, function: AsmFunction, trip: Trip, whole: Times) ->
 def _measured_json(measured: MeasuredTrip, trip: Trip) -> dict[str, Any]:
     return {
         "same_schedule": measured.by_instruction is not None,
-        "clocks_per_trip": round(measured.wave_clocks / (measured.waves or trip.crowd.waves), 1),
+        "clocks_per_trip": round(measured.wave_clocks / (measured.waves or trip.residency.waves), 1),
         "wave_clocks": round(measured.wave_clocks),
         "stalls": stalls_by_cause((stall.cause, stall.clocks) for stall in measured.stalls),
     }

@@ -101,7 +101,7 @@ def register_budget(target: Target, waves: int) -> RegisterDemand:
     )
 
 
-def residency(target: Target, usage: RegisterDemand, lds_bytes: int, waves_per_group: int) -> ResidentGroups:
+def resident_groups(target: Target, usage: RegisterDemand, lds_bytes: int, waves_per_group: int) -> ResidentGroups:
     total = total_vgprs(target, usage.vgprs, usage.agprs)
     slots = target.chip.wave_slots * target.simds
     groups = {
@@ -123,16 +123,16 @@ def _groups_by_lds(target: Target, lds_bytes: int) -> int:
     return target.lds_per_unit // round_up(lds_bytes, target.chip.lds_granule)
 
 
-def residencies(target: Target, usage: RegisterDemand, launch: Launch) -> list[ResidentGroups]:
+def group_shapes(target: Target, usage: RegisterDemand, launch: Launch) -> list[ResidentGroups]:
     """One entry for each number of waves that an allowed group can have: 32 at most, whatever the range."""
     least, most = (divide_up(size, target.wave_size) for size in launch.group_sizes or ANY_GROUP_SIZE)
-    return [residency(target, usage, launch.lds_bytes, waves) for waves in range(least, most + 1)]
+    return [resident_groups(target, usage, launch.lds_bytes, waves) for waves in range(least, most + 1)]
 
 
 @lru_cache(maxsize=1 << 10)
 def occupancy(target: Target, usage: RegisterDemand, launch: Launch) -> OccupancyRange:
     claimed = min(waves_by_registers(target, usage), llvm_group_waves(target, launch))
-    options = residencies(target, usage, launch)
+    options = group_shapes(target, usage, launch)
     fitting = [option for option in options if option.groups]
     if not fitting:
         return OccupancyRange(0, 0, claimed, 0.0, options[0].limits)
@@ -148,7 +148,7 @@ def occupancy(target: Target, usage: RegisterDemand, launch: Launch) -> Occupanc
 
 def _limits(target: Target, launch: Launch, options: list[ResidentGroups], waves: int) -> tuple[Limit, ...]:
     """What holds back the best group size that could beat `waves`. If none could, slots or barriers do."""
-    ideals = residencies(target, RegisterDemand.of(), Launch(launch.group_sizes))
+    ideals = group_shapes(target, RegisterDemand.of(), Launch(launch.group_sizes))
     hopeful = [option for option, ideal in zip(options, ideals, strict=True) if ideal.waves > waves * target.simds]
     return max(hopeful or ideals, key=lambda option: option.waves).limits
 
@@ -165,7 +165,7 @@ def llvm_group_waves(target: Target, launch: Launch) -> int:
     slots = target.chip.wave_slots * target.simds
     small, large = (divide_up(size, target.wave_size) for size in launch.group_sizes or ANY_GROUP_SIZE)
     small_groups, large_groups = (
-        min(residency(target, RegisterDemand.of(), 0, n).groups, lds_groups) for n in (small, large)
+        min(resident_groups(target, RegisterDemand.of(), 0, n).groups, lds_groups) for n in (small, large)
     )
     waves = large_groups * large
     if waves < small_groups * small:

@@ -10,9 +10,9 @@ from wavefit.target.occupancy import (
     Launch,
     Limit,
     divide_up,
+    group_shapes,
     occupancy,
     register_budget,
-    residencies,
     total_vgprs,
     waves_by_registers,
 )
@@ -40,7 +40,7 @@ class Saving:
 
 def steps(target: Target, launch: Launch) -> list[OccupancyStep]:
     """By rising waves. A count is left out where whole groups skip it, or where a higher one costs no more."""
-    shapes = residencies(target, RegisterDemand.of(), Launch(launch.group_sizes))
+    shapes = group_shapes(target, RegisterDemand.of(), Launch(launch.group_sizes))
     found: list[OccupancyStep] = []
     for wanted in range(1, target.chip.wave_slots + 1):
         ways = [

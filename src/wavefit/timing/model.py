@@ -21,16 +21,16 @@ _USUAL_GROUP = 256  # work-items that meet at a barrier, where the launch is not
 
 
 def function_trips(
-    function: AsmFunction, machine: Machine, crowd: Residency, expected: Expected | None = None
+    function: AsmFunction, machine: Machine, residency: Residency, expected: Expected | None = None
 ) -> list[Trip]:
     """The function's own trip comes first, and a loop's before those of its inner loops."""
-    return list(_Nest(function.blocks, machine, crowd, expected).trips(None))
+    return list(_Nest(function.blocks, machine, residency, expected).trips(None))
 
 
 def bare_trip(
     instructions: Sequence[AsmInstruction],
     machine: Machine,
-    crowd: Residency,
+    residency: Residency,
     *,
     staggered: bool = False,
     latencies: Sequence[int | None] = (),
@@ -40,11 +40,11 @@ def bare_trip(
         Line(decode_on(machine, each.mnemonic, each.operands), access=AccessTiming(latency=latency))
         for each, latency in zip(instructions, latencies or [None] * len(instructions), strict=True)
     ]
-    encoded, crowd = EncodedTrip(lines, machine, is_loop=True), _with_group(crowd, machine, instructions)
+    encoded, residency = EncodedTrip(lines, machine, is_loop=True), _with_group(residency, machine, instructions)
     staggered = staggered and any(line.step.arrives for line in lines)
-    outcomes = [encoded.run(memory, crowd, staggered=staggered) for memory in machine.memories]
+    outcomes = [encoded.run(memory, residency, staggered=staggered) for memory in machine.memories]
     clocks = Times(*(outcome.clocks for outcome in outcomes))
-    return Trip(0, 1, 1.0, instructions, clocks, crowd, staggered, lines, range(len(lines)), encoded, outcomes)
+    return Trip(0, 1, 1.0, instructions, clocks, residency, staggered, lines, range(len(lines)), encoded, outcomes)
 
 
 def modelled_clocks(
@@ -71,21 +71,23 @@ def modelled_clocks(
     return clocks_of(function)
 
 
-def _with_group(crowd: Residency, machine: Machine, instructions: Iterable[AsmInstruction]) -> Residency:
-    if crowd.group_mates or not any(each.mnemonic.startswith("s_barrier") for each in instructions):
-        return crowd
-    return Residency(crowd.waves, min(_USUAL_GROUP / machine.target.wave_size / machine.target.simds, crowd.waves))
+def _with_group(residency: Residency, machine: Machine, instructions: Iterable[AsmInstruction]) -> Residency:
+    if residency.group_mates or not any(each.mnemonic.startswith("s_barrier") for each in instructions):
+        return residency
+    return Residency(
+        residency.waves, min(_USUAL_GROUP / machine.target.wave_size / machine.target.simds, residency.waves)
+    )
 
 
 class _Nest:
     """A function's loops, each named by its header. None stands for the function itself."""
 
     def __init__(
-        self, blocks: Sequence[AsmBlock], machine: Machine, crowd: Residency, expected: Expected | None
+        self, blocks: Sequence[AsmBlock], machine: Machine, residency: Residency, expected: Expected | None
     ) -> None:
-        crowd = _with_group(crowd, machine, (each for block in blocks for each in block.instructions))
-        self._machine, self._crowd = machine, crowd
-        self._staggers = crowd.group_mates >= 2 and runs_staggered(blocks)
+        residency = _with_group(residency, machine, (each for block in blocks for each in block.instructions))
+        self._machine, self._residency = machine, residency
+        self._staggers = residency.group_mates >= 2 and runs_staggered(blocks)
         matches = expected.of_finished(blocks, machine) if expected else [neutral_block(each.depth) for each in blocks]
         self._expected = {block.number: match for block, match in zip(blocks, matches, strict=True)}
         self._members: dict[int | None, list[AsmBlock]] = {None: []}
@@ -119,11 +121,11 @@ class _Nest:
             first_trips += Times(*(outcome.clocks for outcome in inner[0].outcomes)) * entered
         staggered = self._staggers and loop is not None and any(line.step.arrives and line.share == 1 for line in lines)
         encoded = EncodedTrip(lines, self._machine, is_loop=loop is not None)
-        outcomes = [encoded.run(memory, self._crowd, staggered=staggered) for memory in self._machine.memories]
+        outcomes = [encoded.run(memory, self._residency, staggered=staggered) for memory in self._machine.memories]
         clocks = Times(*(outcome.clocks for outcome in outcomes)) + first_trips * -1
         depth = 0 if loop is None else self._members[loop][0].depth
         weight = self._weight(loop)
-        yield Trip(loop, depth, weight, instructions, clocks, self._crowd, staggered, lines, own, encoded, outcomes)
+        yield Trip(loop, depth, weight, instructions, clocks, self._residency, staggered, lines, own, encoded, outcomes)
         yield from inner_trips
 
     def _weight(self, loop: int | None) -> float:

@@ -60,10 +60,10 @@ class EncodedTrip:
             table[: len(kept), -3:] = _producers([line.step for line in kept], len(rows))
         self._rows = table.tobytes()
 
-    def run(self, memory: Memory, crowd: Residency, *, staggered: bool = False) -> RunResult:
+    def run(self, memory: Memory, residency: Residency, *, staggered: bool = False) -> RunResult:
         uses_memory = (np.frombuffer(self._rows, ROW)["kind"] == IssueKind.MEMORY).any()
         return _run(
-            self._rows, self.machine, memory if uses_memory else self.machine.near, crowd, staggered, self.is_loop
+            self._rows, self.machine, memory if uses_memory else self.machine.near, residency, staggered, self.is_loop
         )
 
 
@@ -114,11 +114,13 @@ def _producers(steps: Sequence[TimedStep], rows: int) -> Any:
 
 
 @lru_cache(maxsize=256)  # candidates often differ in one loop only
-def _run(rows: bytes, machine: Machine, memory: Memory, crowd: Residency, staggered: bool, is_loop: bool) -> RunResult:
+def _run(
+    rows: bytes, machine: Machine, memory: Memory, residency: Residency, staggered: bool, is_loop: bool
+) -> RunResult:
     code = np.frombuffer(rows, ROW).copy()
-    simds = _simds_to_run(len(code), machine, crowd)
-    count, part = max(round(crowd.waves * simds), 1), simds / machine.target.simds
-    waves, groups = _launch(count, min(max(round(crowd.group_mates * simds), 1), count), staggered)
+    simds = _simds_to_run(len(code), machine, residency)
+    count, part = max(round(residency.waves * simds), 1), simds / machine.target.simds
+    waves, groups = _launch(count, min(max(round(residency.group_mates * simds), 1), count), staggered)
     waves["ready"] = np.maximum(waves["ready"], waves["group"] * int(code["issue"].sum()) // len(groups))
     waves["born"] = waves["free"] = np.where(waves["ready"] == NEVER, 0, waves["ready"])
     order = np.full((math.ceil(count / simds), simds), -1, np.int64)
@@ -147,11 +149,11 @@ def _run(rows: bytes, machine: Machine, memory: Memory, crowd: Residency, stagge
     return RunResult(clocks * simds / count, tallies)
 
 
-def _simds_to_run(lines: int, machine: Machine, crowd: Residency) -> int:
+def _simds_to_run(lines: int, machine: Machine, residency: Residency) -> int:
     """All, unless that takes long and a half or a quarter has the same waves. It gets that part of the rates."""
     simds, fewest = machine.target.simds, 2 if machine.lds_write_clocks else 1  # a pair shares a port
-    while simds > fewest and lines * crowd.waves * simds > _ISSUES_PER_RUN / 2:
-        halves = crowd.waves * simds / 2, max(crowd.group_mates * simds / 2, 1)
+    while simds > fewest and lines * residency.waves * simds > _ISSUES_PER_RUN / 2:
+        halves = residency.waves * simds / 2, max(residency.group_mates * simds / 2, 1)
         if any(half % 1 for half in halves):
             break
         simds //= 2

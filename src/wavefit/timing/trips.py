@@ -79,7 +79,7 @@ class Trip:
     weight: float  # how often a wave makes it
     instructions: Sequence[AsmInstruction]
     clocks: Times
-    crowd: Residency
+    residency: Residency
     staggered: bool
     lines: Sequence[Line]  # as simulated, which is with the first trip of each inner loop
     own: Sequence[int]  # where `instructions` are among them

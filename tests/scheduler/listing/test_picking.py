@@ -95,10 +95,10 @@ def test_registers_below_the_limit_are_spent_on_latency_and_none_above(direction
 
 
 def test_a_load_does_not_take_the_register_that_a_later_peak_needs():
-    crowd = [f"%{number}:vgpr_32 = V_MOV_B32_e32 {number}, implicit $exec" for number in range(1, 7)]
+    residency = [f"%{number}:vgpr_32 = V_MOV_B32_e32 {number}, implicit $exec" for number in range(1, 7)]
     uses = ", ".join(f"implicit %{number}" for number in range(1, 7))
     graph = first_graph(
-        [ADDRESS, *crowd, f"%7:vgpr_32 = V_MOV_B32_e32 0, {uses}", load(8), add(9, 7, "0.sub0"), add(10, 9, 8)]
+        [ADDRESS, *residency, f"%7:vgpr_32 = V_MOV_B32_e32 0, {uses}", load(8), add(9, 7, "0.sub0"), add(10, 9, 8)]
     )
     orders = [list_schedule(graph, range(len(graph)), STRATEGIES["ml"], limits(limit)) for limit in (8, 9)]
     assert [order.index(8) for order in orders] == [8, 1]

@@ -49,9 +49,9 @@ def test_the_second_stage_breaks_clusters_for_a_wave_and_leaves_no_bias_behind()
 
 
 def test_the_third_stage_spends_the_registers_that_a_lost_wave_frees():
-    crowd = [f"%{number}:vgpr_32 = V_MOV_B32_e32 {number}, implicit $exec" for number in range(100, 122)]
+    residency = [f"%{number}:vgpr_32 = V_MOV_B32_e32 {number}, implicit $exec" for number in range(100, 122)]
     all_at_once = "%99:vgpr_32 = V_MOV_B32_e32 0, " + ", ".join(f"implicit %{number}" for number in range(100, 122))
-    lines = [ADDRESS, *summed_loads(24, loads_first=True), BOUNDARY, *crowd, all_at_once]
+    lines = [ADDRESS, *summed_loads(24, loads_first=True), BOUNDARY, *residency, all_at_once]
     plan = make_plan(lines, {1: 40, 2: 12})
     run_stages(plan, [TargetOccupancy(), HighPressure()])
     tight = plan.regions[0]

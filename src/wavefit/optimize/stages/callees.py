@@ -17,15 +17,17 @@ def enter_callees(given: StageInput) -> None:
     contest, base, start = given.contest, given.base, given.start
     if not (callees := _callees(contest, start)):
         return
-    crowd = min((each.crowd(each.direct_llvm_waves) for each in contest.kernels), key=lambda crowd: crowd.waves)
+    residency = min(
+        (each.residency(each.direct_llvm_waves) for each in contest.kernels), key=lambda residency: residency.waves
+    )
     target = contest.kernels[0].target
     tuner = given.tuner(target)
     tuned = []
     for function in callees:
         before = tuner.survey(FunctionAnalysis(function, start.ir))
         limits = before.peak.as_limits(target.chip.unified_registers)
-        after = tuner.hide_latency(before, limits, crowd, ALLOWANCES[contest.options.effort].steps(len(before)))
-        if before.clocks(crowd) > after.clocks(crowd) * _WORTH_A_COMPILE:
+        after = tuner.hide_latency(before, limits, residency, ALLOWANCES[contest.options.effort].steps(len(before)))
+        if before.clocks(residency) > after.clocks(residency) * _WORTH_A_COMPILE:
             tuned.append(Proposal("wavefit: callees", after.function()))
     if tuned := [proposal for proposal in tuned if contest.approved(base, proposal)]:
         winner = contest.winner()

@@ -24,8 +24,8 @@ def enter_exact(given: StageInput) -> None:
     winner, faster = contest.winner(), {}
     for kernel, work in budgets:
         candidate, searched = searched_order(contest, kernel, winner)
-        crowd = kernel.crowd(candidate.figures[kernel.name].llvm_waves)
-        polisher = Polisher(kernel.target, searched.schedule, searched.limits, crowd, work)
+        residency = kernel.residency(candidate.figures[kernel.name].llvm_waves)
+        polisher = Polisher(kernel.target, searched.schedule, searched.limits, residency, work)
         schedule = polisher.polished()
         searched.solved.update(polisher.solved)
         searched.optimal.update(polisher.optimal)

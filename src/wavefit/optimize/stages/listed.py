@@ -5,7 +5,7 @@ import logging
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.errors import UnsupportedError
 from wavefit.kernel.launch import Kernel
-from wavefit.kernel.wave_targets import levels
+from wavefit.kernel.wave_targets import wave_targets
 from wavefit.optimize.candidate import Proposal
 from wavefit.options import TRACE_LOG, Options
 from wavefit.passes.remat.listing_stage import Rematerialize
@@ -21,12 +21,15 @@ LIST_STAGES = (TargetOccupancy(), HighPressure(), Rematerialize(), FreedRegister
 def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, options: Options) -> Proposal:
     """Its attributes hold the allocator to the wave count that the stages reached."""
     settings, unified = options.listing, kernel.target.chip.unified_registers
-    by_waves = {level.llvm_waves: level for level in levels(kernel)}
+    by_waves = {wave_target.llvm_waves: wave_target for wave_target in wave_targets(kernel)}
     if not by_waves:
         raise UnsupportedError(f"no workgroup of {kernel.name} fits")
 
     def budgets_for(peak: RegisterDemand, floor: RegisterDemand) -> WaveBudgets:
-        budgets = {n: level.free_registers(analysis.function, peak.sgprs, peak.agprs) for n, level in by_waves.items()}
+        budgets = {
+            n: wave_target.free_registers(analysis.function, peak.sgprs, peak.agprs)
+            for n, wave_target in by_waves.items()
+        }
         # Where the VGPRs must overflow into AGPRs anyway, that costs less than the stalls of a tight order.
         budgets |= {
             n: each._replace(vgprs=each.total_vgprs)
@@ -39,8 +42,9 @@ def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, 
     plan = Plan(analysis, kernel.target, choice.strategy, budgets_for, clustered=options.keep_clusters, trace=trace)
     plan.say(f"function {kernel.name}: {choice.name}")
     run_stages(plan, LIST_STAGES)
-    peak, level = plan.peak, by_waves[plan.waves]
-    function = plan.function().with_field("occupancy", str(level.llvm_waves))
-    note = f"Peak pressure: {peak.vector_registers(unified)} VGPRs and {peak.sgprs} SGPRs, which allows {level.label}."
-    attributes = level.attributes(function, peak.agprs)
+    peak, wave_target = plan.peak, by_waves[plan.waves]
+    function = plan.function().with_field("occupancy", str(wave_target.llvm_waves))
+    registers = f"{peak.vector_registers(unified)} VGPRs and {peak.sgprs} SGPRs"
+    note = f"Peak pressure: {registers}, which allows {wave_target.label}."
+    attributes = wave_target.attributes(function, peak.agprs)
     return Proposal(f"wavefit: {choice.name}", function, attributes, notes=(note, *plan.notes))

@@ -4,7 +4,7 @@ from wavefit.checker.check import is_same_ir
 from wavefit.efforts import ALLOWANCES
 from wavefit.errors import WavefitError
 from wavefit.kernel.launch import Kernel
-from wavefit.kernel.wave_targets import levels
+from wavefit.kernel.wave_targets import wave_targets
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import Proposal
@@ -31,7 +31,11 @@ def enter_llvm_settings(contest: Contest) -> None:
 
 def one_more_wave(kernel: Kernel) -> str | None:
     """A value for `amdgpu-waves-per-eu` that keeps the author's upper end."""
-    above = [level.llvm_waves for level in levels(kernel) if level.llvm_waves > kernel.direct_llvm_waves]
+    above = [
+        wave_target.llvm_waves
+        for wave_target in wave_targets(kernel)
+        if wave_target.llvm_waves > kernel.direct_llvm_waves
+    ]
     return ",".join(map(str, (above[0], *kernel.setup.numbers("amdgpu-waves-per-eu")[1:2]))) if above else None
 
 

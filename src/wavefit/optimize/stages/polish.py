@@ -6,7 +6,7 @@ from itertools import zip_longest
 from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
-from wavefit.kernel.wave_targets import levels
+from wavefit.kernel.wave_targets import wave_targets
 from wavefit.optimize.candidate import Proposal
 from wavefit.optimize.stages.merge import proposals_of
 from wavefit.optimize.stages.stage_input import StageInput
@@ -48,25 +48,27 @@ def _tries(
     """Each leaves more registers unused than the one before, which gives the allocator more choice."""
     target = kernel.target
     best = best or Proposal("", given.start.function(kernel.name))
-    level = [level for level in levels(kernel) if level.llvm_waves <= figures.llvm_waves][-1]
-    crowd, analysis = level.crowd, FunctionAnalysis(best.function, given.start.ir)
+    wave_target = [wave_target for wave_target in wave_targets(kernel) if wave_target.llvm_waves <= figures.llvm_waves][
+        -1
+    ]
+    residency, analysis = wave_target.residency, FunctionAnalysis(best.function, given.start.ir)
     before = Tuner(target, kernel.workload).survey(analysis)
-    budget = before.peak._replace(vgprs=level.free_registers(best.function, before.peak.sgprs, 0).vgprs)
+    budget = before.peak._replace(vgprs=wave_target.free_registers(best.function, before.peak.sgprs, 0).vgprs)
     budget = budget.as_limits(target.chip.unified_registers)
     if isinstance(result := run_pass(chosen, PassInput(before, target, budget, budget)), Refusal):
         return
     tuner = given.tuner(target, kernel.workload, keep_pairs=result.keeps_pairs)
     schedule = tuner.survey(analysis.derive(result.function))
-    if (schedule.clocks(crowd) - schedule.room(crowd)) * _WORTH_A_COMPILE > before.clocks(crowd):
+    if (schedule.clocks(residency) - schedule.room(residency)) * _WORTH_A_COMPILE > before.clocks(residency):
         return
     steps = given.contest.allowance(kernel).steps(len(schedule)) // 3
-    origin = best.label if best.label and best.ours else f"wavefit: {level.label}"
+    origin = best.label if best.label and best.ours else f"wavefit: {wave_target.label}"
     label, notes = f"{origin}, {chosen.label}", (*best.notes, *result.notes, *result.savings.notes())
     first_limit = max(budget.vgprs * 7 // 8, before.peak.vgprs)
     for limit in (first_limit, first_limit * 7 // 8):
         limits = budget._replace(vgprs=limit)
-        schedule = tuner.hide_latency(tuner.fit(schedule, limits, steps), limits, crowd, steps)
+        schedule = tuner.hide_latency(tuner.fit(schedule, limits, steps), limits, residency, steps)
         last = result.last_step and run_pass(result.last_step, PassInput(schedule, target, budget, limits))
         function = last.function if isinstance(last, Rewrite) else schedule.function()
-        attributes = {**best.attributes, **level.attributes(function, 0)}
+        attributes = {**best.attributes, **wave_target.attributes(function, 0)}
         yield Proposal(label, function, attributes, notes=notes, searched=Searched(schedule, limits))

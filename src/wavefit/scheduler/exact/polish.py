@@ -17,18 +17,18 @@ _SETUP_WORK = 0.02  # what building and presolving a model is charged, since the
 
 class Polisher:
     def __init__(
-        self, target: Target, schedule: Schedule, limits: RegisterDemand, crowd: Residency, work: float
+        self, target: Target, schedule: Schedule, limits: RegisterDemand, residency: Residency, work: float
     ) -> None:
-        self._tuner, self._schedule, self._crowd = Tuner(target), schedule, crowd
+        self._tuner, self._schedule, self._residency = Tuner(target), schedule, residency
         self._limits = limits.max(schedule.peak).as_limits(target.chip.unified_registers)
         self._work_left, self._work_each = work, work / _SOLVES
         self.solved: dict[TraceOrder, set[int]] = {}  # the regions of which no other order shortens the trace
         self.optimal: set[TraceOrder] = set()  # the traces for which that holds of all regions together
 
     def polished(self) -> Schedule:
-        parts, hot = self._schedule.parts, self._schedule.clocks(self._crowd) * _HOT_SHARE
-        chosen = [each for each in parts if len(each.trace) <= _LONGEST_TRACE and each.clocks(self._crowd) > hot]
-        done = {part: self._polished(part) for part in sorted(chosen, key=lambda part: -part.room(self._crowd))}
+        parts, hot = self._schedule.parts, self._schedule.clocks(self._residency) * _HOT_SHARE
+        chosen = [each for each in parts if len(each.trace) <= _LONGEST_TRACE and each.clocks(self._residency) > hot]
+        done = {part: self._polished(part) for part in sorted(chosen, key=lambda part: -part.room(self._residency))}
         return Schedule(self._schedule.analysis, [done.get(part, part) for part in parts])
 
     def _polished(self, part: TraceOrder) -> TraceOrder:
@@ -47,8 +47,8 @@ class Polisher:
             self._work_left -= solution.work + _SETUP_WORK
             if solution.order is not None:
                 rival = self._tuner.rate(part.trace, solution.order)
-                # The solver sees one wave. Where waves meet at barriers, its order may suit the crowd less.
-                slower = rival.clocks(self._crowd) > part.clocks(self._crowd)
+                # The solver sees one wave. Where waves meet at barriers, its order may suit them less.
+                slower = rival.clocks(self._residency) > part.clocks(self._residency)
                 if slower or not rival.fits(self._limits):
                     continue
                 part = rival

@@ -18,7 +18,7 @@ _IN_ORDER_UNITS = (Unit.MATRIX, Unit.LDS, Unit.MEMORY)
 class Zone:
     """A node whose neighbours on this side are all scheduled is pending until its operands are there, then ready.
 
-    Each unit has a ready queue of its own, so that a crowd which waits for one unit cannot hide all other work.
+    Each unit has a ready queue of its own, so that a residency which waits for one unit cannot hide all other work.
     """
 
     def __init__(self, graph: RegionGraph, guide: Sequence[int], top: bool) -> None:

@@ -25,8 +25,8 @@ class TraceOrder:
     peak: RegisterDemand
     alone: int  # clocks of one trip, with no other waves on the SIMD than those in step
 
-    def clocks(self, crowd: Residency) -> float:
-        return self._shared(self.alone, crowd)
+    def clocks(self, residency: Residency) -> float:
+        return self._shared(self.alone, residency)
 
     def fits(self, limits: RegisterDemand) -> bool:
         return self.peak.fits(limits)
@@ -45,16 +45,16 @@ class TraceOrder:
         """No order takes fewer clocks."""
         return self.bounds.clocks
 
-    def room(self, crowd: Residency) -> float:
+    def room(self, residency: Residency) -> float:
         """The modelled clocks that it would save at its bound."""
-        return max(self.clocks(crowd) - self._shared(self.floor, crowd), 0.0)
+        return max(self.clocks(residency) - self._shared(self.floor, residency), 0.0)
 
-    def stalls(self, crowd: Residency) -> float:
+    def stalls(self, residency: Residency) -> float:
         """The modelled clocks beyond the work of its busiest unit."""
-        return self.clocks(crowd) - self._shared(self.trace.busy, crowd)
+        return self.clocks(residency) - self._shared(self.trace.busy, residency)
 
-    def _shared(self, alone: int, crowd: Residency) -> float:
-        return crowd.clocks(alone, self.trace.busy, self.trace.in_step) * self.trace.weight
+    def _shared(self, alone: int, residency: Residency) -> float:
+        return residency.clocks(alone, self.trace.busy, self.trace.in_step) * self.trace.weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +74,11 @@ class Schedule:
     def fits(self, limits: RegisterDemand) -> bool:
         return all(part.fits(limits) for part in self.parts)
 
-    def clocks(self, crowd: Residency) -> float:
-        return sum(part.clocks(crowd) for part in self.parts)
+    def clocks(self, residency: Residency) -> float:
+        return sum(part.clocks(residency) for part in self.parts)
 
-    def room(self, crowd: Residency) -> float:
-        return sum(part.room(crowd) for part in self.parts)
+    def room(self, residency: Residency) -> float:
+        return sum(part.room(residency) for part in self.parts)
 
     def function(self) -> Function:
         orders = {}

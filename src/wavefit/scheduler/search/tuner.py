@@ -103,16 +103,16 @@ class Tuner:
             order[first:end] = seeded[first:end]
         return self.rate(part.trace, order) if better else part
 
-    def start_from(self, schedule: Schedule, strategy: str, limits: RegisterDemand, crowd: Residency) -> Schedule:
+    def start_from(self, schedule: Schedule, strategy: str, limits: RegisterDemand, residency: Residency) -> Schedule:
         """Each trace with much time to gain takes a strategy's order, if that is faster and no higher."""
-        worth_it = schedule.clocks(crowd) * _HOT_SHARE
+        worth_it = schedule.clocks(residency) * _HOT_SHARE
         parts = list(schedule.parts)
         for index, part in enumerate(parts):
-            if part.room(crowd) > worth_it:
+            if part.room(residency) > worth_it:
                 rows = range(len(part.trace.regions))
                 order = seeded_order(schedule.analysis, self._target, part.trace, part.order, rows, strategy, limits)
                 rival = self.rate(part.trace, order)
-                if rival.clocks(crowd) < part.clocks(crowd) and rival.fits(limits.max(part.peak)):
+                if rival.clocks(residency) < part.clocks(residency) and rival.fits(limits.max(part.peak)):
                     parts[index] = rival
         return Schedule(schedule.analysis, parts)
 
@@ -120,13 +120,13 @@ class Tuner:
         self,
         schedule: Schedule,
         limits: RegisterDemand,
-        crowd: Residency,
+        residency: Residency,
         steps: int,
         seed: int = 0,
     ) -> Schedule:
         """Spend the registers below the limits on fewer stalls. The steps go where the time is to be had."""
-        worth_it = schedule.clocks(crowd) * 1e-4
-        rooms = [part.room(crowd) for part in schedule.parts]
+        worth_it = schedule.clocks(residency) * 1e-4
+        rooms = [part.room(residency) for part in schedule.parts]
         shares = [
             (room * len(part.trace)) ** 0.5 if room > worth_it else 0.0
             for room, part in zip(rooms, schedule.parts, strict=True)
