@@ -1,5 +1,6 @@
 """The errors that cross package borders."""
 
+LDS_WARNING_START = "other launches may go wrong"
 UNSEARCHED_NOTE_START = "Not searched: "
 LATE_WARNING_START = "a time limit was reached"
 FAULT_WARNING_START = "LLVM's own code has a fault"

@@ -16,7 +16,7 @@ from wavefit.audit.compiles import Auditor
 from wavefit.checker.check import Checker
 from wavefit.checker.lds_slots import StatedLaunch
 from wavefit.efforts import ALLOWANCES, Allowance
-from wavefit.errors import UnsupportedError, WavefitError
+from wavefit.errors import LDS_WARNING_START, UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.kernel.figures import KernelFigures, measure
 from wavefit.kernel.launch import Kernel
@@ -181,8 +181,8 @@ class Contest:
     def lds_warnings(self, candidate: CandidateBuild) -> list[str]:
         direct = {name: figures.resources.lds_bytes for name, figures in self.direct.figures.items()}
         return [
-            f"{kernel.name} spills to LDS: it is right only for one-dimensional groups of at most {kernel.group_size},"
-            f" with at most {kernel.lds_bytes - direct[kernel.name]} bytes of dynamic LDS"
+            f"{LDS_WARNING_START}: {kernel.name} spills to LDS, which is right only for one-dimensional groups of at "
+            f"most {kernel.group_size}, with at most {kernel.lds_bytes - direct[kernel.name]} bytes of dynamic LDS"
             for kernel in self.kernels
             if candidate.figures[kernel.name].resources.lds_bytes != direct[kernel.name]
         ]
