@@ -20,7 +20,7 @@ from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome, outcome_with
 from wavefit.optimize.restarts import origins, spills_remain
 from wavefit.optimize.stages.llvm_orders import LlvmOrders
-from wavefit.optimize.stages.llvm_settings import enter_llvm_settings
+from wavefit.optimize.stages.llvm_settings import enter_llvm_settings, enter_one_more_wave, has_missed_a_wave
 from wavefit.optimize.stages.strategies import StrategyRun
 from wavefit.optimize.triage import NoSearch, prospect
 from wavefit.options import Effort, Options
@@ -125,6 +125,8 @@ def _compete(contest: Contest, split: Future[Module], workers: Workers, warnings
         warnings.append(f"only LLVM's own schedules were tried: {error}")
         enter_llvm_settings(contest)
         return contest.winner()
+    if has_missed_a_wave(contest) and not workers.is_late():
+        enter_one_more_wave(contest)
     for origin in origins(contest) if spills_remain(contest) and not workers.is_late() else ():
         _search(again := contest.afresh(origin), origin.module, origin.module, workers)
         contest.adopt(again)

@@ -1,7 +1,9 @@
 """Tells from the user's own finished code which kernels are worth a search, and how long a one."""
 
+from collections.abc import Iterator
 from enum import Enum
 from math import inf
+from typing import NamedTuple
 
 from wavefit.assembly.model import AsmFunction
 from wavefit.efforts import ALLOWANCES
@@ -16,8 +18,9 @@ from wavefit.timing.sharing import Residency
 from wavefit.timing.steps import decode_on
 from wavefit.timing.trips import Trip
 
-_REACHABLE_LEVELS = 2
+_REACHABLE_WAVE_COUNTS = 2
 _TINY = 250  # instructions of a lone kernel, whose search costs less than starting does
+_RETURNS = ("s_setpc_b64", "s_set_pc_i64")
 _ALLOCATORS_MOVES = ("v_accvgpr", "v_writelane")
 _NEGLIGIBLE = 0.005  # of the time: no order is sought for less
 
@@ -51,44 +54,65 @@ def prospect(
     return NoSearch.LITTLE_PROSPECTS if hope < wanted else hope
 
 
+class _TimedPart(NamedTuple):
+    """A trip of the kernel or of a callee."""
+
+    trip: Trip
+    weight: float
+    busy: float  # the work of its busiest unit
+    least: float  # and what must remain of that
+
+
 def forecast(
     kernel: Kernel, functions: dict[str, AsmFunction], direct: KernelFigures, wanted: float, *, with_callees: bool
 ) -> float:
     """From a better order, or from that and more waves. Where the busiest unit rules out `wanted`, that bound."""
-    machine, residency, pairs = kernel.machine, kernel.residency(direct.llvm_waves), has_dual_issue(kernel.target)
-    measured = kernel.expected if kernel.expected and kernel.expected.measured else None
-    reached = reached_functions(functions[kernel.name], functions)[: None if with_callees else 1]
-    by_function = kernel_trips(kernel, reached, direct.llvm_waves, measured)
-    trips = [(trip, *_busiest(trip, machine, pairs)) for own in by_function.values() for trip in own]
-    now = sum(trip.clocks.expected * trip.weight for trip, _, _ in trips)
+    reached = reached_functions(functions[kernel.name], functions)
+    # A callee that never returns reports an error, and nobody minds how long that takes.
+    parts = list(_parts(kernel, reached if with_callees and all(map(_returns, reached[1:])) else reached[:1], direct))
+    now = sum(each.trip.clocks.expected * each.weight for each in parts)
     whole = max(now, direct.clocks.expected)
 
     def speedup(clocks: float) -> float:
         return whole / max(whole - now + clocks, 1)
 
-    if (bound := speedup(sum(min(least, trip.clocks.expected) * trip.weight for trip, _, least in trips))) < wanted:
+    if (bound := speedup(sum(min(each.least, each.trip.clocks.expected) * each.weight for each in parts))) < wanted:
         return bound
-    fuller = [each.residency for each in wave_targets(kernel) if each.llvm_waves > direct.llvm_waves][
-        :_REACHABLE_LEVELS
-    ]
-    hopes = [_hopes(trip, machine, busy, least, [residency, *fuller], whole) for trip, busy, least in trips]
+    fuller = [each.residency for each in wave_targets(kernel) if each.llvm_waves > direct.llvm_waves]
+    residencies = [kernel.residency(direct.llvm_waves), *fuller[:_REACHABLE_WAVE_COUNTS]]
+    hopes = [_hopes(each, kernel.machine, residencies, whole) for each in parts]
     return max(speedup(min(map(sum, zip(*hopes, strict=True)))), 1 + _NEGLIGIBLE)
 
 
-def _hopes(
-    trip: Trip, machine: Machine, busy: float, least: float, residencies: list[Residency], whole: float
-) -> list[float]:
+def _returns(callee: AsmFunction) -> bool:
+    return any(each.mnemonic in _RETURNS for block in callee.blocks for each in block.instructions)
+
+
+def _parts(kernel: Kernel, reached: list[AsmFunction], direct: KernelFigures) -> Iterator[_TimedPart]:
+    """The callees share the time that the kernel's own code leaves of the whole."""
+    measured = kernel.expected if kernel.expected and kernel.expected.measured else None
+    own, *others = kernel_trips(kernel, reached, direct.llvm_waves, measured).values()
+    of_callees = [trip for trips in others for trip in trips]
+    own_time, call_time = (sum(each.clocks.expected * each.weight for each in trips) for trips in (own, of_callees))
+    calls = max(direct.clocks.expected - own_time, 0) / max(call_time, 1)
+    for trips, runs in ((own, 1.0), (of_callees, calls)):
+        for trip in trips:
+            yield _TimedPart(trip, trip.weight * runs, *_busiest(trip, kernel.machine, has_dual_issue(kernel.target)))
+
+
+def _hopes(part: _TimedPart, machine: Machine, residencies: list[Residency], whole: float) -> list[float]:
     """Its clocks at best, for each number of waves."""
-    now = trip.clocks.expected
-    if (now - least) * trip.weight <= whole * _NEGLIGIBLE:
-        return [min(least, now) * trip.weight] * len(residencies)
-    lone = lone_clocks(trip, machine)
+    now, (_, weight, busy, least) = part.trip.clocks.expected, part
+    if (now - least) * weight <= whole * _NEGLIGIBLE:
+        return [min(least, now) * weight] * len(residencies)
+    lone = lone_clocks(part.trip, machine)
     before = max(lone.in_order, busy, 1)
     after = max(min(lone.at_best, before) - (busy - least), least, 1)
-    shared = [each.clocks(after, max(least, 1)) / residencies[0].clocks(before, max(busy, 1)) for each in residencies]
+    present = residencies[0].clocks(before, max(busy, 1))
+    shared = [each.clocks(after, max(least, 1)) / present for each in residencies]
     # Other waves hide fewer stalls than the formula says, so a lone wave's gain counts for half.
     shared[0] = (shared[0] * after / before) ** 0.5
-    return [max(now * share, min(least, now)) * trip.weight for share in shared]
+    return [max(now * share, min(least, now)) * weight for share in shared]
 
 
 def _busiest(trip: Trip, machine: Machine, pairs: bool) -> tuple[float, float]:

@@ -23,10 +23,24 @@ def enter_llvm_settings(contest: Contest) -> None:
     settings = [Setting(strategy) for strategy in llvm_strategies(options, release)]
     if options.effort is not Effort.FAST and "trackers" in release.strategy_flags:
         settings.append(Setting(trackers=True))
-    if requests := tuple((each.name, request) for each in contest.kernels if (request := one_more_wave(each))):
-        settings.append(Setting(waves=requests))
     for setting in settings:
         contest.enter_setting(f"llvm: {setting.label}", setting)
+    enter_one_more_wave(contest)
+
+
+def enter_one_more_wave(contest: Contest) -> None:
+    if requests := tuple((each.name, request) for each in contest.searched_kernels if (request := one_more_wave(each))):
+        contest.enter_setting("llvm: one more wave", Setting(waves=requests))
+
+
+def has_missed_a_wave(contest: Contest) -> bool:
+    """Whether the allocator could not be held to a wave that we aimed at, as in some kernels with calls."""
+    return any(
+        figures.llvm_waves <= contest.direct.figures[name].llvm_waves < int(proposal.function.field("occupancy") or 0)
+        for candidate in contest.candidates()
+        for name, proposal in candidate.proposals.items()
+        if proposal.ours and (figures := candidate.figures.get(name))
+    )
 
 
 def one_more_wave(kernel: Kernel) -> str | None:
