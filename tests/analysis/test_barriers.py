@@ -42,6 +42,7 @@ SPLIT = "S_BARRIER_SIGNAL_IMM -1\nS_BARRIER_WAIT -1"
         ("", BARRIER, BUFFER_LOAD, IR, True),
         (STORE, BARRIER, LOAD, IR, False),
         (STORE + BARRIER, BARRIER, LOAD, IR, True),
+        (STORE + BARRIER + "S_WAITCNT 0\n", BARRIER, LOAD, IR, False),
         (STORE, BARRIER.replace("S_BARRIER", SPLIT), LOAD, IR, False),
         ("", STORE + BARRIER, LOAD, IR, False),
         ("", FULL, LOAD, IR, True),

@@ -104,6 +104,12 @@ def test_spills_go_to_lds_on_request_and_with_a_warning():
     assert any("spills to LDS" in each for each in outcome.warnings)
 
 
+def test_no_row_lies_behind_dynamic_lds_that_the_kernel_does_not_take():
+    launch = {"group_size": 64, "dynamic_lds": 2048, "opt_ins": (OptIn.SPILL_TO_LDS,)}
+    outcome = outcome_of(from_opencl(RECURRENCE, "gfx906"), "gfx906", **launch)
+    assert not any(each.figures["decay"].resources.lds_bytes for each in outcome.candidates)
+
+
 def test_generated_programs_are_proved_with_their_slots_in_lds():
     moved = 0
     for seed in SEEDS[:12]:

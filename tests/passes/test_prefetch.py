@@ -160,3 +160,11 @@ def test_an_index_that_the_last_trip_does_not_use_may_not_fault_either():
     late = "%14:vgpr_32 = V_CNDMASK_B32_e64 0, %12, 0, %13, %8 @E"
     indices = f"{LOAD.format(12, 9)}\n{LOAD.format(13, 6)}\n{late}\n{LOAD.format(5, 14)}"
     assert verdict(before, first.replace(LOAD.format(5, 9), indices))
+
+
+def test_a_branch_to_a_named_block_is_not_inverted():
+    def named(text):
+        return text.replace("%bb.1,", "%bb.1.loop,").replace("bb.1:", "bb.1.loop:")
+
+    inverted = AFTER.replace("0, %3, 0, %6", "0, %6, 0, %3")
+    assert verdict(named(BEFORE), named(AFTER)) is None and verdict(named(BEFORE), named(inverted)) is not None

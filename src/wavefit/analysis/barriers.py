@@ -126,7 +126,8 @@ def _first_barriers(
         number, stored = pending.pop()
         for index, instruction in list(enumerate(function.block_by_number[number].instructions))[::direction]:
             if instruction.opcode not in _LETTERS:
-                stored = stored or stores(instruction)
+                # An author's wait may end a store that earlier fences did not wait for.
+                stored = stored or stores(instruction) or (direction > 0 and instruction.opcode.startswith("S_WAIT"))
             elif (
                 stored
                 and (letter := _LETTERS[instruction.opcode]) != far_half

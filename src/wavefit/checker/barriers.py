@@ -92,6 +92,8 @@ class Barriers:
             for label in range(len(traces[block].steps))[start::direction]:
                 if stores(step := traces[block].steps[label]):
                     return True
+                if direction < 0 and step.instruction.opcode.startswith("S_WAIT"):
+                    return True  # it may end a store that earlier fences did not wait for
                 other = self._members(block).get(label)
                 is_equal = other is not None and other[2:] == group[2:]
                 if ((is_equal or any_will_do) and _separates(step, direction)) or (

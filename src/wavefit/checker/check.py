@@ -7,6 +7,7 @@ from wavefit.checker.aliasing import Aliasing
 from wavefit.checker.barriers import Barriers
 from wavefit.checker.bits import largest_group
 from wavefit.checker.comparison import Comparison
+from wavefit.checker.copies import check_agpr_copies
 from wavefit.checker.folding import FoldingTerms
 from wavefit.checker.formulas import TooComplexError
 from wavefit.checker.frame import check_blocks, check_header, check_ir
@@ -71,6 +72,8 @@ class Checker:
 
     def check(self, after: Function) -> Mismatch | None:
         try:
+            if list(self._function.instructions()) != list(after.instructions()):
+                check_agpr_copies(after)
             after = without_placement(self._function, after, self._launch)
             check_header(self._function, after)
             check_blocks(self._function, after)

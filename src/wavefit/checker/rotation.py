@@ -78,7 +78,7 @@ class Rotation:
         plain = name in _JUMPS_IF and all(each.step.instruction.opcode == "S_BRANCH" for each in others)
         if not plain or len(graph.successors[block]) > 2 or not graph.dominates(self._header, block):
             raise RejectionError(f"a load at the end of bb.{block} may run where the original does not")
-        truth = _JUMPS_IF[name] == (branch.step.operands[0].text == f"%bb.{self._header}")
+        truth = _JUMPS_IF[name] == (branch.step.operands[0].text.split(".")[:2] == ["%bb", str(self._header)])
         condition = self._condition(branch)
         return [_Way(block, True, condition, truth), _Way(block, False, condition, not truth)]
 

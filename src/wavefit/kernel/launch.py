@@ -95,5 +95,6 @@ def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[s
         lds_bytes = resources.lds_bytes
     waves = claimed_waves(resources, setup.target)
     unknown = takes_lds and not options.dynamic_lds
-    known = bool(group_size) and not unknown and setup.system == "amdhsa" and may_add_rows(ir, function.name)
+    is_exact = takes_lds == (lds_bytes > resources.lds_bytes)  # a size for a kernel that takes none may be another's
+    known = bool(group_size) and is_exact and setup.system == "amdhsa" and may_add_rows(ir, function.name)
     return Kernel(function.name, setup, group_size, lds_bytes, unknown, waves, has_known_lds=known)

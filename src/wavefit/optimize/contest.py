@@ -182,7 +182,7 @@ class Contest:
         direct = {name: figures.resources.lds_bytes for name, figures in self.direct.figures.items()}
         return [
             f"{LDS_WARNING_START}: {kernel.name} spills to LDS, which is right only for one-dimensional groups of at "
-            f"most {kernel.group_size}, with at most {kernel.lds_bytes - direct[kernel.name]} bytes of dynamic LDS"
+            f"most {kernel.group_size}, with exactly {kernel.lds_bytes - direct[kernel.name]} bytes of dynamic LDS"
             for kernel in self.kernels
             if candidate.figures[kernel.name].resources.lds_bytes != direct[kernel.name]
         ]
