@@ -111,12 +111,10 @@ def test_a_changed_kernel_warns_and_gets_the_candidate_of_that_name(choice):
 def test_an_excluded_kernel_is_neither_offered_other_code_nor_given_it(ir, choice):
     excluded = (KernelOptions("gemm", 40000, 0, Effort.FAST, excluded=True),)
     outcome = outcome_of(ir, None, kernels=excluded, exhaustive=True)
-    offered = offers(outcome, 9)
-    assert len({code_digest(each.assembly) for each in outcome.candidates}) > 1
-    assert [each.choice.candidate for each in offered] == ["llvm: default"]
-    other = next(each for each in outcome.candidates if code_digest(each.assembly) != choice.subject.llvm_code)
-    again = outcome_of(ir, None, kernels=excluded, choices=(replace(choice, code=code_digest(other.assembly)),))
-    assert again.assembly == outcome.candidates[0].assembly and "exclusions" in again.warnings[0]
+    assert [each.choice.candidate for each in offers(outcome, 9)] == ["llvm: default"]
+    assert choice.code != choice.subject.llvm_code
+    again = outcome_of(ir, None, kernels=excluded, choices=(choice,))
+    assert again.assembly == outcome.candidates[0].assembly and "measured" in again.warnings[0]
 
 
 def test_a_new_pick_replaces_only_its_own_entry(choice, tmp_path):

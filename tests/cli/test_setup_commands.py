@@ -52,7 +52,7 @@ def test_completion_in_a_real_bash(tmp_path):
     COMP_WORDS=(wavefit compile k.ll --effort ""); COMP_CWORD=4; _wavefit_completion wavefit; echo "${COMPREPLY[@]}"
     """
     done = subprocess.run(["bash", "-c", script, "bash", tmp_path], capture_output=True, text=True)
-    assert done.stdout == "fast default max\n"
+    assert done.stdout == "spills fast default max\n"
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_windows_saves_the_same_settings(tmp_path):
         ("version = true", "'version' must be a whole number"),
         ("version = 1\nefort = 'max'", "unknown key 'efort': did you mean 'effort'"),
         ("version = 1\ncolour = 1", "the keys are version, effort"),
-        ("version = 1\neffort = 'huge'", "one of fast, default, max, not 'huge'"),
+        ("version = 1\neffort = 'huge'", "one of spills, fast, default, max, not 'huge'"),
         ("version = 1\nexclude = 'k'", "'exclude' must be a list"),
         ("version = 1\nexclude = [1]", "must list kernel names"),
         ("version = 1\n[kernel]\nname = 'k'", "with two brackets"),

@@ -57,7 +57,7 @@ def source_lines(assembly):
 def test_it_schedules_without_a_system_llvm_and_keeps_the_interface(chip, case, monkeypatch, capfd, build_log):
     normal = compile_for(chip, *case)
     monkeypatch.setenv("PATH", "")
-    wavefit.triton.enable(effort="fast")
+    wavefit.triton.enable()
     ours = compile_for(chip, *case)
     summary, assembly = ours.metadata.wavefit, ours.asm["amdgcn"]
     (kernel,) = summary["kernels"]

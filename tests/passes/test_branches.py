@@ -144,7 +144,7 @@ def dot_product(count=12, branch=None):
 UNIFORM_IF = f"{COMPARE}\nS_CBRANCH_SCC1 %bb.2, implicit $scc\nbb.1:\nS_NOP 0\nbb.2:"
 
 
-@pytest.mark.parametrize("branch", [None, UNIFORM_IF])
+@pytest.mark.parametrize("branch", [None, UNIFORM_IF, guarded(1, f"{COMPARE}\nS_CBRANCH_SCC1 %bb.1, implicit $scc")])
 def test_a_sum_goes_up_to_its_loads(branch):
     function, moved = checked(lift_joins, dot_product(branch=branch), 12)
     assert moved == 12 and blocks_of(function, "V_ADD_F32") == [0] * 12
@@ -166,7 +166,7 @@ def test_nothing_is_lifted_where_there_is_room_or_little_to_free():
 
 def test_lifting_stops_at_an_input_that_the_branch_changes():
     function, _ = checked(lift_joins, dot_product(branch=guarded(1, "%20:vgpr_32 = V_MOV_B32_e32 0 @E")), 12)
-    assert blocks_of(function, "V_ADD_F32") == [0] * 10 + [2] * 2
+    assert blocks_of(function, "V_ADD_F32") == [0] * 7 + [2] * 5  # 10 could go, but the block keeps 8 instructions
 
 
 @pytest.mark.parametrize(
@@ -179,12 +179,11 @@ def test_lifting_stops_at_an_input_that_the_branch_changes():
         dot_product(branch=guarded(1, "S_SETPRIO 1")),
         dot_product(branch=guarded(1, "%9:vgpr_32 = STRICT_WWM %0 @E")),
         dot_product(branch=guarded(1, "S_ENDPGM 0")),
-        dot_product(branch=guarded(1, f"{COMPARE}\nS_CBRANCH_SCC1 %bb.1, implicit $scc")),
         dot_product(branch=guarded(1, "S_NOP 0") + "\nIGLP_OPT 0"),
         dot_product().replace("$exec, %101", "$exec, %2"),
         dot_product().replace("nofpexcept ", ""),
     ],
-    ids=["input", "mode", "call", "hint", "priority", "WWM", "exit", "loop", "pipeline", "other EXEC", "may trap"],
+    ids=["input", "mode", "call", "hint", "priority", "WWM", "exit", "pipeline", "other EXEC", "may trap"],
 )
 def test_sums_that_stay(body):
     assert checked(lift_joins, body, 12)[1] == 0

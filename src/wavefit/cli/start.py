@@ -43,7 +43,7 @@ def main() -> None:
     except ImportError as error:  # also what a limit on memory looks like, where a library cannot be mapped
         status = _refused(f"cannot load a library, for lack of memory or from a broken installation: {error}")
     except KeyboardInterrupt:
-        status = INTERRUPTED
+        os._exit(_flushed(INTERRUPTED))  # if it came during an import, Python would die of the signal instead
     except SystemExit as end:
         status = end.code
     sys.exit(_flushed(status))

@@ -24,7 +24,7 @@ from wavefit.optimize.stages.llvm_settings import enter_llvm_settings, enter_one
 from wavefit.optimize.stages.strategies import StrategyRun
 from wavefit.optimize.triage import NoSearch, prospect
 from wavefit.options import Effort, Options
-from wavefit.scheduler.listing.choice import check_choices, named_strategy
+from wavefit.scheduler.listing.choice import check_choices, named_strategy, own_strategy
 from wavefit.target.chips import find_chip
 from wavefit.target.tables import tables_selected
 from wavefit.toolchain.workers import Progress, Workers, running_workers
@@ -102,7 +102,8 @@ def open_contest(
     wants_any = job.is_mir or options.listing.strategy is not None  # the output has to be a schedule
     for kernel in kernels:  # one by one, while the simulator still remembers its runs
         figures |= measure(parsed, [kernel])
-        prospects[kernel.name] = prospect(kernel, code, figures[kernel.name], options, wants_any=wants_any)
+        is_wanted = wants_any or own_strategy(job.ir, kernel.name) is not None
+        prospects[kernel.name] = prospect(kernel, code, figures[kernel.name], options, wants_any=is_wanted)
     direct = CandidateBuild(DIRECT_LABEL, auditor.direct, figures)
     contest = Contest(job.backend, kernels, direct, options, workers, auditor, gives_mir=job.is_mir)
     contest.direct_code, contest.prospects = parsed, prospects
