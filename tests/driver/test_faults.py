@@ -66,7 +66,8 @@ def test_an_interrupt_leaves_the_old_output_and_no_child(command, number, status
     llc = faulty_llc(tmp_path, HANG, when="*-print-regusage*")
     (source := tmp_path / "k.ll").write_text(tiny(chip=UNSCHEDULED_CHIP if command == "batch" else "gfx942"))
     output = ["-o", old] if command == "compile" else ["-o", old.parent, "--format=hsaco"]
-    with subprocess.Popen([*WAVEFIT, command, source, *output, "--llc", llc], stderr=subprocess.PIPE) as process:
+    program = ["env", "--default-signal=INT", *WAVEFIT]  # tests run as a background job would ignore it
+    with subprocess.Popen([*program, command, source, *output, "--llc", llc], stderr=subprocess.PIPE) as process:
         child = hung_pid(llc)
         process.send_signal(number)
         assert (process.wait(60), process.stderr.read()) == (status, b"")
