@@ -114,3 +114,9 @@ def test_lds_comes_in_kibibytes_from_gfx1030_on():
         10,
         9,
     ]
+
+
+def test_lds_is_no_limit_where_a_larger_group_reaches_as_many_waves_without_it():
+    target, launch = Target(find_chip("gfx1030"), 32, False), Launch((1, 256), 16384)
+    found = occupancy(target, RegisterDemand.of(vgprs=120), launch)
+    assert (found.max_waves, found.limits) == (8, (Limit.VGPRS,))

@@ -150,7 +150,8 @@ def _limits(target: Target, launch: Launch, options: list[ResidentGroups], waves
     """What holds back the best group size that could beat `waves`. If none could, slots or barriers do."""
     ideals = group_shapes(target, RegisterDemand.of(), Launch(launch.group_sizes))
     hopeful = [option for option, ideal in zip(options, ideals, strict=True) if ideal.waves > waves * target.simds]
-    return max(hopeful or ideals, key=lambda option: option.waves).limits
+    # Of equally good sizes, the least constrained: a limit that it escapes need not be lifted.
+    return max(hopeful or ideals, key=lambda option: (option.waves, -len(option.limits) * bool(hopeful))).limits
 
 
 def llvm_group_waves(target: Target, launch: Launch) -> int:
