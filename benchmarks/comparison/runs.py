@@ -112,5 +112,5 @@ class Runner:
 
 def _launch_waves(kernel: Kernel) -> str | None:
     """Tells LLVM that launch-time LDS keeps further waves out, so that it may spend their registers."""
-    least, resident = kernel.allowed_llvm_waves[0], ceil(kernel.resident_waves(kernel.direct_llvm_waves))
-    return f"{least},{resident}" if least <= resident < kernel.direct_llvm_waves else None
+    least, resident = kernel.allowed_wave_limits[0], ceil(kernel.resident_waves(kernel.direct_wave_limit))
+    return f"{least},{resident}" if least <= resident < kernel.direct_wave_limit else None

@@ -21,6 +21,8 @@ from wavefit.analysis.reservations import dynamic_vgpr_save_registers, reservati
 from wavefit.assembly.overheads import read_overheads
 from wavefit.assembly.reader import read_assembly
 from wavefit.mir.parser import parse_module
+from wavefit.target.chips import CHIPS, Target
+from wavefit.target.occupancy import waves_by_sgprs
 from wavefit.target.setup import function_setup
 
 NO_INIT = f'{SMALL_GROUPS} "amdgpu-no-flat-scratch-init"'
@@ -74,14 +76,14 @@ def test_one_sgpr_more_than_is_free_spills(chip, attributes, convention, head, f
     assert [overheads.sgpr_spill_lane_vgprs for _, overheads in compiled] == [0, 1]
 
 
-@pytest.mark.parametrize("waves", [9, 10])
+@pytest.mark.parametrize(("waves", "fewer"), [(8, 7), (10, 8)])
 @pytest.mark.parametrize(
     ("attributes", "between"), [(NO_INIT, ""), (NO_INIT, STACK_SLOT), (SMALL_GROUPS, FLAT_ACCESS_TO_STACK)]
 )
-def test_one_sgpr_more_than_is_free_costs_the_wave(waves, attributes, between):
+def test_one_sgpr_more_than_is_free_costs_the_wave(waves, fewer, attributes, between):
     free = reservations(*parsed(HSA + function(between, attributes), "gfx900"), 0).free(waves).sgprs
     compiled = at_and_above(free, "s", "gfx900", attributes, between=between)
-    assert [resources.llvm_waves for resources, _ in compiled] == [waves, waves - 1]
+    assert [waves_by_sgprs(Target(CHIPS["gfx900"], 64), used.sgprs) for used, _ in compiled] == [waves, fewer]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def saved(tmp_path):
         ("gfx942 --vgprs 160 --group-size 512", (2, 2, 3), ["vgprs"]),
         ("gfx90a --vgprs 61 --agprs 3", (7, 7, 7), ["vgprs"]),
         ("gfx900 --group-size 513-1024", (7, 10, 10), ["wave_slots"]),
-        ("gfx900 --sgprs 89", (8, 8, 8), ["sgprs"]),
+        ("gfx900 --sgprs 89", (7, 7, 8), ["sgprs"]),
         ("gfx942 --group-size 256 --lds 16384 --dynamic-lds 16384", (2, 2, 4), ["lds"]),
         ("gfx1100 --vgprs 96 --wave-size 64", (8, 8, 8), ["vgprs"]),
         ("gfx1100 --group-size 256 --lds 40000", (6, 6, 6), ["lds"]),

@@ -14,13 +14,19 @@ from wavefit.timing.trips import Times
 def kernel(group_size=256, lds=0, lds_unknown=False, chip="gfx942", **attributes):
     attributes = {f"amdgpu-{key.replace('_', '-')}": value for key, value in attributes.items()}
     setup = Setup(Target(CHIPS[chip], 64), {"amdgpu-flat-work-group-size": f"1,{group_size}", **attributes})
-    return Kernel("k", setup, group_size, lds, lds_unknown, direct_llvm_waves=4)
+    return Kernel("k", setup, group_size, lds, lds_unknown, direct_wave_limit=4)
 
 
 def figures(waves=4, clocks=1000.0, spills=0, far=None, likely=None):
     neutral = Times(clocks, far or clocks)
     return KernelFigures(
-        Resources(vgpr_spills=spills), waves, waves, 8 * spills, neutral, Times(likely, likely) if likely else neutral
+        Resources(vgpr_spills=spills),
+        waves,
+        waves,
+        waves,
+        8 * spills,
+        neutral,
+        Times(likely, likely) if likely else neutral,
     )
 
 
@@ -79,5 +85,5 @@ def test_the_goal_decides():
 )
 def test_only_waves_that_the_launch_allows_are_aimed_at(launch, expected):
     assert [
-        (wave_target.llvm_waves, wave_target.residency.waves) for wave_target in wave_targets(kernel(**launch))
+        (wave_target.wave_limit, wave_target.residency.waves) for wave_target in wave_targets(kernel(**launch))
     ] == expected

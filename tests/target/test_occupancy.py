@@ -77,6 +77,20 @@ def test_hardware_rounds_lds_and_llvm_22_does_not():
     assert (found.max_waves, found.llvm_waves) == (2, 3)
 
 
+@pytest.mark.parametrize(
+    ("chip", "sgprs", "waves", "printed"),
+    [("gfx942", 80, 8, 8), ("gfx942", 92, 7, 8), ("gfx942", 97, 6, 8), ("gfx90a", 106, 6, 7), ("gfx906", 65, 8, 10)],
+)
+def test_sgprs_come_in_blocks_of_16_and_the_trap_handler_takes_one(chip, sgprs, waves, printed):
+    """ROCm/rocm-systems pull 10618 measured 7 waves with 92 SGPRs on gfx942, and one too many claimed with 106."""
+    found = occupancy(default(chip), RegisterDemand.of(vgprs=24, sgprs=sgprs), Launch((256, 256)))
+    assert (found.max_waves, found.mean_waves, found.llvm_waves) == (waves, waves, printed)
+
+
+def test_without_a_trap_handler_its_block_is_free():
+    assert waves_by_registers(default("gfx942", trap_handler=False), RegisterDemand.of(sgprs=92)) == 8
+
+
 def test_agprs_start_at_a_multiple_of_four_only_in_a_unified_file():
     assert [total_vgprs(default(chip), 61, 4) for chip in ("gfx908", "gfx90a")] == [61, 68]
 

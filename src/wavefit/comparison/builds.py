@@ -125,7 +125,8 @@ def _assembly_kernels(text: str) -> list[BuiltKernel]:
         if function.is_kernel:
             charged = symbols.evaluate(own.notes.get("NumVGPRsForWavesPerEU", str(function.resources.total_vgprs)))
             reached = reached_functions(function, {each.name: each for each in module.functions})
-            kernels.append(built_kernel(KernelCode(module.chip, tuple(map(from_labels, reached)), charged, is_hsa)))
+            code = KernelCode(module.chip, tuple(map(from_labels, reached)), charged, is_hsa, is_hsa=is_hsa)
+            kernels.append(built_kernel(code))
     return [replace(kernel, modes=target_id(text).partition(":")[2]) for kernel in kernels]
 
 

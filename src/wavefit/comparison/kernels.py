@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wavefit.assembly.model import Assembly
 from wavefit.comparison.machine_code import KernelCode
 from wavefit.kernel.figures import KernelFigures, measure
-from wavefit.kernel.launch import Kernel
+from wavefit.kernel.launch import Kernel, wave_limit_of
 from wavefit.target.chips import find_chip
 from wavefit.target.demand import RegisterDemand
 from wavefit.target.occupancy import Launch, occupancy
@@ -66,8 +66,9 @@ def launched(code: KernelCode, launch: LaunchSizes) -> tuple[Kernel, KernelFigur
     if lds_bytes > target.chip.lds_per_group:  # the size was meant for another kernel
         lds_bytes = used.lds_bytes
     setup = Setup(target, {"amdgpu-flat-work-group-size": f"{least},{most}"})
-    kernel = Kernel(function.name, setup, group_size, lds_bytes, lds_unknown=False, direct_llvm_waves=waves)
     counted = replace(function, resources=replace(used, llvm_waves=waves))
+    limit = wave_limit_of(counted.resources, target)
+    kernel = Kernel(function.name, setup, group_size, lds_bytes, lds_unknown=False, direct_wave_limit=limit)
     return kernel, measure(Assembly(code.chip, (counted, *code.module.functions[1:])), [kernel])[function.name]
 
 

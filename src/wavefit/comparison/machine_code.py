@@ -26,6 +26,7 @@ class KernelCode:
     counts_spills: bool
     binary: bytes = b""  # the linked code object
     takes_lds_at_launch: bool = False
+    is_hsa: bool = True
 
     @property
     def kernel(self) -> AsmFunction:
@@ -38,7 +39,8 @@ class KernelCode:
     @property
     def target(self) -> Target:
         kernel = self.kernel
-        return Target(require_chip(self.chip), kernel.wave_size, kernel.is_kernel and not kernel.resources.wgp_mode)
+        cu_mode = kernel.is_kernel and not kernel.resources.wgp_mode
+        return Target(require_chip(self.chip), kernel.wave_size, cu_mode, trap_handler=self.is_hsa)
 
 
 def from_labels(function: AsmFunction) -> MachineFunction:

@@ -134,7 +134,7 @@ def _timed(code: KernelCode, recorded: LaunchSizes, profiled: ProfiledKernel | N
     machine, functions, warnings = kernel.machine, code.module.functions, []
     if launch.group_size not in (0, kernel.group_size):
         warnings.append(f"{kernel.name} does not allow groups of {launch.group_size}, so that size is ignored")
-    residency = _residency(kernel.residency(figures.llvm_waves), machine, conditions, profiled)
+    residency = _residency(kernel.residency(figures.wave_limit), machine, conditions, profiled)
     trips = {}
     for function in functions:
         is_profiled = profiled is not None and function is functions[0]

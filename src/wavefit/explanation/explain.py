@@ -143,6 +143,6 @@ def _answers(study: KernelStudy, titles: Mapping[str, str], language: Language) 
         "scalar_peak": peak_json(study.values, scalar=True, with_holds=False),
         "llvm_peak": llvm_peak,
         "spills": spills_json(study.functions, outcome.chosen),
-        "stalls": stalls_json(study.functions) | {"measured": measured_json(outcome.kernel, outcome.llvm.llvm_waves)},
+        "stalls": stalls_json(study.functions) | {"measured": measured_json(outcome.kernel, outcome.llvm.wave_limit)},
         "work": work_json(study, limit, llvm_peak, peak, language),
     }

@@ -7,7 +7,7 @@ from wavefit.ir.spelling import GROUP_SIZES, NUM_VGPR, WAVES_PER_EU, Language, a
 from wavefit.kernel.launch import Kernel
 from wavefit.report.occupancy import occupancy_json
 from wavefit.target.caps import allocator_caps, waves_per_eu
-from wavefit.target.chips import LARGEST_GROUP
+from wavefit.target.chips import LARGEST_GROUP, SUSTAINED_WAVES_REASON
 from wavefit.target.demand import RegisterDemand
 from wavefit.target.occupancy import Launch, Limit, register_budget, round_up
 from wavefit.target.setup import Setup
@@ -39,6 +39,9 @@ def limit_json(study: KernelStudy, language: Language) -> Json:
         else:
             waves = most
             found |= {"limited_by": [OWN_LIMIT], "next_wave": None}
+    sustained = target.chip.sustained_waves
+    if sustained and waves >= sustained:  # no advice is worth a wave that the chip cannot keep up
+        found |= {"limited_by": [Limit.WAVE_SLOTS.value], "next_wave": None}
     cap = allocator_caps(kernel.setup).total_vgprs
     budget = min(register_budget(target, waves).total_vgprs, cap)
     limit = {
@@ -84,7 +87,10 @@ def _summary(limit: Json, used: Resources, kernel: Kernel, language: Language) -
     distance = f" It is {listed(gaps)} from {count(saving['waves'], 'wave')}." if gaps else ""
     own = cap_phrase(kernel, WAVES_PER_EU, language).removeprefix("its ") if OWN_LIMIT in limit["limited_by"] else ""
     distance += f" Its {own} allows no more waves either." * (OWN_LIMIT in limit["limited_by"][1:])
-    if holder in _HOLDERS or holder == OWN_LIMIT:
+    sustained = kernel.target.chip.sustained_waves
+    if sustained and limit["waves"] >= sustained:
+        text = f"This has {waves} per SIMD, and more than {sustained} do not count: {SUSTAINED_WAVES_REASON}."
+    elif holder in _HOLDERS or holder == OWN_LIMIT:
         free = limit["free_vgprs"]
         spare = f", so {count(free, 'more VGPR')} {'is' if free == 1 else 'are'} free to use" * bool(free)
         text = f"{_HOLDERS.get(holder, f'Its {own} holds')} this at {waves} per SIMD{spare}.{distance}"

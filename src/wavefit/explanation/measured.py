@@ -12,12 +12,12 @@ from wavefit.timing.model import Trip, function_trips
 _MOST_LISTED = 20
 
 
-def measured_json(kernel: Kernel, llvm_waves: int) -> Json | None:
+def measured_json(kernel: Kernel, wave_limit: int) -> Json | None:
     """Of the code that was profiled, which need not be the winner. Clocks are one wave's, over its whole run."""
     if (profiled := kernel.profiled) is None:
         return None
     code = AsmFunction(kernel.name, True, kernel.target.wave_size, Resources(), (), tuple(profiled.blocks))
-    trips = function_trips(code, kernel.machine, profiled.residency(kernel.residency(llvm_waves)), kernel.expected)
+    trips = function_trips(code, kernel.machine, profiled.residency(kernel.residency(wave_limit)), kernel.expected)
     stalls, modelled = measured_stalls(profiled, kernel.machine), _by_index(code, trips)
     total, stalled = sum(profiled.clocks) or 1.0, sum(stall.clocks for stall in stalls)
     modelled_total = sum(trip.wave_clocks * trip.weight for trip in trips) or 1.0

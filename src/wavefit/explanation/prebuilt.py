@@ -39,7 +39,7 @@ def prebuilt_study(
         sources.warnings.append(f"{kernel.name} asks for {code.charged_vgprs} VGPRs, which is more than it uses")
     if any(indexes_registers(each.mnemonic) for function in code.functions for each in _lines(function)):
         sources.warnings.append(f"{kernel.name} indexes registers at run time, so more may be live than is shown")
-    functions, trips = [], kernel_trips(kernel, code.module.functions, figures.llvm_waves, kernel.expected)
+    functions, trips = [], kernel_trips(kernel, code.module.functions, figures.wave_limit, kernel.expected)
     for function in filter(_lines, code.functions):
         frames = _frames(function, code.binary, toolchain)
         program = FlatProgram(

@@ -72,7 +72,7 @@ def _opened(assembly: str, mir: str, sources: SourceText) -> Callable[[Kernel, K
 
     def finished(kernel: Kernel, figures: KernelFigures) -> list[Finished]:
         reached = reached_functions(functions[kernel.name], functions)
-        trips = kernel_trips(kernel, reached, figures.llvm_waves, kernel.expected)
+        trips = kernel_trips(kernel, reached, figures.wave_limit, kernel.expected)
         return [matched(each, own, trips[each.name]) for each in reached if (own := program(each.name, kernel.target))]
 
     return finished

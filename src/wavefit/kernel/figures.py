@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wavefit.assembly.model import AsmFunction, Assembly, Resources
 from wavefit.errors import UnsupportedError
-from wavefit.kernel.launch import Kernel, claimed_waves
+from wavefit.kernel.launch import Kernel, claimed_waves, wave_limit_of
 from wavefit.timing.expected import Expected
 from wavefit.timing.model import Trip, function_trips, loop_weight, modelled_clocks
 from wavefit.timing.trips import Times
@@ -16,7 +16,8 @@ class KernelFigures:
     """One kernel with its callees. All but the modelled clocks comes from llc's output."""
 
     resources: Resources
-    llvm_waves: int
+    llvm_waves: int  # what llc prints
+    wave_limit: int  # the same, with SGPRs counted as the chip counts them
     waves: float  # resident per SIMD, counting whole workgroups and launch-time LDS
     spill_traffic: int  # bytes that a lane spills and reloads, weighted by loop depth
     clocks: Times  # with 8 trips a loop and both sides of each branch, or else by the profile
@@ -41,31 +42,32 @@ def measure(assembly: Assembly, kernels: Sequence[Kernel]) -> dict[str, KernelFi
         if (function := functions.get(kernel.name)) is None:
             raise UnsupportedError(f"{kernel.name} is missing from the assembly")
         reached = reached_functions(function, functions)
-        llvm_waves = claimed_waves(function.resources, kernel.target)
+        wave_limit = wave_limit_of(function.resources, kernel.target)
         figures[kernel.name] = KernelFigures(
             function.resources,
-            llvm_waves,
-            kernel.resident_waves(llvm_waves),
+            claimed_waves(function.resources, kernel.target),
+            wave_limit,
+            kernel.resident_waves(wave_limit),
             sum(map(spill_traffic, reached)),
-            *_clocks(kernel, reached, llvm_waves),
+            *_clocks(kernel, reached, wave_limit),
         )
     return figures
 
 
 def kernel_trips(
-    kernel: Kernel, reached: Sequence[AsmFunction], llvm_waves: int, expected: Expected | None
+    kernel: Kernel, reached: Sequence[AsmFunction], wave_limit: int, expected: Expected | None
 ) -> dict[str, list[Trip]]:
     """By function. What is expected is of the kernel itself, which comes first."""
-    machine, residency = kernel.machine, kernel.residency(llvm_waves)
+    machine, residency = kernel.machine, kernel.residency(wave_limit)
     return {
         each.name: function_trips(each, machine, residency, expected if each is reached[0] else None)
         for each in reached
     }
 
 
-def _clocks(kernel: Kernel, reached: Sequence[AsmFunction], llvm_waves: int) -> tuple[Times, Times]:
+def _clocks(kernel: Kernel, reached: Sequence[AsmFunction], wave_limit: int) -> tuple[Times, Times]:
     def under(expected: Expected | None) -> Times:
-        trips = kernel_trips(kernel, reached, llvm_waves, expected)
+        trips = kernel_trips(kernel, reached, wave_limit, expected)
         return modelled_clocks(reached[0], trips, {function.name: function for function in reached})
 
     if kernel.expected is None or kernel.expected.is_neutral:

@@ -10,7 +10,7 @@ from wavefit.options import Options
 from wavefit.target.caps import waves_per_eu
 from wavefit.target.chips import Target
 from wavefit.target.demand import RegisterDemand
-from wavefit.target.occupancy import Launch, divide_up, occupancy, waves_by_registers
+from wavefit.target.occupancy import Launch, divide_up, llvm_register_waves, occupancy, waves_by_sgprs
 from wavefit.target.setup import Setup, function_setup
 from wavefit.timing.expected import Expected
 from wavefit.timing.machine import Machine, machine_of
@@ -26,7 +26,7 @@ class Kernel:
     group_size: int  # 0 where unknown
     lds_bytes: int  # static and launch-time
     lds_unknown: bool  # it takes LDS at launch, and nobody said how much
-    direct_llvm_waves: int
+    direct_wave_limit: int
     expected: Expected | None = None  # what its code or a profile says about how it runs
     profiled: ProfiledKernel | None = None
     has_known_lds: bool = False  # so much is known of its launch that spills can have LDS behind all of its own
@@ -39,43 +39,52 @@ class Kernel:
     def machine(self) -> Machine:
         return machine_of(self.target)
 
-    def resident_waves(self, llvm_waves: int, *, round_lds: bool = True) -> float:
-        """The mean waves per SIMD, given what llc prints. Without `round_lds`, LDS is counted as LLVM 22 counts it."""
+    def resident_waves(self, wave_limit: int, *, round_lds: bool = True) -> float:
+        """The mean waves per SIMD. Without `round_lds`, LDS is counted as LLVM 22 counts it."""
         if self.lds_unknown:  # a further wave may not fit
-            llvm_waves = min(llvm_waves, self.direct_llvm_waves)
+            wave_limit = min(wave_limit, self.direct_wave_limit)
         chip = self.target.chip
-        # llc's figure stands for all that limits a wave itself, so a chip with that many slots behaves the same.
-        chip = replace(chip, wave_slots=llvm_waves, lds_granule=chip.lds_granule if round_lds else 1)
+        # The limit stands for all that limits a wave itself, so a chip with that many slots behaves the same.
+        chip = replace(chip, wave_slots=wave_limit, lds_granule=chip.lds_granule if round_lds else 1)
         sizes = (self.group_size, self.group_size) if self.group_size else self.setup.group_sizes
         found = occupancy(replace(self.target, chip=chip), RegisterDemand.of(), Launch(sizes, self.lds_bytes))
-        return found.mean_waves if self.group_size else float(min(found.max_waves, llvm_waves))
+        return found.mean_waves if self.group_size else float(min(found.max_waves, wave_limit))
 
     @property
     def workload(self) -> Workload:
-        return Workload(self.residency(self.direct_llvm_waves).group_mates, self.expected)
+        return Workload(self.residency(self.direct_wave_limit).group_mates, self.expected)
 
-    def residency(self, llvm_waves: int) -> Residency:
+    def residency(self, wave_limit: int) -> Residency:
+        """For the time model, which gives no credit for waves that only some CUs of the chip can have at once."""
         mates = divide_up(self.group_size, self.target.wave_size) / self.target.simds
-        return Residency(max(self.resident_waves(llvm_waves), 1 / self.target.simds), mates)
+        sustained = min(wave_limit, self.target.chip.sustained_waves or wave_limit)
+        return Residency(max(self.resident_waves(sustained), 1 / self.target.simds), mates)
 
     @property
-    def allowed_llvm_waves(self) -> range:
+    def allowed_wave_limits(self) -> range:
         """What the author's `amdgpu-waves-per-eu` and group size allow."""
         least, most = waves_per_eu(self.setup)
         asked = self.setup.numbers("amdgpu-waves-per-eu")
         # LLVM ignores a request that it finds impossible, but a direct compile that meets it binds us.
-        if asked and asked[0] <= self.direct_llvm_waves:
+        if asked and asked[0] <= self.direct_wave_limit:
             least = max(least, asked[0])
-        if asked[1:] and asked[1] >= self.direct_llvm_waves:
+        if asked[1:] and asked[1] >= self.direct_wave_limit:
             most = min(most, asked[1])
-        return range(min(least, self.direct_llvm_waves), max(most, self.direct_llvm_waves) + 1)
+        return range(min(least, self.direct_wave_limit), max(most, self.direct_wave_limit) + 1)
 
 
 def claimed_waves(resources: Resources, target: Target) -> int:
     """llc's figure. It prints none for a plain function, whose registers limit its callers all the same."""
-    return resources.llvm_waves or waves_by_registers(
-        target, RegisterDemand.of(vgprs=resources.vgprs, agprs=resources.agprs, sgprs=resources.sgprs)
-    )
+    return resources.llvm_waves or llvm_register_waves(target, register_usage(resources))
+
+
+def wave_limit_of(resources: Resources, target: Target) -> int:
+    """The waves that a SIMD has room for before the launch is known: llc's figure, with SGPRs counted rightly."""
+    return min(claimed_waves(resources, target), waves_by_sgprs(target, resources.sgprs))
+
+
+def register_usage(resources: Resources) -> RegisterDemand:
+    return RegisterDemand.of(vgprs=resources.vgprs, agprs=resources.agprs, sgprs=resources.sgprs)
 
 
 def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[str], options: Options) -> Kernel:
@@ -93,7 +102,7 @@ def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[s
         raise WavefitError(f"{function.name} needs {lds_bytes} bytes of LDS, and a workgroup on {chip} has {room}")
     if lds_bytes > setup.target.chip.lds_per_group:  # the size was meant for another kernel of the module
         lds_bytes = resources.lds_bytes
-    waves = claimed_waves(resources, setup.target)
+    waves = wave_limit_of(resources, setup.target)
     unknown = takes_lds and not options.dynamic_lds
     is_exact = takes_lds == (lds_bytes > resources.lds_bytes)  # a size for a kernel that takes none may be another's
     known = bool(group_size) and is_exact and setup.system == "amdhsa" and may_add_rows(ir, function.name)

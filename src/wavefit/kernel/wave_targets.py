@@ -25,15 +25,19 @@ class SpareLds(NamedTuple):
 @dataclass(frozen=True)
 class WaveTarget:
     kernel: Kernel
-    llvm_waves: int  # the fewest that llc can print while as many waves are resident
+    wave_limit: int  # the lowest at which as many waves are resident
 
     @property
     def residency(self) -> Residency:
-        return self.kernel.residency(self.llvm_waves)
+        return self.kernel.residency(self.wave_limit)
+
+    @property
+    def waves(self) -> float:
+        return self.kernel.resident_waves(self.wave_limit)
 
     @property
     def label(self) -> str:
-        return f"{self.residency.waves:g} wave{'' if self.residency.waves == 1 else 's'}"
+        return f"{self.waves:g} wave{'' if self.waves == 1 else 's'}"
 
     @property
     def spare_lds(self) -> SpareLds | None:
@@ -43,9 +47,7 @@ class WaveTarget:
             return None
 
         def loses_waves(size: int) -> bool:
-            return replace(kernel, lds_bytes=size).resident_waves(self.llvm_waves) < kernel.resident_waves(
-                self.llvm_waves
-            )
+            return replace(kernel, lds_bytes=size).resident_waves(self.wave_limit) < self.waves
 
         sizes = range(kernel.lds_bytes, kernel.target.chip.lds_per_group + 1)
         return SpareLds(kernel.lds_bytes, sizes[bisect_left(sizes, True, key=loses_waves) - 1], kernel.group_size)
@@ -55,7 +57,7 @@ class WaveTarget:
         setup = self.kernel.setup
         if any(each.opcode == "SI_CALL" for each in function.instructions()) and whole_wave_value_vgprs(function):
             return {}  # LLVM crashes unless it finds such values a register that no call overwrites
-        budget, caps = register_budget(setup.target, self.llvm_waves), allocator_caps(setup)
+        budget, caps = register_budget(setup.target, self.wave_limit), allocator_caps(setup)
         total = min(budget.total_vgprs, caps.total_vgprs)
         unified = setup.target.chip.unified_registers
         changes = {}
@@ -71,7 +73,7 @@ class WaveTarget:
     def free_registers(self, function: Function, sgpr_pressure: int, agprs: int) -> RegisterDemand:
         """What is left for values under `attributes`."""
         setup = self.kernel.setup.with_attributes(self.attributes(function, agprs))
-        return reservations(function, setup, sgpr_pressure).free(self.llvm_waves)
+        return reservations(function, setup, sgpr_pressure).free(self.wave_limit)
 
     def _may_split_file(self, function: Function) -> bool:
         """Left alone, LLVM gives half of a unified file to AGPRs. Callees and inline assembly may need them."""
@@ -84,11 +86,11 @@ class WaveTarget:
 def wave_targets(kernel: Kernel) -> list[WaveTarget]:
     """From the fewest waves to the most."""
     found: dict[tuple[float, float], WaveTarget] = {}
-    for waves in kernel.allowed_llvm_waves:
+    for waves in kernel.allowed_wave_limits:
         resident = kernel.resident_waves(waves), kernel.resident_waves(waves, round_lds=False)
         if resident[0]:
             found.setdefault(resident, WaveTarget(kernel, waves))
     # Registers come in granules, so several wave counts may share a budget. Meeting it gives the most of them.
     return list(
-        {register_budget(kernel.target, wave_target.llvm_waves): wave_target for wave_target in found.values()}.values()
+        {register_budget(kernel.target, wave_target.wave_limit): wave_target for wave_target in found.values()}.values()
     )

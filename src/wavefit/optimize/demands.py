@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from wavefit.kernel.figures import reached_functions
-from wavefit.kernel.launch import Kernel, claimed_waves
+from wavefit.kernel.launch import Kernel, wave_limit_of
 from wavefit.optimize.candidate import CandidateBuild
 from wavefit.optimize.contest import Contest
 from wavefit.target.occupancy import register_budget
@@ -17,7 +17,7 @@ def hungriest_callee(contest: Contest, kernel: Kernel) -> tuple[int, str]:
         return nothing
     functions = {function.name: function for function in contest.direct_code.functions}
     callees = reached_functions(functions[kernel.name], functions)[1:]
-    return min([nothing, *((claimed_waves(each.resources, kernel.target), each.name) for each in callees)])
+    return min([nothing, *((wave_limit_of(each.resources, kernel.target), each.name) for each in callees)])
 
 
 def unmet_demands(contest: Contest, winner: CandidateBuild) -> Iterator[str]:
@@ -41,7 +41,7 @@ def _fixed_limit(contest: Contest, kernel: Kernel, demanded: int) -> str | None:
         return f"with {kernel.lds_bytes} bytes of LDS for each workgroup, at most {most:g} fit"
     if kernel.lds_unknown:
         return "it takes LDS at launch, and --dynamic-lds does not say how much"
-    if (most := kernel.resident_waves(kernel.allowed_llvm_waves[-1])) < demanded:
+    if (most := kernel.resident_waves(kernel.allowed_wave_limits[-1])) < demanded:
         has_attribute = len(kernel.setup.numbers("amdgpu-waves-per-eu")) > 1
         return f"its {'amdgpu-waves-per-eu' if has_attribute else 'range of group sizes'} allows at most {most:g}"
     callee_waves, callee = hungriest_callee(contest, kernel)
@@ -54,9 +54,10 @@ def _register_limit(contest: Contest, kernel: Kernel, demanded: int) -> str:
     name, direct = kernel.name, contest.direct.figures[kernel.name].resources
     enough = [each for each in contest.candidates() if each.figures[name].waves >= demanded]
     if not enough:
-        waves = next(each for each in kernel.allowed_llvm_waves if kernel.resident_waves(each) >= demanded)
-        budget = register_budget(kernel.target, waves).total_vgprs
-        return f"that leaves {budget} vector registers, and no schedule that was found fits them without spilling"
+        waves = next(each for each in kernel.allowed_wave_limits if kernel.resident_waves(each) >= demanded)
+        budget = register_budget(kernel.target, waves)
+        room = f"{budget.total_vgprs} vector registers" + f" and {budget.sgprs} SGPRs" * (direct.sgprs > budget.sgprs)
+        return f"that leaves {room}, and no schedule that was found fits them without spilling"
     nearest = min(enough, key=lambda each: each.figures[name].resources.vgpr_spills)
     if (objection := contest.objection(kernel, nearest)) is None:
         return "the schedule that has them does not combine with those of the module's other kernels"

@@ -13,6 +13,7 @@ from wavefit.optimize.contest import Contest
 from wavefit.optimize.demands import unmet_demands
 from wavefit.optimize.triage import NoSearch
 from wavefit.scheduler.distance import Distance
+from wavefit.target.chips import SUSTAINED_WAVES_REASON
 from wavefit.toolchain.encodings import Printings
 
 
@@ -62,7 +63,7 @@ def outcome_with(contest: Contest, winner: CandidateBuild, split: Module | None,
             winner.figures[kernel.name],
             winner.label_for(kernel.name),
             winner.is_ours(kernel.name),
-            tuple(_notes(contest, kernel.name, winner)),
+            tuple(_notes(contest, kernel, winner)),
             [
                 Verdict(each.label_for(kernel.name), each.figures[kernel.name], contest.objection(kernel, each))
                 for each in candidates
@@ -88,9 +89,12 @@ def outcome_with(contest: Contest, winner: CandidateBuild, split: Module | None,
     )
 
 
-def _notes(contest: Contest, name: str, winner: CandidateBuild) -> Iterator[str]:
+def _notes(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Iterator[str]:
+    name, sustained = kernel.name, kernel.target.chip.sustained_waves
     yield from winner.notes
     yield from winner.proposals[name].notes if name in winner.proposals else ()
+    if sustained and winner.figures[name].waves > sustained:
+        yield f"Count on {sustained} waves at most: {SUSTAINED_WAVES_REASON}."
     if isinstance(reason := contest.prospects[name], NoSearch):
         yield f"{UNSEARCHED_NOTE_START}{reason.value}."
 

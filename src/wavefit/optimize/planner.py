@@ -36,14 +36,14 @@ class Planner:
         self._wave_targets = [
             wave_target
             for wave_target in wave_targets(kernel)
-            if wave_target.llvm_waves <= max(most_waves, direct.llvm_waves)
+            if wave_target.wave_limit <= max(most_waves, direct.wave_limit)
         ]
         self._allowed = [direct]  # the results so far to which there is no objection
         self._reserve: list[Attempt] = []  # fitted to fewer waves, in case the allocator fails the most
 
     def rounds(self) -> Generator[Sequence[Proposal], Feedback, None]:
         reached = [
-            wave_target for wave_target in self._wave_targets if wave_target.llvm_waves <= self._direct.llvm_waves
+            wave_target for wave_target in self._wave_targets if wave_target.wave_limit <= self._direct.wave_limit
         ]
         if not reached:
             return
@@ -94,7 +94,7 @@ class Planner:
         reached = first
         for wave_target in self._above(first.wave_target):
             if (
-                not self._options.wants_more_waves(reached.wave_target.residency.waves)
+                not self._options.wants_more_waves(reached.wave_target.waves)
                 or (fitted := self._climbed(wave_target, reached)) is None
             ):
                 break
@@ -121,7 +121,7 @@ class Planner:
             if (fitted := self._climbed(wave_target, reached)) is None:
                 break
             reached = fitted
-        if reached is attempts[-1] or reached.wave_target.residency.waves < 2 * fastest.wave_target.residency.waves:
+        if reached is attempts[-1] or reached.wave_target.waves < 2 * fastest.wave_target.waves:
             return []
         leap = self._finished(reached)
         return [leap] if leap.promise <= attempts[0].promise * WORTH_A_WAVE else []
@@ -129,7 +129,7 @@ class Planner:
     def _with_fewer_waves(self, attempts: Sequence[Attempt]) -> list[Attempt]:
         first = attempts[0]
         for wave_target in [
-            wave_target for wave_target in self._wave_targets if wave_target.llvm_waves < first.wave_target.llvm_waves
+            wave_target for wave_target in self._wave_targets if wave_target.wave_limit < first.wave_target.wave_limit
         ][-1:]:
             attempt = self._from_start(wave_target) if first.applied else first.aimed_at(wave_target)
             buys_time = self._could_beat(wave_target, [Attempt(first.wave_target, self._start)], WORTH_A_WAVE)
@@ -158,8 +158,8 @@ class Planner:
         return [each for each in found if each.promise * WORTH_A_COMPILE < first.promise]
 
     def _from_reserve(self, running: Sequence[Attempt]) -> list[Attempt]:
-        most = max([each.waves for each in self._allowed] + [each.wave_target.residency.waves for each in running])
-        if self._reserve and self._reserve[-1].wave_target.residency.waves > most:
+        most = max([each.waves for each in self._allowed] + [each.wave_target.waves for each in running])
+        if self._reserve and self._reserve[-1].wave_target.waves > most:
             return [self._finished(self._reserve.pop())]
         return []
 
@@ -173,14 +173,13 @@ class Planner:
         if attempt.retries >= self._allowance.retries:
             return NoRetry.SPENT
         as_planned = (
-            result.resources.vgpr_spills <= attempt.planned_spills
-            and result.waves >= attempt.wave_target.residency.waves
+            result.resources.vgpr_spills <= attempt.planned_spills and result.waves >= attempt.wave_target.waves
         )
         if as_planned and (attempt.unplaced or attempt.steering):
             return NoRetry.MET
         budget, peak = attempt.budget.vgprs, attempt.schedule.peak.vgprs
         out_of_reach = attempt.exhausted and attempt.deficit > 0
-        promise = Promise(attempt.wave_target.residency.waves, budget, attempt.promise * scale, out_of_reach)
+        promise = Promise(attempt.wave_target.waves, budget, attempt.promise * scale, out_of_reach)
         if reason := why_no_retry(promise, result, self._allowed, self._options):
             return reason
         if not attempt.missed and (steered := self._fitter.steered(attempt)).steering:
@@ -194,7 +193,7 @@ class Planner:
         return self._fitter.steered(retry)
 
     def _above(self, present: WaveTarget) -> list[WaveTarget]:
-        return [wave_target for wave_target in self._wave_targets if wave_target.llvm_waves > present.llvm_waves]
+        return [wave_target for wave_target in self._wave_targets if wave_target.wave_limit > present.wave_limit]
 
     def _from_start(self, wave_target: WaveTarget) -> Attempt:
         return Attempt(wave_target, self._start).aimed_at(wave_target)

@@ -50,8 +50,10 @@ def broken_limit(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) 
         return None
     if not figures.waves:
         return "a workgroup would no longer fit"
-    if figures.llvm_waves not in kernel.allowed_llvm_waves:
-        return f"{figures.llvm_waves} waves would break the author's amdgpu-waves-per-eu"
+    # An author's least waves bind by llc's count too, where the direct compile meets them only by that.
+    least = (*kernel.setup.numbers("amdgpu-waves-per-eu"), 0)[0]
+    if figures.wave_limit not in kernel.allowed_wave_limits or figures.llvm_waves < least <= direct.llvm_waves:
+        return f"{figures.wave_limit} waves would break the author's amdgpu-waves-per-eu"
     return None
 
 
@@ -80,5 +82,5 @@ def _is_as_good(figures: KernelFigures, fastest: KernelFigures) -> bool:
 
 def _loses_waves(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) -> bool:
     """LLVM 22 does not round LDS up to its allocation block, and the chip does. A wave by either count is kept."""
-    unrounded = [kernel.resident_waves(each.llvm_waves, round_lds=False) for each in (figures, direct)]
+    unrounded = [kernel.resident_waves(each.wave_limit, round_lds=False) for each in (figures, direct)]
     return figures.waves < direct.waves or unrounded[0] < unrounded[1]

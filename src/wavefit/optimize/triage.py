@@ -78,8 +78,8 @@ def forecast(
 
     if (bound := speedup(sum(min(each.least, each.trip.clocks.expected) * each.weight for each in parts))) < wanted:
         return bound
-    fuller = [each.residency for each in wave_targets(kernel) if each.llvm_waves > direct.llvm_waves]
-    residencies = [kernel.residency(direct.llvm_waves), *fuller[:_REACHABLE_WAVE_COUNTS]]
+    fuller = [each.residency for each in wave_targets(kernel) if each.wave_limit > direct.wave_limit]
+    residencies = [kernel.residency(direct.wave_limit), *fuller[:_REACHABLE_WAVE_COUNTS]]
     hopes = [_hopes(each, kernel.machine, residencies, whole) for each in parts]
     return max(speedup(min(map(sum, zip(*hopes, strict=True)))), 1 + _NEGLIGIBLE)
 
@@ -91,7 +91,7 @@ def _returns(callee: AsmFunction) -> bool:
 def _parts(kernel: Kernel, reached: list[AsmFunction], direct: KernelFigures) -> Iterator[_TimedPart]:
     """The callees share the time that the kernel's own code leaves of the whole."""
     measured = kernel.expected if kernel.expected and kernel.expected.measured else None
-    own, *others = kernel_trips(kernel, reached, direct.llvm_waves, measured).values()
+    own, *others = kernel_trips(kernel, reached, direct.wave_limit, measured).values()
     of_callees = [trip for trips in others for trip in trips]
     own_time, call_time = (sum(each.clocks.expected * each.weight for each in trips) for trips in (own, of_callees))
     calls = max(direct.clocks.expected - own_time, 0) / max(call_time, 1)

@@ -90,7 +90,7 @@ class Attempt:
 
     def function(self) -> Function:
         function = self.steering.rewrite.function if self.steering else self.schedule.function()
-        return function.with_field("occupancy", str(self.wave_target.llvm_waves))
+        return function.with_field("occupancy", str(self.wave_target.wave_limit))
 
     def label(self) -> str:
         words = [self.wave_target.label, *sorted({each.by.label for each in self.applied})]

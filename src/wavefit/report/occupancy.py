@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from wavefit.target.chips import Target, require_chip
+from wavefit.target.chips import SUSTAINED_WAVES_REASON, Target, require_chip
 from wavefit.target.demand import RegisterDemand
 from wavefit.target.occupancy import Launch, occupancy, total_vgprs
 from wavefit.target.steps import OccupancyStep, Saving, check_limits, largest_group, next_wave, steps
@@ -62,6 +62,7 @@ def occupancy_json(target: Target, usage: RegisterDemand, static: Launch, dynami
         "largest_group_size": largest_group(target, usage),
         "min_waves": found.min_waves,
         "max_waves": found.max_waves,
+        "sustained_waves": target.chip.sustained_waves,
         "llvm_waves": occupancy(target, usage, static).llvm_waves,
         "limited_by": [limit.value for limit in found.limits],
         "next_wave": _saving_json(saving) if saving else None,
@@ -82,7 +83,10 @@ def occupancy_lines(answer: Mapping[str, Any]) -> list[str]:
         lines.append("Whole workgroups may leave fewer: give --group-size to count them")
     elif answer["largest_group_size"] < answer["group_sizes"][1]:
         lines.append(f"Groups of more than {answer['largest_group_size']} do not fit with these VGPRs")
-    if saving := answer["next_wave"]:
+    saving, sustained = answer["next_wave"], answer["sustained_waves"]
+    if sustained and (saving["waves"] if saving else answer["max_waves"]) > sustained:
+        lines.append(f"Count on {sustained} at most: {SUSTAINED_WAVES_REASON}")
+    if saving:
         amounts = _amounts(saving["vgprs"], 0, saving["sgprs"], saving["lds_bytes"])
         shared = " (VGPRs stand for AGPRs too)" if answer["agprs"] and saving["vgprs"] else ""
         lines.append(f"For {saving['waves']} waves, free {' and '.join(amounts)}{shared}")

@@ -9,6 +9,7 @@ from wavefit.target.occupancy import (
     MOST_SGPRS,
     Launch,
     divide_up,
+    gfx9_sgpr_share,
     llvm_group_waves,
     register_budget,
     round_up,
@@ -17,10 +18,7 @@ from wavefit.target.occupancy import (
 )
 from wavefit.target.setup import Setup
 
-_GFX9_SGPR_FILE = 800
-_GFX9_SGPR_GRANULE = 16
 _GFX9_SGPR_CEILING = 112
-_TRAP_HANDLER_SGPRS = 16
 
 
 def waves_per_eu(setup: Setup) -> tuple[int, int]:
@@ -96,8 +94,7 @@ def _fewest_vgprs(target: Target, waves: int) -> int:
 
 
 def _sgpr_share(setup: Setup, waves: int) -> int:
-    share = _GFX9_SGPR_FILE // waves - _TRAP_HANDLER_SGPRS * setup.trap_handler
-    return share // _GFX9_SGPR_GRANULE * _GFX9_SGPR_GRANULE
+    return gfx9_sgpr_share(waves, trap_handler=setup.trap_handler)
 
 
 def _fewest_sgprs(setup: Setup, waves: int) -> int:

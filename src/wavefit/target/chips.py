@@ -8,6 +8,7 @@ KIB = 1024
 LARGEST_GROUP = 1024  # work-items
 DYNAMIC_VGPR_BLOCK_SIZES = (16, 32)
 DYNAMIC_VGPR_BLOCKS = 8  # the most that one wave can hold
+SUSTAINED_WAVES_REASON = "with every CU busy, a shader engine cannot fill the other wave slots"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Chip:
     has_xnack: bool = False
     architected_flat_scratch: bool = False  # the hardware sets up the scratch address
     has_dynamic_vgprs: bool = False
+    sustained_waves: int | None = None  # per SIMD with every CU busy, where that is less than its slots
     modelled_on: str = ""
 
     @property
@@ -38,7 +40,9 @@ class Chip:
 
 
 def _gcn(name: str, *, has_agprs: bool = False) -> Chip:
-    return Chip(name, 9, (64,), wave_slots=10, vgpr_file=256, vgpr_granule=4, has_agprs=has_agprs, has_xnack=True)
+    """A shader engine holds 512 waves, which is 8 a SIMD for its 16 CUs. See docs/reference/occupancy.md."""
+    chip = Chip(name, 9, (64,), wave_slots=10, vgpr_file=256, vgpr_granule=4, has_agprs=has_agprs, has_xnack=True)
+    return replace(chip, sustained_waves=8)
 
 
 def _unified(name: str, *, architected: bool, lds: int = 64 * KIB, lds_granule: int = 512) -> Chip:
@@ -97,7 +101,9 @@ _GFX1250 = Chip(
 CHIPS = {
     chip.name: chip
     for chip in (
-        *_with_relatives(_gcn("gfx900"), "902", "904", "909", "90c", "9-generic"),
+        *_with_relatives(_gcn("gfx900"), "9-generic"),
+        # These have so few CUs to a shader engine that all their slots can fill.
+        *_with_relatives(replace(_gcn("gfx900"), sustained_waves=None), "902", "904", "909", "90c")[1:],
         _gcn("gfx906"),
         _gcn("gfx908", has_agprs=True),
         _unified("gfx90a", architected=False),
@@ -137,6 +143,7 @@ class Target:
     cu_mode: bool = False  # only matters on chips that have a WGP mode
     xnack: bool = True  # code must be able to replay a load; LLVM assumes so unless told not to
     dynamic_vgpr_block: int = 0  # 0 where a wave gets all its VGPRs at launch
+    trap_handler: bool = True  # under HSA every wave has one, which takes SGPRs on gfx9
 
     def __post_init__(self) -> None:
         chip = self.chip

@@ -8,7 +8,10 @@ from wavefit.target.chips import LARGEST_GROUP, Target
 from wavefit.target.demand import RegisterDemand
 
 MOST_SGPRS = 108  # with VCC, flat scratch and the XNACK mask
-_GFX9_SGPRS_FOR_WAVES = {10: 80, 9: 88, 8: 100, 7: MOST_SGPRS}
+_GFX9_SGPR_FILE = 800
+_GFX9_SGPR_GRANULE = 16
+_TRAP_HANDLER_SGPRS = 16
+_LLVM_22_SGPRS_FOR_WAVES = {10: 80, 9: 88, 8: 100}  # and 7 with more
 ANY_GROUP_SIZE = (1, LARGEST_GROUP)
 
 
@@ -48,7 +51,7 @@ class OccupancyRange:
     min_waves: int  # on the emptiest SIMD that has any, at the worst group size that fits
     max_waves: int  # on the fullest SIMD, at the best group size
     llvm_waves: int  # what llc prints
-    mean_waves: float  # over the SIMDs, where all allowed group sizes agree; otherwise `llvm_waves`
+    mean_waves: float  # over the SIMDs, where all allowed group sizes agree; otherwise an upper limit
     limits: tuple[Limit, ...]  # all that hold `max_waves` down
 
     @property
@@ -77,8 +80,14 @@ def waves_by_vgprs(target: Target, total: int) -> int:
 def waves_by_sgprs(target: Target, sgprs: int) -> int:
     if target.chip.generation > 9:
         return target.chip.wave_slots
-    waves = next((waves for waves, most in _GFX9_SGPRS_FOR_WAVES.items() if sgprs <= most), 7)
-    return min(waves, target.chip.wave_slots)
+    allocated = round_up(max(sgprs, 1), _GFX9_SGPR_GRANULE) + _TRAP_HANDLER_SGPRS * target.trap_handler
+    return max(1, min(_GFX9_SGPR_FILE // allocated, target.chip.wave_slots))
+
+
+def gfx9_sgpr_share(waves: int, *, trap_handler: bool) -> int:
+    """The SGPRs that each of so many waves can have, if it could address them all."""
+    share = _GFX9_SGPR_FILE // waves - _TRAP_HANDLER_SGPRS * trap_handler
+    return share // _GFX9_SGPR_GRANULE * _GFX9_SGPR_GRANULE
 
 
 def waves_by_registers(target: Target, usage: RegisterDemand) -> int:
@@ -87,17 +96,25 @@ def waves_by_registers(target: Target, usage: RegisterDemand) -> int:
     return min(waves_by_vgprs(target, total), waves_by_sgprs(target, usage.sgprs))
 
 
+def llvm_register_waves(target: Target, usage: RegisterDemand) -> int:
+    """The waves that LLVM 22 prints for these registers. It forgets the SGPRs' granule and the trap handler."""
+    waves = waves_by_registers(target, usage._replace(sgprs=0))
+    if target.chip.generation > 9:
+        return waves
+    return min(waves, next((waves for waves, most in _LLVM_22_SGPRS_FOR_WAVES.items() if usage.sgprs <= most), 7))
+
+
 def register_budget(target: Target, waves: int) -> RegisterDemand:
     """The most registers that still allow `waves` per SIMD. `analysis.reservations` says how many are free."""
     waves = max(1, min(waves, target.chip.wave_slots))
     share = target.vgpr_file // waves // target.vgpr_granule * target.vgpr_granule
     total = min(share, total_vgprs(target, target.addressable_vgprs, target.addressable_agprs))
-    sgprs = _GFX9_SGPRS_FOR_WAVES.get(waves, MOST_SGPRS) if target.chip.generation == 9 else MOST_SGPRS
+    sgprs = gfx9_sgpr_share(waves, trap_handler=target.trap_handler) if target.chip.generation == 9 else MOST_SGPRS
     return RegisterDemand(
         vgprs=min(total, target.addressable_vgprs),
         agprs=min(total, target.addressable_agprs),
         total_vgprs=total,
-        sgprs=sgprs,
+        sgprs=min(sgprs, MOST_SGPRS),
     )
 
 
@@ -131,7 +148,9 @@ def group_shapes(target: Target, usage: RegisterDemand, launch: Launch) -> list[
 
 @lru_cache(maxsize=1 << 10)
 def occupancy(target: Target, usage: RegisterDemand, launch: Launch) -> OccupancyRange:
-    claimed = min(waves_by_registers(target, usage), llvm_group_waves(target, launch))
+    by_groups = llvm_group_waves(target, launch)
+    claimed = min(llvm_register_waves(target, usage), by_groups)
+    limit = float(min(waves_by_registers(target, usage), by_groups))
     options = group_shapes(target, usage, launch)
     fitting = [option for option in options if option.groups]
     if not fitting:
@@ -140,9 +159,9 @@ def occupancy(target: Target, usage: RegisterDemand, launch: Launch) -> Occupanc
     most = divide_up(best.waves, target.simds)
     limits = _limits(target, launch, options, most)
     if launch.group_sizes is None:
-        return OccupancyRange(most, most, claimed, float(claimed), limits)
+        return OccupancyRange(most, most, claimed, limit, limits)
     fewest = min(option.waves for option in fitting)
-    mean = fewest / target.simds if fewest == best.waves else float(claimed)
+    mean = fewest / target.simds if fewest == best.waves else limit
     return OccupancyRange(max(1, fewest // target.simds), most, claimed, mean, limits)
 
 

@@ -20,7 +20,7 @@ class Setup:
     attributes: Mapping[str, str] = field(default_factory=dict)
     convention: str = "amdgpu_kernel"
     system: str = "amdhsa"  # the third part of the triple
-    trap_handler: bool = True
+    trap_handler: bool = True  # whether LLVM leaves room for one; `target` says whether the wave has one
     scratch_instructions: bool = False  # the stack is reached by `scratch_*` instructions, not through a buffer
     branch_bits: int = 16
     long_branch_factor: float = 1.0
@@ -77,12 +77,13 @@ def function_setup(ir_text: str, name: str, chip_name: str = "", flags: Sequence
     features = _features(chip_name, attributes.get("target-features", ""), *_option(flags, "mattr"))
     triples = [target_triple(ir_text) or "", *_option(flags, "mtriple")]
     system = next((system for system in ("amdhsa", "amdpal", "mesa3d") if system in triples[-1]), "")
+    trap_handler = features.get("trap-handler", system == "amdhsa")
     return Setup(
-        _target(chip, features, attributes),
+        replace(_target(chip, features, attributes), trap_handler=trap_handler or system == "amdhsa"),
         attributes,
         calling_convention(ir_text, name),
         system,
-        trap_handler=features.get("trap-handler", system == "amdhsa"),
+        trap_handler=trap_handler,
         scratch_instructions=chip.architected_flat_scratch or features.get("enable-flat-scratch", False),
         branch_bits=int(_number_option(flags, "amdgpu-s-branch-bits", Setup.branch_bits)),
         long_branch_factor=_number_option(flags, "amdgpu-long-branch-factor", Setup.long_branch_factor),

@@ -102,7 +102,7 @@ def _survey_assembly(text: str) -> list[Survey]:
         surveys.append(
             Survey(
                 function,
-                _target(chip, function, spent, xnack=":xnack-" not in target_id(text)),
+                _target(chip, function, spent, target_id(text)),
                 (required, required) if required else (1, resources.max_group_size),
                 usage,
                 _charged(function_text, symbols) or usage,
@@ -113,10 +113,10 @@ def _survey_assembly(text: str) -> list[Survey]:
     return surveys
 
 
-def _target(chip: Chip, function: AsmFunction, spent: Overheads, *, xnack: bool) -> Target:
+def _target(chip: Chip, function: AsmFunction, spent: Overheads, named: str) -> Target:
     block = spent.dynamic_vgpr_save_bytes // 4 // (DYNAMIC_VGPR_BLOCKS - 1)
     cu_mode = function.is_kernel and not function.resources.wgp_mode
-    return Target(chip, function.wave_size, cu_mode, xnack, block)
+    return Target(chip, function.wave_size, cu_mode, ":xnack-" not in named, block, "amdhsa" in named)
 
 
 def _charged(function: FunctionText, symbols: Symbols) -> RegisterDemand | None:

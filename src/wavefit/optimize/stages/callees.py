@@ -18,7 +18,7 @@ def enter_callees(given: StageInput) -> None:
     if not (callees := _callees(contest, start)):
         return
     residency = min(
-        (each.residency(each.direct_llvm_waves) for each in contest.kernels), key=lambda residency: residency.waves
+        (each.residency(each.direct_wave_limit) for each in contest.kernels), key=lambda residency: residency.waves
     )
     target = contest.kernels[0].target
     tuner = given.tuner(target)

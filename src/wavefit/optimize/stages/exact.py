@@ -24,7 +24,7 @@ def enter_exact(given: StageInput) -> None:
     winner, faster = contest.winner(), {}
     for kernel, work in budgets:
         candidate, searched = searched_order(contest, kernel, winner)
-        residency = kernel.residency(candidate.figures[kernel.name].llvm_waves)
+        residency = kernel.residency(candidate.figures[kernel.name].wave_limit)
         polisher = Polisher(kernel.target, searched.schedule, searched.limits, residency, work)
         schedule = polisher.polished()
         searched.solved.update(polisher.solved)

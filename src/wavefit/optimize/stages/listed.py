@@ -21,7 +21,7 @@ LIST_STAGES = (TargetOccupancy(), HighPressure(), Rematerialize(), FreedRegister
 def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, options: Options) -> Proposal:
     """Its attributes hold the allocator to the wave count that the stages reached."""
     settings, unified = options.listing, kernel.target.chip.unified_registers
-    by_waves = {wave_target.llvm_waves: wave_target for wave_target in wave_targets(kernel)}
+    by_waves = {wave_target.wave_limit: wave_target for wave_target in wave_targets(kernel)}
     if not by_waves:
         raise UnsupportedError(f"no workgroup of {kernel.name} fits")
 
@@ -43,7 +43,7 @@ def listed_proposal(kernel: Kernel, analysis: FunctionAnalysis, choice: Choice, 
     plan.say(f"function {kernel.name}: {choice.name}")
     run_stages(plan, LIST_STAGES)
     peak, wave_target = plan.peak, by_waves[plan.waves]
-    function = plan.function().with_field("occupancy", str(wave_target.llvm_waves))
+    function = plan.function().with_field("occupancy", str(wave_target.wave_limit))
     registers = f"{peak.vector_registers(unified)} VGPRs and {peak.sgprs} SGPRs"
     note = f"Peak pressure: {registers}, which allows {wave_target.label}."
     attributes = wave_target.attributes(function, peak.agprs)

@@ -36,7 +36,7 @@ def enter_one_more_wave(contest: Contest) -> None:
 def has_missed_a_wave(contest: Contest) -> bool:
     """Whether the allocator could not be held to a wave that we aimed at, as in some kernels with calls."""
     return any(
-        figures.llvm_waves <= contest.direct.figures[name].llvm_waves < int(proposal.function.field("occupancy") or 0)
+        figures.wave_limit <= contest.direct.figures[name].wave_limit < int(proposal.function.field("occupancy") or 0)
         for candidate in contest.candidates()
         for name, proposal in candidate.proposals.items()
         if proposal.ours and (figures := candidate.figures.get(name))
@@ -46,9 +46,9 @@ def has_missed_a_wave(contest: Contest) -> bool:
 def one_more_wave(kernel: Kernel) -> str | None:
     """A value for `amdgpu-waves-per-eu` that keeps the author's upper end."""
     above = [
-        wave_target.llvm_waves
+        wave_target.wave_limit
         for wave_target in wave_targets(kernel)
-        if wave_target.llvm_waves > kernel.direct_llvm_waves
+        if wave_target.wave_limit > kernel.direct_wave_limit
     ]
     return ",".join(map(str, (above[0], *kernel.setup.numbers("amdgpu-waves-per-eu")[1:2]))) if above else None
 

@@ -48,7 +48,7 @@ def _tries(
     """Each leaves more registers unused than the one before, which gives the allocator more choice."""
     target = kernel.target
     best = best or Proposal("", given.start.function(kernel.name))
-    wave_target = [wave_target for wave_target in wave_targets(kernel) if wave_target.llvm_waves <= figures.llvm_waves][
+    wave_target = [wave_target for wave_target in wave_targets(kernel) if wave_target.wave_limit <= figures.wave_limit][
         -1
     ]
     residency, analysis = wave_target.residency, FunctionAnalysis(best.function, given.start.ir)
