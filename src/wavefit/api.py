@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from wavefit.answers import Compiled, Figures, KernelResult, Occupancy, Proof, kernel_result
 from wavefit.driver.cache import open_cache
 from wavefit.driver.entry import compiled
+from wavefit.driver.forking import fork_safe
 from wavefit.driver.inputs import Invocation
 from wavefit.driver.request import MIR_SUFFIX, Request
 from wavefit.errors import WavefitError
@@ -60,6 +61,7 @@ class Settings(TypedDict, total=False):
     cache: bool
 
 
+@fork_safe
 def compile(kernel: Input, *, format: Literal["s", "o", "hsaco"] = "s", **settings: Unpack[Settings]) -> Compiled:
     """The best of wavefit's schedules and LLVM's, for IR, bitcode, or the path of a .cl or .hip source."""
     if f".{format}" not in SUFFIXES:
@@ -67,11 +69,13 @@ def compile(kernel: Input, *, format: Literal["s", "o", "hsaco"] = "s", **settin
     return _compiled(kernel, f".{format}", settings)
 
 
+@fork_safe
 def schedule(mir: Input, **settings: Unpack[Settings]) -> Compiled:
     """From the MIR of `llc -stop-before=machine-scheduler` to scheduled MIR."""
     return _compiled(mir, MIR_SUFFIX, settings)
 
 
+@fork_safe
 def explain(kernel: Input, *, recompile: bool = True, **settings: Unpack[Settings]) -> dict[str, Any]:
     """What `wavefit explain --json` prints. Without `recompile`, advice is not tested by compiling again."""
     from wavefit.explanation.explain import Question
@@ -91,6 +95,7 @@ def explain(kernel: Input, *, recompile: bool = True, **settings: Unpack[Setting
     return found[0].json | {"warnings": [*warnings, *found[0].json["warnings"]]}
 
 
+@fork_safe
 def verify(before: Input, after: Input) -> Proof:
     """Whether two pieces of MIR provably compute the same."""
     from wavefit.toolchain.verification import first_mismatch
@@ -99,6 +104,7 @@ def verify(before: Input, after: Input) -> Proof:
     return Proof(str(mismatch) if mismatch else None)
 
 
+@fork_safe
 def occupancy(
     kernel: Input | None = None,
     *,

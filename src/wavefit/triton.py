@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from wavefit.driver import config as _config
 from wavefit.integrations.triton import environment as _environment
 
 __all__ = ["disable", "enable"]
@@ -36,7 +35,7 @@ def enable(
         "profile": None if profile is None else str(Path(profile).absolute()),
         "time_limit": time_limit,
     }
-    _environment.enable_everywhere(_config.config_path(config, Path.cwd()), overrides)
+    _environment.enable_everywhere(_environment.nearest_config(config), overrides)
 
 
 def disable() -> None:

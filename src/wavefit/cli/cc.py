@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
+from wavefit.cli.become import become_without_wavefit
 from wavefit.errors import WavefitError
 from wavefit.printing import printable
 
@@ -26,22 +27,11 @@ def cc() -> None:
 
 
 def main(words: list[str]) -> None:
-    from wavefit.integrations.clang.ccache import runs_under_ccache
-    from wavefit.integrations.clang.launcher import launch
-    from wavefit.integrations.closing import print_summary
-    from wavefit.integrations.ledger import size_of_run
-    from wavefit.toolchain.children import clean_up_on_signals
-
     if words[:1] == ["--help"]:
         print(_USAGE)
         return
-    clean_up_on_signals()
     try:
-        size = size_of_run()
-        status = launch(*_parsed(words))
-        # Each line has the totals so far, so the last is the build's. ccache would store it, and show it again later.
-        if size_of_run() > size and not runs_under_ccache():
-            print_summary()
+        status = _launched(*_parsed(words))
     except WavefitError as error:
         print(f"wavefit: {printable(str(error))}", file=sys.stderr)
         status = _BAD_INPUT
@@ -52,6 +42,25 @@ def main(words: list[str]) -> None:
             signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
     sys.exit(status)
+
+
+def _launched(command: list[str], config: Path | None) -> int:
+    try:
+        from wavefit.integrations.clang.ccache import runs_under_ccache
+        from wavefit.integrations.clang.launcher import launch
+        from wavefit.integrations.closing import print_summary
+        from wavefit.integrations.ledger import size_of_run
+        from wavefit.toolchain.children import clean_up_on_signals
+
+        clean_up_on_signals()
+        size = size_of_run()
+    except Exception as error:
+        become_without_wavefit(command, error)
+    status = launch(command, config)
+    # Each line has the totals so far, so the last is the build's. ccache would store it, and show it again later.
+    if size_of_run() > size and not runs_under_ccache():
+        print_summary()
+    return status
 
 
 def _parsed(words: list[str]) -> tuple[list[str], Path | None]:

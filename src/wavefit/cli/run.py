@@ -1,13 +1,11 @@
 """`wavefit run`."""
 
-import os
-import signal
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from wavefit.cli.become import become, become_without_wavefit
 from wavefit.errors import WavefitError
 from wavefit.options import Effort
 
@@ -32,9 +30,6 @@ def run(
     ] = None,
 ) -> None:
     """Run a program, and schedule every AMD kernel that Triton compiles in it or in its child processes."""
-    from wavefit.driver.config import config_path, load_config
-    from wavefit.integrations.triton.environment import program_environment
-
     overrides: dict[str, Any] = {
         "effort": effort,
         "include": include or None,
@@ -43,16 +38,18 @@ def run(
         "profile": profile and str(profile.absolute()),
         "time_limit": time_limit,
     }
-    environment = program_environment(config_path(config, Path.cwd()), overrides)
+    try:
+        from wavefit.driver.config import load_config
+        from wavefit.integrations.triton.environment import nearest_config, program_environment
+
+        environment = program_environment(config := nearest_config(config), overrides)
+    except WavefitError:
+        raise
+    except Exception as error:
+        become_without_wavefit(command, error)
     if explain is not None:
         from wavefit.cli.run_explain import run_and_explain
 
-        settings = load_config(config_path(config, Path.cwd())).overridden(**overrides)
+        settings = load_config(config).overridden(**overrides)
         raise typer.Exit(run_and_explain(command, environment, explain, settings))
-    sys.stdout.flush()
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
-    try:
-        os.execvpe(command[0], command, environment)
-    except (OSError, ValueError) as error:
-        raise WavefitError(f"cannot run '{command[0]}': {getattr(error, 'strerror', error)}") from error
+    become(command, environment)

@@ -17,6 +17,7 @@ from pathlib import Path
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
 from wavefit.files import write_atomically
+from wavefit.folders import user_folder
 
 FOLDER_VARIABLE = "WAVEFIT_CACHE_DIR"
 SIZE_VARIABLE = "WAVEFIT_CACHE_SIZE"
@@ -25,6 +26,7 @@ OFF_VARIABLE = "WAVEFIT_NO_CACHE"
 _FORMAT = "results-1"
 _DEFAULT_SIZE = "1G"
 _DIGEST_BYTES = 32
+_NO_FOLDER = f"there is no home folder, and so no cache: name a folder in {FOLDER_VARIABLE}"
 _OUR_FILE = re.compile(r"[0-9a-f]{64}|\.wavefit-[0-9a-f]+\.tmp")  # the second is what a killed writer leaves
 
 
@@ -93,11 +95,13 @@ class Cache:
 
 def user_cache(warn: Callable[[str], None]) -> Cache:
     """Where the environment says, whether or not it is switched off."""
-    if not (root := os.environ.get(FOLDER_VARIABLE)):
-        import platformdirs
-
-        root = platformdirs.user_cache_dir("wavefit")
+    if not (root := _root()):
+        raise WavefitError(_NO_FOLDER)
     return Cache(Path(root).absolute(), _size(os.environ.get(SIZE_VARIABLE) or _DEFAULT_SIZE), warn)
+
+
+def _root() -> str | Path | None:
+    return os.environ.get(FOLDER_VARIABLE) or user_folder("cache")
 
 
 def is_switched_off() -> bool:
@@ -109,7 +113,12 @@ def is_set(variable: str) -> bool:
 
 
 def open_cache(warn: Callable[[str], None], *, wanted: bool = True) -> Cache | None:
-    return user_cache(warn) if wanted and not is_switched_off() else None
+    if not wanted or is_switched_off():
+        return None
+    if not _root():
+        warn(_NO_FOLDER)
+        return None
+    return user_cache(warn)
 
 
 def _size(text: str) -> int:

@@ -3,13 +3,13 @@
 import atexit
 import contextlib
 import os
-import sys
 import threading
 from collections.abc import Iterator
 from itertools import count
 
 from wavefit.driver.cache import is_set
 from wavefit.integrations.ledger import run_id, this_run
+from wavefit.integrations.log import contained, say
 from wavefit.printing import printable
 from wavefit.report.run import run_json, run_line
 
@@ -25,11 +25,11 @@ def signs_of_life(subject: str) -> Iterator[None]:
         for seconds in count(_PATIENCE, _PATIENCE):
             if done.wait(_PATIENCE) or is_set(QUIET_VARIABLE):
                 return
-            with contextlib.suppress(OSError, ValueError):
-                print(f"wavefit: still scheduling {printable(subject)}, after {seconds} s", file=sys.stderr)
+            say(f"still scheduling {printable(subject)}, after {seconds} s")
 
     done = threading.Event()
-    threading.Thread(target=speak, daemon=True).start()
+    with contextlib.suppress(RuntimeError):  # at a limit on threads, or as Python exits
+        threading.Thread(target=speak, daemon=True).start()
     try:
         yield
     finally:
@@ -38,9 +38,9 @@ def signs_of_life(subject: str) -> Iterator[None]:
 
 def print_summary() -> None:
     speaker = os.environ.get(SPEAKER_VARIABLE, str(os.getpid()))
-    if speaker == str(os.getpid()) and not is_set(QUIET_VARIABLE) and (rows := this_run()):
-        with contextlib.suppress(OSError, ValueError):
-            print(f"wavefit: {run_line(run_json(rows))} See `wavefit report`.", file=sys.stderr)
+    with contained("there is no summary"):
+        if speaker == str(os.getpid()) and not is_set(QUIET_VARIABLE) and (rows := this_run()):
+            say(f"{run_line(run_json(rows))} See `wavefit report`.")
 
 
 def print_summary_at_exit() -> None:

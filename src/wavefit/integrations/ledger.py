@@ -89,13 +89,10 @@ def skipped(subject: str, reason: str, configuration: str = "") -> list[str]:
 
 def enter(rows: Sequence[Row]) -> list[str]:
     """With a warning for each reason to skip a whole file. A ledger that cannot be written disturbs no build."""
-    path = _path_of_run()
     with contextlib.suppress(OSError):
-        if not path.exists():
+        if not (path := _path_of_run()).exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            for old in _runs()[:-_KEPT_RUNS]:
-                for part in path.parent.glob(f"{old.stem}.*"):
-                    part.unlink()
+            _forget_old_runs()
         with path.open("ab", buffering=0) as file:  # in one write, so that the lines of two processes do not mix
             file.write("".join(f"{json.dumps(row)}\n" for row in rows).encode())
     whole_files = (row for row in rows if row["status"] == SKIPPED and row["kernel"] is None)
@@ -103,13 +100,20 @@ def enter(rows: Sequence[Row]) -> list[str]:
     return [f"device code is left to the compiler: {reason}" for reason in reasons]
 
 
+def _forget_old_runs() -> None:
+    with contextlib.suppress(OSError):  # another process may be at it too
+        for old in _runs()[:-_KEPT_RUNS]:
+            for part in old.parent.glob(f"{old.stem}.*"):
+                part.unlink()
+
+
 def once_in_a_run(warnings: Iterable[str]) -> Iterator[str]:
     """Those that no process of this run has shown yet."""
     for warning in warnings:
-        marker = _path_of_run().with_suffix(f".{zlib.crc32(ascii(warning).encode())}")
+        with contextlib.suppress(OSError):
+            _folder().mkdir(parents=True, exist_ok=True)
         try:
-            marker.parent.mkdir(parents=True, exist_ok=True)
-            marker.touch(exist_ok=False)
+            _path_of_run().with_suffix(f".{zlib.crc32(ascii(warning).encode())}").touch(exist_ok=False)
         except FileExistsError:
             continue
         except OSError:
@@ -123,8 +127,10 @@ def this_run() -> list[Row]:
 
 def size_of_run() -> int:
     """It grows with each row."""
-    path = _path_of_run()
-    return path.stat().st_size if path.is_file() else 0
+    try:
+        return _path_of_run().stat().st_size
+    except OSError:
+        return 0
 
 
 def last_run() -> list[Row]:

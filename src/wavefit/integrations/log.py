@@ -4,10 +4,12 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from wavefit.errors import describe
+from wavefit.folders import user_folder
 from wavefit.printing import printable
 
 LOG_VARIABLE = "WAVEFIT_LOG"
@@ -18,11 +20,10 @@ _warned: set[str] = set()
 
 
 def log_path() -> Path:
+    """Without a home, it is a path at which nothing can be written."""
     if named := os.environ.get(LOG_VARIABLE):
         return Path(named).absolute()
-    import platformdirs
-
-    return platformdirs.user_log_path("wavefit") / "builds.log"
+    return (user_folder("log") or Path(os.devnull)) / "builds.log"
 
 
 def log(subject: str, message: str) -> None:
@@ -50,5 +51,20 @@ def warn_once(message: str) -> None:
     """Not through `warnings`, which a program may have turned into errors."""
     if message not in _warned:
         _warned.add(message)
-        with contextlib.suppress(OSError, ValueError):
-            print(f"wavefit: warning: {printable(message)}", file=sys.stderr)
+        say(f"warning: {printable(message)}")
+
+
+def say(line: str) -> None:
+    """The program may have closed or replaced its standard error. With None, `print` would use standard output."""
+    if sys.stderr is not None:
+        with contextlib.suppress(Exception):
+            print(f"wavefit: {line}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def contained(consequence: str) -> Iterator[None]:
+    """For our own code inside the user's program or build. A failure there is a warning."""
+    try:
+        yield
+    except Exception as error:
+        warn_once(f"{consequence}: {describe(error)}")

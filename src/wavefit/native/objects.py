@@ -13,6 +13,7 @@ from typing import Any
 
 from wavefit.errors import WavefitError
 from wavefit.files import make_folder, write_atomically
+from wavefit.folders import user_folder
 from wavefit.native.arguments import Signature
 
 SYMBOL = "wavefit_entry"
@@ -47,9 +48,8 @@ def object_code(function: Callable[..., Any], layout: Signature, inner: Sequence
 
 def _folders(package: Path) -> Iterator[Path]:
     yield package / "native" / "built"
-    from platformdirs import user_cache_path
-
-    yield Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("wavefit")) / "native"
+    if cache := os.environ.get("NUMBA_CACHE_DIR") or user_folder("cache"):
+        yield Path(cache) / "native"
 
 
 def _sources(module: str, package: Path) -> list[str]:

@@ -2,6 +2,9 @@
 
 Each child runs in a process group that a shell leads. The shell waits on a pipe from us, and kills the group if the
 pipe closes without a word. So even SIGKILL, which we never see, ends the child and all that it has started.
+
+A fork of the user's program lets go of our pipes at once. Otherwise a tool would wait for the end of its input for as
+long as the fork lives.
 """
 
 import atexit
@@ -18,29 +21,35 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from wavefit.errors import WavefitError
+from wavefit.folders import temporary_roots
+
 _GUARD = ("/bin/sh", "-c", "trap '' TERM; read -r line || kill -KILL 0")
 _SECONDS_TO_END = 3.0
 
 _lock = threading.RLock()
 _stopping = threading.Event()
 _groups: dict[subprocess.Popen[bytes], int] = {}
+_pipes: dict[subprocess.Popen[bytes], dict[int, os.stat_result]] = {}  # our ends
 _folders: set[str] = set()
 
 
 @contextlib.contextmanager
 def child(command: Sequence[str | Path], **arguments: Any) -> Iterator[subprocess.Popen[bytes]]:
     """As `Popen`, from any thread. Unless it has succeeded when the block ends, its whole group is killed."""
-    nowhere = subprocess.DEVNULL
-    with subprocess.Popen(_GUARD, 0, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, process_group=0) as guard:
+    nowhere, owner = subprocess.DEVNULL, os.getpid()
+    with contextlib.ExitStack() as stack:
         with _lock:
             if _stopping.is_set():
                 raise InterruptedError(errno.EINTR, "interrupted")
-            process = subprocess.Popen(command, process_group=guard.pid, **arguments)
+            ends = {"stdin": subprocess.PIPE, "stdout": nowhere, "stderr": nowhere}
+            guard = _start(stack, _GUARD, bufsize=0, process_group=0, **ends)
+            process = _start(stack, command, process_group=guard.pid, **arguments)
             _groups[process] = guard.pid
-        with process:
-            try:
-                yield process
-            finally:
+        try:
+            yield process
+        finally:
+            if os.getpid() == owner:
                 with _lock:
                     del _groups[process]
                     if process.returncode == 0:
@@ -49,14 +58,53 @@ def child(command: Sequence[str | Path], **arguments: Any) -> Iterator[subproces
                         _kill(process, guard.pid)
 
 
+def _start(stack: contextlib.ExitStack, command: Sequence[str | Path], **arguments: Any) -> subprocess.Popen[bytes]:
+    """Call it with the lock, which a fork waits for. `Popen` itself waits for the end of a pipe."""
+    process = subprocess.Popen(command, **arguments)
+    stack.callback(_pipes.pop, process, None)
+    stack.enter_context(process)
+    ends = [pipe.fileno() for pipe in (process.stdin, process.stdout, process.stderr) if pipe]
+    _pipes[process] = {end: os.fstat(end) for end in ends}
+    return process
+
+
+def _disown_after_fork() -> None:
+    """The tools and folders are the parent's."""
+    global _stopping
+    for end, pipe in (entry for ends in _pipes.values() for entry in ends.items()):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(pipe, os.fstat(end)):  # the number may be another file's by now
+                with Path(os.devnull).open("r+b", buffering=0) as nowhere:
+                    os.dup2(nowhere.fileno(), end, inheritable=False)
+    for owned in (_pipes, _groups, _folders):
+        owned.clear()
+    _stopping = threading.Event()
+    _lock.release()
+
+
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_disown_after_fork)
+
+
 @contextlib.contextmanager
 def scratch_folder(parent: str | None = None) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="wavefit-", dir=parent) as folder:
-        _folders.add(folder)
-        try:
-            yield Path(folder)
-        finally:
-            _folders.discard(folder)
+    _folders.add(folder := _new_folder([parent] if parent else temporary_roots()))
+    try:
+        yield Path(folder)
+    finally:
+        _remove(folder)
+
+
+def _new_folder(parents: Sequence[str]) -> str:
+    for parent in parents:
+        with contextlib.suppress(OSError):
+            return tempfile.mkdtemp(prefix="wavefit-", dir=parent)
+    raise WavefitError("no temporary folder can be written: name one in TMPDIR")
+
+
+def _remove(folder: str) -> None:
+    if folder in _folders:
+        shutil.rmtree(folder, ignore_errors=True)
+        _folders.discard(folder)
 
 
 @contextlib.contextmanager
@@ -76,8 +124,7 @@ def clean_up_on_signals() -> None:
 
     def end(number: int, _: object) -> None:
         with tools_stopped():
-            for folder in list(_folders):
-                shutil.rmtree(folder, ignore_errors=True)
+            _clean_up()
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
 
@@ -87,6 +134,12 @@ def clean_up_on_signals() -> None:
 
 
 @atexit.register
+def _clean_up() -> None:
+    _kill_all()
+    for folder in list(_folders):
+        _remove(folder)
+
+
 def _kill_all() -> None:
     with _lock:
         for process, group in list(_groups.items()):

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,19 +43,16 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-_lock = threading.Lock()
-_disturbances = 0
+_disturbances: list[str] = []  # a list needs no lock, which a fork could inherit taken
 
 
 def disturbances() -> int:
     """How many tools have failed so far for a reason outside their input: a timeout, a kill, or a lack of memory."""
-    return _disturbances
+    return len(_disturbances)
 
 
 def _disturbed(message: str) -> ToolFailure:
-    global _disturbances
-    with _lock:
-        _disturbances += 1
+    _disturbances.append(message)
     return ToolFailure(message)
 
 

@@ -8,9 +8,10 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from wavefit.driver.config import Config, config_path, load_config
 from wavefit.driver.isolation import Interpreter, run_isolated
@@ -20,7 +21,7 @@ from wavefit.integrations.clang.jobs import Command, final_outputs, logging_envi
 from wavefit.integrations.clang.linking import link_again
 from wavefit.integrations.closing import signs_of_life
 from wavefit.integrations.ledger import once_in_a_run, run_id, skipped
-from wavefit.integrations.log import log, warn_once
+from wavefit.integrations.log import contained, log, warn_once
 from wavefit.toolchain.children import child, scratch_folder
 
 _GPU_FLAG = re.compile(r"offload-arch|amdgcn|amdgpu-target")
@@ -28,21 +29,34 @@ _GPU_FLAG = re.compile(r"offload-arch|amdgcn|amdgpu-target")
 
 def launch(command: Sequence[str], config: Path | None = None) -> int:
     """The compiler's exit code, which is negative if a signal ended it."""
-    run_id()  # before any process of ours comes between us and the build tool
     with contextlib.ExitStack() as stack:
         try:
-            scratch = stack.enter_context(scratch_folder())
-        except OSError as error:
-            _warn(skipped(shlex.join(command), f"there is no temporary folder ({error})"))
-            return _run(command, {})
-        if is_ccache(command):
-            status = _run(command, swapped_order(command, config, scratch))
-        elif {"-v", "--verbose", "-###"} & set(command) or "CC_PRINT_OPTIONS" in os.environ:
-            if (status := _run(command, {})) == 0 and _GPU_FLAG.search(" ".join(command)):
-                _warn(skipped(shlex.join(command), "with -v, clang cannot tell wavefit its commands too"))
-        elif (status := _run(command, logging_environment(scratch / "commands"))) == 0:
-            _improve(command, config, scratch)
+            variables, afterwards = _prepared(command, config, stack)
+        except Exception as error:
+            variables, afterwards = {}, partial(_pass_through, shlex.join(command), describe(error))
+        if (status := _run(command, variables)) == 0:
+            with contained("the normal compile is used"):
+                afterwards()
     return status
+
+
+def _prepared(
+    command: Sequence[str], config: Path | None, stack: contextlib.ExitStack
+) -> tuple[dict[str, str], Callable[[], None]]:
+    """The variables for the user's compile, and what to do if it succeeds."""
+    run_id()  # before any process of ours comes between us and the build tool
+    scratch = stack.enter_context(scratch_folder())
+    if is_ccache(command):
+        return swapped_order(command, config, scratch), lambda: None
+    if {"-v", "--verbose", "-###"}.isdisjoint(command) and "CC_PRINT_OPTIONS" not in os.environ:
+        return logging_environment(scratch / "commands"), partial(_improve, command, config, scratch)
+    if _GPU_FLAG.search(subject := shlex.join(command)):
+        return {}, partial(_pass_through, subject, "with -v, clang cannot tell wavefit its commands too")
+    return {}, lambda: None
+
+
+def _pass_through(subject: str, reason: str) -> None:
+    _warn(skipped(subject, reason))
 
 
 def _warn(warnings: Iterable[str]) -> None:
@@ -51,14 +65,17 @@ def _warn(warnings: Iterable[str]) -> None:
 
 
 def _run(command: Sequence[str], variables: dict[str, str]) -> int:
-    try:
-        # Make's job server and shell redirections reach the compiler through open files.
-        if "-" in command and os.isatty(0):  # only our own process group may read the terminal
-            return subprocess.run(command, env=os.environ | variables, close_fds=False).returncode
-        with child(command, env=os.environ | variables, close_fds=False) as process:
-            return process.wait()
-    except OSError as error:
-        raise WavefitError(f"cannot run '{command[0]}': {error.strerror}") from error
+    # Make's job server and shell redirections reach the compiler through open files.
+    arguments: dict[str, Any] = {"env": os.environ | variables, "close_fds": False}
+    with contextlib.ExitStack() as stack:
+        process = None
+        if not ("-" in command and os.isatty(0)):  # only our own process group may read the terminal
+            with contextlib.suppress(OSError):  # it may be the guarding shell that cannot start
+                process = stack.enter_context(child(command, **arguments))
+        try:
+            return process.wait() if process else subprocess.run(command, **arguments).returncode
+        except OSError as error:
+            raise WavefitError(f"cannot run '{command[0]}': {error.strerror}") from error
 
 
 def _improve(command: Sequence[str], named_config: Path | None, scratch: Path) -> None:
@@ -80,7 +97,7 @@ def _improve(command: Sequence[str], named_config: Path | None, scratch: Path) -
             else:
                 _warn(link_again(command, commands, config, scratch))
     except UnsupportedError as error:
-        _warn(skipped(subject, str(error)))
+        _pass_through(subject, str(error))
     except Exception as error:
         skipped(subject, describe(error))
         _warn([f"the normal compile is used: {describe(error)}"])

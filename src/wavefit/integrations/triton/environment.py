@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from wavefit.driver.config import load_config
+from wavefit.driver.config import config_path, load_config
 from wavefit.driver.isolation import Interpreter
 from wavefit.integrations.closing import SPEAKER_VARIABLE
 from wavefit.integrations.ledger import RUN_VARIABLE, new_run_id
@@ -18,6 +18,13 @@ from wavefit.integrations.triton.witness import note_kernels
 _SETTINGS_VARIABLE = "_WAVEFIT_RUN"
 _STARTUP = str(Path(__file__).with_name("startup"))
 _PATH_VARIABLES = ("PYTHONPATH", "TORCH_CUSTOM_PYTHONPATH")  # Inductor's workers get the second, or else `sys.path`
+
+
+def nearest_config(named: str | os.PathLike[str] | None) -> Path | None:
+    try:
+        return config_path(named, Path.cwd())
+    except FileNotFoundError:  # the working folder has been removed
+        return config_path(named)
 
 
 def program_environment(config: Path | None, overrides: dict[str, Any]) -> dict[str, str]:
