@@ -1,11 +1,16 @@
 """As much of a GPU as Triton needs to launch and autotune a kernel. Nothing runs: a launch is only noted."""
 
 from contextlib import contextmanager
+from importlib.util import find_spec
 from types import SimpleNamespace
 
 import triton.language as tl
+from triton.backends.amd.compiler import HIPBackend
 from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
+
+if not find_spec("torch"):  # Triton 3.7 imports it to ask this of any tensor
+    HIPBackend.is_within_2gb = staticmethod(lambda tensor: tensor.ptr_range() < 1 << 31)
 
 
 class Tensor:
@@ -14,6 +19,9 @@ class Tensor:
 
     def data_ptr(self):
         return 0
+
+    def element_size(self):
+        return self.dtype.primitive_bitwidth // 8
 
     def ptr_range(self):
         return 1 << 20

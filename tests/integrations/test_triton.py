@@ -16,6 +16,7 @@ from wavefit.assembly.interface import interface_difference
 from wavefit.driver.result import Result
 from wavefit.errors import WavefitError
 from wavefit.integrations.triton import stage
+from wavefit.integrations.triton.autotuning import spilled_vgprs
 from wavefit.ir.attribute_edits import with_attributes
 from wavefit.toolchain import limits
 from wavefit.toolchain.triton_backend import TritonBackend
@@ -136,6 +137,20 @@ def test_another_hook_keeps_working(asked, when):
     assert re.match("theirswavefit", knobs.runtime.add_stages_inspection_hook()[0])
     wavefit.triton.disable()
     assert knobs.runtime.add_stages_inspection_hook is hook and hook() == ("theirs", "theirs")
+
+
+def test_another_hook_may_pass_on_its_defaults_by_name(asked):
+    def hook(self=None, stages=None, options=None, language=None, capability=None):  # as in Triton's examples
+        return inner(self=self, stages=stages, options=options, language=language, capability=capability)
+
+    wavefit.triton.enable()
+    inner, knobs.runtime.add_stages_inspection_hook = knobs.runtime.add_stages_inspection_hook, hook
+    assert hook()[0].startswith("wavefit") and compile_for("gfx942", *TINY).metadata.wavefit and len(asked) == 1
+
+
+def test_spills_are_read_from_the_code_object():
+    kernel = compile_for("gfx942", *GEMM, num_warps=1, waves_per_eu=8)
+    assert spilled_vgprs(kernel) == int(re.search(r"vgpr_spill_count: (\d+)", kernel.asm["amdgcn"])[1]) > 127
 
 
 def test_other_targets_are_untouched(asked):

@@ -21,7 +21,7 @@ def run_with(folders, *words):
     path = [*folders, ROOT / "src", ROOT / "tests", ROOT / "benchmarks"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))}
     done = subprocess.run([sys.executable, *map(str, words)], env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 

@@ -11,16 +11,16 @@ from typing import ParamSpec, TypeVar
 
 from wavefit.driver.isolation import Interpreter, run_isolated
 
-_Arguments = ParamSpec("_Arguments")
+_Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 _calls: list[None] = []  # one for each that is under way; a list needs no lock
 _was_forked_in_a_call = False
 
 
-def fork_safe(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def fork_safe(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     @wraps(function)
-    def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+    def call(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
         if _was_forked_in_a_call:
             return run_isolated(partial(call, *arguments, **keywords), Interpreter())
         _calls.append(None)

@@ -30,7 +30,7 @@ _SHOWN = (
 )
 
 
-def built(request: Request, configuration: str = "") -> tuple[Result, list[str]]:
+def built(request: Request, configuration: str = "", counts: bool = True) -> tuple[Result, list[str]]:
     """With the warnings that the user has to see. `configuration` tells an autotuner's namesakes apart."""
     start = time.monotonic()
     warnings: list[str] = []
@@ -40,7 +40,7 @@ def built(request: Request, configuration: str = "") -> tuple[Result, list[str]]
     if result.cached:
         log(request.name, f"the result for {request.chip} comes from the cache")
     log_summary(request.name, result.summary)
-    if run is None:
+    if run is None and counts:
         skips = enter(compiled_rows(request.name, result.summary, time.monotonic() - start, configuration))
         warnings += (each for each in skips if BUG_WARNING_START not in each)  # that one is shown as it is
     return result, [*warnings, *(each for each in result.summary["warnings"] if each.startswith(_SHOWN))]

@@ -23,7 +23,7 @@ def compile_it():
     results.append(wavefit.compile(IR, chip="gfx803", format="hsaco").data)
 
 
-def trace(frame, event, _):
+def watch(frame, event, callee):
     place, names = (frame.f_globals["__name__"], frame.f_code.co_name), frame.f_locals
     if reached.is_set():
         return
@@ -31,7 +31,7 @@ def trace(frame, event, _):
         pause(0.2)  # the fork has to wait for this one
     if MOMENT == "lazy import" and place == ("wavefit.driver.jobs", "<module>"):
         pause()
-    if MOMENT == "start" and place == ("subprocess", "_close_pipe_fds"):
+    if MOMENT == "start" and event == "c_call" and callee.__name__ == "fork_exec":
         pause(0.2)  # and for this
     if MOMENT == "input" and place == ("subprocess", "communicate") and len(names["input"]) > 1:
         pause()
@@ -40,10 +40,10 @@ def trace(frame, event, _):
 
 
 if __name__ == "__main__":
-    threading.settrace(trace)
+    threading.setprofile(watch)
     (thread := threading.Thread(target=compile_it, daemon=True)).start()
     assert reached.wait(PATIENCE)
-    threading.settrace(None)
+    threading.setprofile(None)
     done, release = os.pipe()
     if (pid := os.fork()) == 0:
         signal.alarm(2 * PATIENCE)

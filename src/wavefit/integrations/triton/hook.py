@@ -4,7 +4,9 @@ import ctypes
 import os
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from wavefit.driver.config import Config
@@ -12,11 +14,13 @@ from wavefit.driver.identity import key_of
 from wavefit.driver.isolation import Interpreter
 from wavefit.errors import describe
 from wavefit.integrations.closing import print_summary_at_exit
-from wavefit.integrations.log import warn_once
+from wavefit.integrations.log import contained, warn_once
 from wavefit.integrations.pick_run import TRIAL_VARIABLE
-from wavefit.integrations.triton import autotuning
-from wavefit.integrations.triton.autotuning import Treatment
+from wavefit.integrations.triton import autotuner_patches, vllm
+from wavefit.integrations.triton.patches import wrap
 from wavefit.integrations.triton.stage import scheduled
+from wavefit.integrations.triton.treatment import Treatment, current_treatment, follow_async_compiles
+from wavefit.integrations.triton.tuned_launch import Tuning
 from wavefit.toolchain.releases import TRITON_RELEASES, triton_release
 
 
@@ -30,25 +34,34 @@ class _Hook:
     previous: Callable[..., Any] | None = None
     retired: bool = False  # another hook may still call this one
 
-    def __call__(self, *arguments: Any) -> Any:
-        how = Treatment.UNTOUCHED if self.retired else autotuning.treatment()
-        if not arguments:
-            key, digest = self.previous() if self.previous else ("", "")
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        how = Treatment.UNTOUCHED if self.retired else current_treatment.get()
+        # A hook that calls this one may name the arguments, or pass on its own defaults.
+        given = (
+            dict(zip(("self", "stages", "options"), arguments, strict=False)) | keywords
+            if arguments or keywords
+            else {}
+        )
+        if given.get("stages") is None:
+            key, digest = self.previous(*arguments, **keywords) if self.previous else ("", "")
             return (key, digest) if how is Treatment.UNTOUCHED else (key + self.key + how, f"{digest}{self.key}{how}")
-        backend, stages, options = arguments[:3]
         # Ours goes first, so that a hook which wraps the stage wraps ours too, and keeps its effect.
-        if how is not Treatment.UNTOUCHED and backend.target.backend == "hip" and "amdgcn" in stages:
-            stages["amdgcn"] = self._wrapped(stages["amdgcn"], options, how)
-        return self.previous(*arguments) if self.previous else None
+        if how is not Treatment.UNTOUCHED and "amdgcn" in (stages := given["stages"]):
+            stages["amdgcn"] = partial(self._stage, stages["amdgcn"], given.get("options"), how)
+        return self.previous(*arguments, **keywords) if self.previous else None
 
-    def _wrapped(self, stage: Callable[[str, dict[str, Any]], str], options: Any, how: Treatment) -> Callable[..., str]:
-        config = self.config.overridden(exclude="*") if how is Treatment.PROVED else self.config
-        return lambda ir, metadata: scheduled(ir, stage(ir, metadata), metadata, options, config, self.host)
+    def _stage(self, theirs: Callable[..., str], options: Any, how: Treatment, ir: str, metadata: Any) -> str:
+        assembly = theirs(ir, metadata)
+        with contained("wavefit failed, so Triton's normal result is used"):
+            return scheduled(ir, assembly, metadata, options, self.config, self.host, how is Treatment.PROVED)
+        return assembly
 
 
 _lock = threading.RLock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 _current: _Hook | None = None
-_parse_options: Callable[..., Any] | None = None  # Triton's own, while ours stands in its place
+_undo = ExitStack()  # of all that `install` has changed
+_tunings: dict[str, Tuning] = {}
 switched_off = False  # by the program itself
 
 
@@ -59,26 +72,39 @@ def install(config: Config, host: Interpreter) -> bool:
         warn_once(f"{problem}, so its kernels are compiled as usual")
         return False
     with _lock:
-        _retire()
-        _put_in_front(_Hook(config, host, key))
-        _watch_compiles()
-        autotuning.uninstall()
-        if not (config.choices or os.environ.get(TRIAL_VARIABLE)):  # there the user's own benchmark decides
-            autotuning.install()
+        _undo.close()
+        with contained("Triton compiles as usual, since wavefit cannot start"):
+            _change_triton(_Hook(config, host, key))
+            return True
+        _undo.close()
+    return False
+
+
+def _change_triton(hook: _Hook) -> None:
+    from triton.backends.amd.compiler import HIPBackend
+
+    _undo.callback(_retire)
+    _put_in_front(hook)
+    wrap(_undo, HIPBackend, "parse_options", _parse_options)
+    follow_async_compiles(_undo)
+    if hook.config.choices or os.environ.get(TRIAL_VARIABLE):  # there the user's own benchmark decides
+        autotuner_patches.keep_timings_apart(_undo)
+    else:
+        autotuner_patches.schedule_finalists(_undo, _tuning(hook))
+    vllm.keep_caches_apart(_undo, hook.key)
     print_summary_at_exit()
-    return True
+
+
+def _tuning(hook: _Hook) -> Tuning:
+    """The same settings get their verdicts back, also after `disable`."""
+    return _tunings.setdefault(hook.key, Tuning(hook.key, lambda name: hook.config.options_for(name) is None))
 
 
 def uninstall() -> None:
-    global switched_off, _parse_options
+    global switched_off
     with _lock:
         switched_off = True
-        _retire()
-        autotuning.uninstall()
-        if _parse_options is not None:
-            from triton.backends.amd.compiler import HIPBackend
-
-            HIPBackend.parse_options, _parse_options = _parse_options, None
+        _undo.close()
 
 
 def cache_key(config: Config) -> str:
@@ -123,24 +149,15 @@ def _retire() -> None:
     _current = None
 
 
-def _watch_compiles() -> None:
+def _parse_options(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
     """Triton has room for one hook, so a program that sets its own later would switch wavefit off in silence.
 
     Each AMD compile parses its options before it asks for the hook, which is when we take our place again.
     """
-    global _parse_options
     from triton import knobs
-    from triton.backends.amd.compiler import HIPBackend
 
-    if _parse_options is not None:
-        return
-    original = _parse_options = HIPBackend.parse_options
-
-    def parse_options(*arguments: Any, **keywords: Any) -> Any:
-        with _lock:
-            if (hook := _current) is not None and knobs.runtime.add_stages_inspection_hook is not hook:
-                _retire()
-                _put_in_front(_Hook(hook.config, hook.host, hook.key))
-        return original(*arguments, **keywords)
-
-    HIPBackend.parse_options = parse_options
+    with _lock:
+        if (hook := _current) is not None and knobs.runtime.add_stages_inspection_hook is not hook:
+            _retire()
+            _put_in_front(_Hook(hook.config, hook.host, hook.key))
+    return original(*arguments, **keywords)

@@ -4,6 +4,8 @@ import os
 import re
 import sys
 
+from wavefit.integrations.log import contained
+
 TAG_VARIABLE = "TORCH_COMPILE_CACHE_KEY_TAG"
 
 _OUR_TAG = re.compile(r"wavefit-[0-9a-f]{64}")
@@ -16,7 +18,9 @@ def cache_tag(key: str, users_tag: str | None = None) -> str:
 
 def follow_environment(key: str) -> None:
     """For a torch that is loaded already. Its workers have the old environment, and it starts new ones on demand."""
-    if config := sys.modules.get("torch.compiler.config"):
-        config.cache_key_tag = cache_tag(key, config.cache_key_tag)  # type: ignore[attr-defined]
-    if compiles := sys.modules.get("torch._inductor.async_compile"):
-        compiles.shutdown_compile_workers()
+    with contained("torch.compile's cache may not notice that wavefit was switched on or off"):
+        if config := sys.modules.get("torch.compiler.config"):
+            config.cache_key_tag = cache_tag(key, config.cache_key_tag)  # type: ignore[attr-defined]
+    with contained("torch.compile's workers go on as they were started"):
+        if compiles := sys.modules.get("torch._inductor.async_compile"):
+            compiles.shutdown_compile_workers()

@@ -14,7 +14,7 @@ from wavefit.errors import UnsupportedError, WavefitError, describe
 from wavefit.integrations.building import built
 from wavefit.integrations.closing import signs_of_life
 from wavefit.integrations.ledger import once_in_a_run, skipped
-from wavefit.integrations.log import log, warn_once
+from wavefit.integrations.log import contained, log, warn_once
 from wavefit.options import Options
 from wavefit.toolchain.limits import check_size
 from wavefit.toolchain.process import decode, encode
@@ -23,14 +23,20 @@ from wavefit.toolchain.triton_llvm import TritonLlvm
 _TUNED = ("num_warps", "num_stages", "waves_per_eu", "matrix_instr_nonkdim", "kpack")
 
 
-def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config, host: Interpreter) -> str:
-    """Never raises: at worst the result is `normal`. `options` are Triton's."""
+def scheduled(
+    ir: str, normal: str, metadata: dict[str, Any], options: Any, config: Config, host: Interpreter, only_prove: bool
+) -> str:
+    """At worst the result is `normal`. `options` are Triton's."""
     subject = f"Triton kernel {metadata.get('name')}"
-    configuration, assembly = _configuration(options), normal
+    configuration, assembly = "", normal
     try:
+        configuration = _configuration(options)
         request = triton_request(subject, ir, normal, metadata, options, config)
+        request = replace(request, llvm_only=request.llvm_only or only_prove)
+        # An autotuner has it proved beside a schedule, which is what the summary counts.
+        counts = not only_prove or config.options_for(metadata["name"]) is None
         with signs_of_life(subject):
-            result, warnings = run_isolated(partial(built, request, configuration), host)
+            result, warnings = run_isolated(partial(built, request, configuration, counts), host)
         assembly = _accepted(decode(result.data), options) if result.data else normal
         if not request.llvm_only:
             metadata["wavefit"] = result.summary
@@ -42,8 +48,9 @@ def scheduled(ir: str, normal: str, metadata: dict[str, Any], options: Any, conf
     except Exception as error:
         skipped(subject, describe(error), configuration)
         warnings = [f"wavefit failed, so Triton's normal result is used: {describe(error)}"]
-    for warning in once_in_a_run(warnings):
-        warn_once(warning)
+    with contained("the warnings of a compile are lost"):
+        for warning in once_in_a_run(warnings):
+            warn_once(warning)
     return assembly
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wavefit.driver.isolation import Interpreter
+from wavefit.integrations.log import contained
 
 WITNESS_VARIABLE = "_WAVEFIT_WITNESS"
 
@@ -22,16 +23,21 @@ def note_kernels() -> None:
     previous = knobs.compilation.listener
 
     def listener(**event: Any) -> None:
-        paths = [str(path) for path in event["metadata_group"].values()]
-        if any(path.endswith(".hsaco") for path in paths):
-            llir = next((os.path.abspath(path) for path in paths if path.endswith(".llir")), None)  # noqa: PTH100
-            entry = event["metadata"]["name"], llir, sys.executable, [str(folder) for folder in sys.path if folder]
-            with suppress(OSError), Path(notes).open("a") as file:
-                file.write(f"{json.dumps(entry)}\n")
+        with contained("a kernel will not be explained"):
+            _note(Path(notes), event)
         if previous:
             previous(**event)
 
     knobs.compilation.listener = listener
+
+
+def _note(notes: Path, event: dict[str, Any]) -> None:
+    paths = [str(path) for path in event["metadata_group"].values()]
+    if any(path.endswith(".hsaco") for path in paths):
+        llir = next((os.path.abspath(path) for path in paths if path.endswith(".llir")), None)  # noqa: PTH100
+        entry = event["metadata"]["name"], llir, sys.executable, [str(folder) for folder in sys.path if folder]
+        with suppress(OSError), notes.open("a") as file:
+            file.write(f"{json.dumps(entry)}\n")
 
 
 def noted_kernels(notes: Path) -> Iterator[tuple[str, Path | None, Interpreter]]:

@@ -18,24 +18,35 @@ _HERE = os.path.dirname(os.path.realpath(__file__))
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(_HERE)))
 
 
-class _TritonWatcher:
+class ImportWatcher:
+    """For `sys.meta_path`. It calls `then` with the module of this name, as soon as that has run."""
+
+    def __init__(self, name: str, then: Any) -> None:
+        self._name, self._then = name, then
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "triton":
+        if name != self._name:
             return None
         finders = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
         spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if spec is not None and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
-            spec.loader = _LoaderThatEnables(name, spec.loader.path)
+            execute = spec.loader.exec_module
+            spec.loader.exec_module = lambda module: (execute(module), self._then(module))
         return spec
 
+    def remove(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
-class _LoaderThatEnables(importlib.machinery.SourceFileLoader):
-    def exec_module(self, module: Any) -> None:
-        super().exec_module(module)
+
+def _try_to_enable(_: Any) -> None:
+    try:
+        _enable()
+    except Exception as error:
         try:
-            _enable()
-        except Exception as error:
-            print(f"wavefit: warning: Triton compiles as usual, since wavefit cannot start: {error!r}", file=sys.stderr)
+            sys.stderr.write(f"wavefit: warning: Triton compiles as usual, since wavefit cannot start: {error!r}\n")
+        except Exception:
+            return
 
 
 def _enable() -> None:
@@ -59,5 +70,5 @@ def _run_the_one_we_hide() -> None:
 
 
 if __name__ == "sitecustomize":
-    sys.meta_path.insert(0, _TritonWatcher())
+    sys.meta_path.insert(0, ImportWatcher("triton", _try_to_enable))
     _run_the_one_we_hide()

@@ -1,0 +1,105 @@
+"""Our place in Triton's autotuner: only its finalists are scheduled, and it times ours beside Triton's."""
+
+from collections import ChainMap
+from collections.abc import Callable
+from contextlib import ExitStack
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from wavefit.integrations.log import contained
+from wavefit.integrations.triton.patches import intercept, wrap
+from wavefit.integrations.triton.treatment import Treatment, current_treatment, treated
+from wavefit.integrations.triton.tuned_launch import TunedLaunch, Tuning
+
+_launch: ContextVar[TunedLaunch | None] = ContextVar("launch", default=None)
+_warming: ContextVar[Any] = ContextVar("warming", default=None)  # the tuner
+
+
+def schedule_finalists(undo: ExitStack, tuning: Tuning) -> None:
+    from triton.runtime.autotuner import Autotuner
+
+    intercept(undo, Autotuner, "cache", _cache)
+    intercept(undo, Autotuner, "fn", _function)
+    wrap(undo, Autotuner, "_bench", _bench)
+    wrap(undo, Autotuner, "warmup", _warmup)
+    wrap(undo, Autotuner, "run", partial(_run, tuning))
+
+
+def keep_timings_apart(undo: ExitStack) -> None:
+    """Where every configuration is scheduled, Triton times our code. Plain Triton must not inherit that choice."""
+    from triton import Config
+    from triton.runtime.autotuner import Autotuner
+
+    def stored(original: Callable[..., Any], tuner: Any, key: Any, configs: Any, bench: Callable[[], None]) -> Any:
+        return original(tuner, key, [*configs, Config({"wavefit": True})], bench)  # they serve only as its key
+
+    ours: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()
+    intercept(undo, Autotuner, "cache", lambda tuner, cache: ChainMap(ours.setdefault(tuner, {}), cache))
+    wrap(undo, Autotuner, "check_disk_cache", stored)
+
+
+def _run(tuning: Tuning, original: Callable[..., Any], tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    launch = _launch.set(TunedLaunch(tuning, tuner, arguments, keywords))
+    treatment = current_treatment.set(current_treatment.get())
+    try:
+        return original(tuner, *arguments, **keywords)
+    finally:
+        current_treatment.reset(treatment)
+        _launch.reset(launch)
+
+
+def _cache(tuner: Any, cache: Any) -> Any:
+    if (launch := _launch.get()) is None or launch.tuner is not tuner:
+        return cache
+    launch.data = cache
+    return launch
+
+
+def _bench(original: Callable[..., Any], tuner: Any, /, *arguments: Any, config: Any, **keywords: Any) -> Any:
+    bench = partial(original, tuner, *arguments, config=config, **keywords)
+    launch = _launch.get()
+    return bench() if launch is None or launch.tuner is not tuner else launch.bench(bench, config)
+
+
+def _warmup(original: Callable[..., Any], tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    token = _warming.set(tuner if len(tuner.configs) > 1 else None)
+    try:
+        return original(tuner, *arguments, **keywords)
+    finally:
+        _warming.reset(token)
+
+
+def _function(tuner: Any, function: Any) -> Any:
+    launch = _launch.get()
+    is_timed = launch is not None and launch.is_timing and launch.tuner is tuner
+    return _Watched(function, launch) if is_timed or _warming.get() is tuner else function
+
+
+class _Watched:
+    """The function inside an autotuner, while that times it or warms it up."""
+
+    def __init__(self, function: Any, launch: TunedLaunch | None) -> None:
+        self._function, self._launch = function, launch
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._function, name)
+
+    def __getitem__(self, grid: Any) -> Any:
+        return self._function[grid]
+
+    def run(self, /, *arguments: Any, **keywords: Any) -> Any:
+        kernel = self._function.run(*arguments, **keywords)
+        if self._launch is not None:
+            self._launch.kernel = kernel
+        return kernel
+
+    def warmup(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """The first launch must not compile, and only it shows which form of which configuration is needed."""
+        for how in (Treatment.UNTOUCHED, Treatment.PROVED):
+            with treated(how):
+                kernel = self._function.warmup(*arguments, **keywords)
+        with contained("wavefit failed in a warmup, so Triton's normal result is used"), treated(Treatment.SCHEDULED):
+            return self._function.warmup(*arguments, **keywords)
+        return kernel

@@ -1,0 +1,140 @@
+"""One call of an autotuned kernel.
+
+Triton's `Autotuner.run` tunes as it always does, on its own code, and keeps its own choice. During the call, a
+`TunedLaunch` stands in for the tuner's `cache`. When `run` reads its choice from there, it gets our verdict.
+"""
+
+import sys
+from collections import UserDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from wavefit.integrations.log import contained, log, warn_once
+from wavefit.integrations.triton.autotuning import Trial, TuningVerdict, hold_trials, median, possible_finalists
+from wavefit.integrations.triton.treatment import Treatment, current_treatment, treated
+from wavefit.integrations.triton.verdicts import StoredVerdict, jit_function
+
+_NO_KEY = object()
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What holds from one `enable` to the next."""
+
+    key: str  # the hook's
+    excludes: Callable[[str], bool]
+    # By tuner and tuning key: Triton's choice, and our verdict on it.
+    verdicts: WeakKeyDictionary[Any, dict[Any, tuple[Any, TuningVerdict]]] = field(default_factory=WeakKeyDictionary)
+
+
+class TunedLaunch(UserDict[Any, Any]):
+    kernel: Any = None  # the last one that was launched for a timing
+    is_timing = False
+    _key = _NO_KEY
+    _is_tuning = _owes_reset = False
+
+    def __init__(self, tuning: Tuning, tuner: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> None:
+        self.tuning, self.tuner, self._arguments, self._keywords = tuning, tuner, arguments, keywords
+
+    def __contains__(self, key: Any) -> bool:
+        is_known = key in self.data
+        if self._key is _NO_KEY:  # a later question is a callback's
+            self._key = key
+            if not is_known:
+                self._is_tuning, self._earlier_timings = True, getattr(self.tuner, "configs_timings", None)
+                self._plain: dict[Any, Trial] = {}
+                current_treatment.set(Treatment.UNTOUCHED)
+        return is_known
+
+    def __getitem__(self, key: Any) -> Any:
+        theirs = self.data[key]
+        if self.is_timing or (key is not self._key and key != self._key):
+            return theirs
+        known = self.tuning.verdicts.get(self.tuner, {}).get(key)
+        if known and known[0] is theirs and not self._is_tuning:
+            verdict = known[1]
+        else:
+            verdict = TuningVerdict(theirs, Treatment.PROVED)
+            with contained("wavefit failed in an autotuner, so Triton's choice is used"):
+                verdicts = self.tuning.verdicts.setdefault(self.tuner, {})
+                verdicts[key] = theirs, verdict  # for other threads, and after a failure
+                verdicts[key] = theirs, (verdict := self._decided(theirs))
+            self._reset_arguments(verdict.config)
+        current_treatment.set(verdict.treatment)
+        return verdict.config
+
+    def bench(self, original: Callable[..., Any], config: Any) -> Any:
+        """Runs Triton's `_bench`, and notes what it gives for Triton's own code."""
+        if self.is_timing or not self._is_tuning:
+            return original()
+        timing = self._recording(original)
+        with contained("wavefit cannot read an autotuner's timings"):
+            self._plain[config] = Trial(median(timing), self.kernel)
+        return timing
+
+    def _decided(self, theirs: Any) -> TuningVerdict:
+        timings = getattr(self.tuner, "configs_timings", None)
+        if self._is_tuning and (self._plain or timings is not self._earlier_timings):
+            self._is_tuning = False
+            return self._tried(theirs, timings) or TuningVerdict(theirs, Treatment.PROVED)
+        if self._is_tuning or timings is None or theirs not in self.tuner.configs:  # a pruner or the program chose it
+            return TuningVerdict(theirs, Treatment.SCHEDULED)
+        # Its arguments may be real data by now, which trial launches could spoil.
+        warn_once("a kernel that was autotuned before `enable` keeps Triton's code, until its `cache` is cleared")
+        return TuningVerdict(theirs, Treatment.PROVED)
+
+    def _tried(self, theirs: Any, timings: Any) -> TuningVerdict | None:
+        """None if there can be no trials."""
+        if not self._takes_part():
+            return None
+        stored = StoredVerdict(self.tuner, self._key, theirs, self.tuning.key) if self.tuner.cache_results else None
+        if stored and not self._plain and (verdict := stored.read(timings)):
+            return verdict
+        if self._keywords.get("warmup") or _is_capturing_a_graph():  # nothing would run
+            return None
+        if not self._plain:  # Triton had its timings on disk, from a GPU in another state
+            self._owes_reset = True
+            self._plain = {config: self._timed(config, Treatment.UNTOUCHED) for config in possible_finalists(timings)}
+        verdict = hold_trials(theirs, self._plain, self._timed)
+        whose = "Triton's own code" if verdict.treatment is Treatment.PROVED else "wavefit's result"
+        log(f"Triton kernel {self.tuner.base_fn.__name__}", f"the autotuner runs {whose} for {verdict.config}")
+        if stored:
+            with contained("an autotuner's verdict cannot be stored"):
+                stored.write(verdict)
+        return verdict
+
+    def _takes_part(self) -> bool:
+        from triton import knobs
+        from triton.runtime import driver
+
+        if knobs.runtime.interpret or driver.active.get_current_target().backend != "hip":
+            return False
+        has_other_name = jit_function(self.tuner)._repr is not None
+        return has_other_name or not self.tuning.excludes(self.tuner.base_fn.__name__)
+
+    def _timed(self, config: Any, how: Treatment) -> Trial:
+        """Through `_bench`, which calls the user's hooks around each launch."""
+        with treated(how):
+            timing = self._recording(lambda: self.tuner._bench(*self._arguments, config=config, **self._keywords))
+        return Trial(median(timing), self.kernel)
+
+    def _recording(self, bench: Callable[[], Any]) -> Any:
+        self.kernel, self.is_timing = None, True
+        try:
+            return bench()
+        finally:
+            self.is_timing = False
+
+    def _reset_arguments(self, config: Any) -> None:
+        """After timings of its own, Triton does this next."""
+        if self._owes_reset:
+            self._owes_reset = False
+            self.tuner.pre_hook({**self.tuner.nargs, **self._keywords, **config.all_kwargs()}, reset_only=True)
+
+
+def _is_capturing_a_graph() -> bool:
+    """A timer would synchronize with the GPU, which ends a capture with an error."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    return bool(cuda and cuda.is_initialized() and cuda.is_current_stream_capturing())

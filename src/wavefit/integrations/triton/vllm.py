@@ -1,0 +1,54 @@
+"""vLLM keeps compiled models, with their Triton kernels, under keys that leave out torch's `cache_key_tag`."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from wavefit.integrations.log import contained
+from wavefit.integrations.triton.patches import wrap
+from wavefit.integrations.triton.startup.sitecustomize import ImportWatcher
+
+_FACTOR = "WAVEFIT_CACHE_KEY"
+_UNNOTICED = "vLLM's compile cache may not notice wavefit, so set VLLM_DISABLE_COMPILE_CACHE=1"
+
+
+def keep_caches_apart(undo: ExitStack, key: str) -> None:
+    """Without wavefit, vLLM's keys and folders are as they were."""
+    for name, change in {"vllm.envs": _add_factor, "vllm.compilation.backends": _add_folder}.items():
+        apply = partial(_apply, change, undo, key)
+        if name in sys.modules:
+            apply(sys.modules[name])
+        else:
+            sys.meta_path.insert(0, watcher := ImportWatcher(name, apply))
+            undo.callback(watcher.remove)
+
+
+def _apply(change: Callable[[ExitStack, str, Any], None], undo: ExitStack, key: str, module: Any) -> None:
+    with contained(_UNNOTICED):
+        change(undo, key, module)
+
+
+def _add_factor(undo: ExitStack, key: str, envs: Any) -> None:
+    """Each entry of this table goes into the names of vLLM's folders, those of whole models too."""
+    envs.environment_variables[_FACTOR] = lambda: key
+    undo.callback(envs.environment_variables.pop, _FACTOR, None)
+
+
+def _add_folder(undo: ExitStack, key: str, backends: Any) -> None:
+    """A `cache_dir` that the user has named gets no key from vLLM."""
+
+    def initialize(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        with contained(_UNNOTICED):
+            call = inspect.signature(original).bind(*arguments, **keywords)
+            prefix = call.arguments.get("prefix", "")  # vLLM takes it off again, for what its models share
+            folder = Path(call.arguments["cache_dir"].removesuffix(prefix), key[:24], prefix)
+            folder.mkdir(parents=True, exist_ok=True)
+            call.arguments["cache_dir"] = str(folder)
+            arguments, keywords = call.args, call.kwargs
+        return original(*arguments, **keywords)
+
+    wrap(undo, backends.CompilerManager, "initialize_cache", initialize)
