@@ -9,11 +9,14 @@ from support.schedules import analyse, ancestors, mir_text
 
 from wavefit.checker.check import check_modules
 from wavefit.mir.parser import parse_module
+from wavefit.target.tables import BASE_TABLES, tables_selected
 
 IR = """
 define amdgpu_kernel void @f(ptr addrspace(1) readonly captures(none) %in, ptr addrspace(1) %out) {
   %item = getelementptr i8, ptr addrspace(1) %in, i64 16
   %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %item, i16 0, i64 64, i32 0)
+  fence syncscope("workgroup") release
+  fence syncscope("agent") release
   ret void
 }
 !0 = !{!"amdgpu-synchronize-as", !"local"}
@@ -205,3 +208,42 @@ def test_a_load_stays_below_the_acquire_that_shows_it_a_store():
 def test_a_wave32_branch_on_vcc_may_be_the_same_in_all_waves():
     test = "%5:sreg_32 = COPY $sgpr4\n$vcc_lo = COPY %5\nS_CBRANCH_VCCNZ %bb.2, implicit $vcc\n"
     assert passes_after(TWO_WAYS + test + "bb.1:\nS_ENDPGM 0\nbb.2:\n") == (True, True)
+
+
+def test_a_store_inside_a_barriers_fences_needs_the_next_barrier():
+    inside = FULL.replace("S_BARRIER\n", STORE + "S_BARRIER\n")
+    before, after = START + inside + FULL + LOAD, START + inside + LOAD + FULL
+    assert "store" in check_modules(*(parse_module(mir_text(body, IR)) for body in (before, after))).reason
+    analysis = analyse(before, IR)
+    assert 7 in ancestors(analysis.dependences(analysis.regions[0]))[8]
+
+
+ATOMIC = "GLOBAL_ATOMIC_ADD %0, %0.sub0, 0, 0, implicit $exec :: (load store {} (s32) on %ir.out, addrspace 1)\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "passes"),
+    [
+        ("ATOMIC_FENCE 4, 2\n", True),
+        ("ATOMIC_FENCE 5, 3\n", True),
+        ("ATOMIC_FENCE 4, 3\n", False),
+        ("ATOMIC_FENCE 7, 1\n", False),
+        (ATOMIC.format("monotonic") + BARRIER, True),
+        (ATOMIC.format("acq_rel") + BARRIER, False),
+        ("BUFFER_WBINVL1 implicit $exec\n", False),
+        ("S_DCACHE_INV\n", False),
+        (BUFFER_LOAD.replace("%1", "%2").replace("0, 0, 0, 0", "0, 0, 2, 0"), True),
+        (BUFFER_LOAD.replace("%1", "%2").replace("0, 0, 0, 0", "0, 0, 16, 0"), False),
+        ("S_ICACHE_INV\n" + BARRIER, False),
+    ],
+)
+def test_a_kernel_that_may_hear_from_outside_keeps_its_loads_below_all_barriers(above, passes):
+    assert passes_after(START + above) == (passes, passes)
+
+
+@pytest.mark.parametrize(("between", "passes"), [("ASYNCMARK\n", True), ("WAIT_ASYNCMARK 0\n", False)])
+def test_the_wait_for_a_mark_may_end_a_store(between, passes):
+    with tables_selected("triton-3.8"):
+        assert passes_after(START + STORE + BARRIER + between) == (passes, passes)
+    with tables_selected(BASE_TABLES):
+        assert passes_after(START + STORE + BARRIER + between) == (False, False)  # LLVM 22 has no such opcode

@@ -167,18 +167,21 @@ def test_its_inputs_must_last(crossed, place):
         "WAVE_BARRIER",
         "ATOMIC_FENCE 5, 2",
         "S_WAITCNT 0",
-        "S_WAIT_IDLE",
         "SCHED_BARRIER 0",
         "SCHED_BARRIER 128",
         "SCHED_GROUP_BARRIER 512, 1, 0",
         "S_SETPRIO 1",
         'INLINEASM &"", 0',
         "$sgpr30_sgpr31 = SI_CALL %2, 0, csr_amdgpu",
-        "V_NOT_AN_OPCODE",
     ],
 )
 def test_what_a_store_may_not_cross(crossed):
     assert "may depend on what LDS holds" in moved(IF, b=crossed)
+
+
+@pytest.mark.parametrize("opcode", ["S_WAIT_IDLE", "V_NOT_AN_OPCODE"])
+def test_no_store_moves_in_a_function_with_an_unknown_opcode(opcode):
+    assert f"does not know {opcode}" in moved(IF, b=opcode)
 
 
 @pytest.mark.parametrize(

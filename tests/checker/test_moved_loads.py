@@ -7,6 +7,7 @@ from support.verdicts import verdict
 
 IR = """
 define amdgpu_kernel void @f(ptr addrspace(1) %in, ptr addrspace(1) %out, ptr addrspace(1) noalias %own) #0 {
+  fence syncscope("workgroup") release
   ret void
 }
 attributes #0 = { "target-cpu"="gfx942" }

@@ -55,7 +55,7 @@ def test_independent_instructions_may_swap(first, second):
         (LOAD, NARROW, "EXEC"),
         (FLOAT, "S_DENORM_MODE 0, implicit-def $mode, implicit $mode", "$mode"),
         (ADD, "S_SETPRIO 1", "boundary"),
-        (ADD, "S_FROM_THE_FUTURE", "boundary"),
+        (ADD, "S_FROM_THE_FUTURE", "does not know S_FROM_THE_FUTURE"),
         (ADD, "SCHED_BARRIER 0", "boundary"),
         (ADD, "SCHED_BARRIER 4", "mask forbids"),
         (LOAD, "SCHED_BARRIER 512", "mask forbids"),

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from wavefit.analysis.cache_policy import is_coherent_load
 from wavefit.analysis.control_flow import ControlFlow
 from wavefit.analysis.regions import is_boundary
 from wavefit.ir.pointers import IrFacts
@@ -19,6 +20,11 @@ from wavefit.target.opcodes import find_opcode
 _LDS_ONLY = '!"amdgpu-synchronize-as", !"local"'
 _ACQUIRES, _RELEASES = (4, 6, 7), (5, 6, 7)
 _LETTERS = {"S_BARRIER": "B", "S_BARRIER_SIGNAL_IMM": "S", "S_BARRIER_WAIT": "W", "WAVE_BARRIER": "V"}
+_SCOPES_OF_ONE_GROUP = ("singlethread", "wavefront", "workgroup")
+_DEAF_SIDE_EFFECT = re.compile(
+    r"SCHED_\w+|IGLP_OPT|ASYNCMARK|S_ENDPGM|S_TRAP|S_NOP|S_SETPRIO|S_[SG]ETREG_\w+|S_SET_GPR_IDX_\w+|S_\w+_SAVEEXEC_\w+"
+    r"|[SV]_INDIRECT_REG_\w+|S_MUL_\w+_PSEUDO|SI_MASKED_UNREACHABLE"
+)
 _UNSHARED_OR_LDS = frozenset({3, 5})
 _GLOBAL_SPACES = frozenset({1, 4, 6, 7, 8})
 
@@ -41,18 +47,33 @@ class Passage(NamedTuple):
     lets_sink: bool
 
 
-def may_poll(function: Function) -> bool:
-    """Whether it could learn that something outside has happened: by an atomic or volatile read, or unseen."""
-    for instruction in function.instructions():
-        opcode = find_opcode(instruction.opcode)
-        if opcode is None or opcode.call or instruction.bundled:
-            return True
-        if opcode.name.startswith(("INLINEASM", "S_SLEEP", "DS_GWS", "S_SENDMSG", "S_MONITOR")):
-            return True
-        reads = opcode.may_load and instruction.result_count
-        if reads and (opcode.atomic or not instruction.memory or any(access.ordered for access in instruction.memory)):
-            return True
-    return False
+def may_poll(function: Function, facts: IrFacts) -> bool:
+    """Whether it could learn that something outside its workgroup has happened."""
+    return not all(_is_deaf(instruction, facts) for instruction in function.instructions())
+
+
+def _is_deaf(instruction: Instruction, facts: IrFacts) -> bool:
+    opcode = find_opcode(instruction.opcode)
+    if opcode is None or opcode.call or instruction.bundled or opcode.name.startswith("INLINEASM"):
+        return False
+    if opcode.name == "ATOMIC_FENCE":
+        ordering, scope = (each.immediate for each in instruction.operands[:2])
+        return ordering not in _ACQUIRES or facts.scope_name(scope).removesuffix("-one-as") in _SCOPES_OF_ONE_GROUP
+    if opcode.atomic:
+        return not instruction.result_count and not any(access.acquires for access in instruction.memory)
+    if opcode.side_effects or opcode.export:
+        return opcode.name in _LETTERS or is_wait(opcode.name) or _DEAF_SIDE_EFFECT.fullmatch(opcode.name) is not None
+    if not opcode.may_load:
+        return True
+    if opcode.name.startswith("TENSOR_"):  # it has no memory operand, and is never atomic
+        return not is_coherent_load(instruction)
+    is_plain = bool(instruction.memory) and not any(access.ordered for access in instruction.memory)
+    is_load = not opcode.may_store or opcode.valu  # a copy into LDS counts as one
+    return is_plain and is_load and not is_coherent_load(instruction)
+
+
+def is_wait(opcode: str) -> bool:
+    return opcode.startswith("S_WAIT") or opcode == "WAIT_ASYNCMARK"
 
 
 def find_barriers(function: Function, facts: IrFacts) -> list[Barrier]:
@@ -127,7 +148,7 @@ def _first_barriers(
         for index, instruction in list(enumerate(function.block_by_number[number].instructions))[::direction]:
             if instruction.opcode not in _LETTERS:
                 # An author's wait may end a store that earlier fences did not wait for.
-                stored = stored or stores(instruction) or (direction > 0 and instruction.opcode.startswith("S_WAIT"))
+                stored = stored or stores(instruction) or (direction > 0 and is_wait(instruction.opcode))
             elif (
                 stored
                 and (letter := _LETTERS[instruction.opcode]) != far_half
@@ -155,6 +176,6 @@ def is_global_load(instruction: Instruction) -> bool:
     opcode = find_opcode(instruction.opcode)
     if opcode is None or not (opcode.flat_global or opcode.buffer or opcode.smem) or not instruction.result_count:
         return False
-    if opcode.may_store or opcode.side_effects or not instruction.memory:
+    if opcode.may_store or opcode.side_effects or not instruction.memory or is_coherent_load(instruction):
         return False
     return all(access.address_space in _GLOBAL_SPACES and not access.ordered for access in instruction.memory)

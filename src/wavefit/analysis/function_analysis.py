@@ -73,8 +73,9 @@ class FunctionAnalysis:
     @cached_property
     def barriers(self) -> list[Barrier]:
         """Those that a load may be able to pass."""
-        found = find_barriers(self.function, self.aliasing.facts)
-        if not found or not self.aliasing.facts.is_kernel or self.has_counted_wait or may_poll(self.function):
+        facts = self.aliasing.facts
+        found = find_barriers(self.function, facts)
+        if not found or not facts.is_kernel or self.has_counted_wait or may_poll(self.function, facts):
             return []
         return [] if self._may_take_roles() else found
 

@@ -6,7 +6,8 @@ from enum import Enum, auto
 
 from wavefit.analysis import inline_assembly
 from wavefit.analysis.aliasing import LDS, Access, AliasAnalysis, AliasInfo, ObjectRanges
-from wavefit.analysis.barriers import Passage, is_global_load
+from wavefit.analysis.barriers import Passage, is_global_load, is_wait
+from wavefit.analysis.cache_policy import is_coherent_load
 from wavefit.analysis.dependence_graph import EdgeKind, Edges
 from wavefit.analysis.effects import Effects
 from wavefit.analysis.register_dependences import OrderedResource
@@ -37,14 +38,15 @@ class Role(Enum):
 def memory_role(instruction: Instruction, opcode: Opcode) -> Role:
     if opcode.name == "INLINEASM":
         return Role.BARRIER if inline_assembly.is_ordered(instruction) else Role.NONE
-    if opcode.name.startswith("S_WAIT"):
+    if is_wait(opcode.name):
         return Role.WAIT
     if opcode.side_effects or opcode.export:
         return Role.NONE if opcode.name in _HINTS else Role.BARRIER
     if opcode.may_load or opcode.may_store:
-        if not _is_fully_described(instruction.memory, opcode):
+        if (opcode.atomic and opcode.may_load) or not _is_fully_described(instruction.memory, opcode):
             return Role.BARRIER
-        return Role.COUNTED if all(map(_is_invariant, instruction.memory)) else Role.ACCESS
+        is_constant = all(map(_is_invariant, instruction.memory)) and not is_coherent_load(instruction)
+        return Role.COUNTED if is_constant else Role.ACCESS
     if opcode.ds or opcode.smem or opcode.vector_memory:
         return Role.COUNTED
     return Role.MAY_TRAP if opcode.may_raise_fp and "nofpexcept" not in instruction.flags else Role.NONE

@@ -18,6 +18,7 @@ _FLAT, _REGION, _LDS, _PRIVATE = 0, 2, 3, 5
 _MEMORY_OF_SPACE = {1: 1, 4: 1, 6: 1, 7: 1, 8: 1, 9: 1, _REGION: _REGION, _LDS: _LDS, _PRIVATE: _PRIVATE}
 _BUFFER_SPACES = (7, 8, 9)  # the operand names the whole buffer, and not the bytes
 _NO_SHIFT = (Sum(),)
+_NEAR_SCOPES = ("singlethread", "wavefront", "workgroup")
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?!\{(.*)\}$", re.M)
 
 
@@ -52,7 +53,7 @@ class Aliasing:
     def __init__(self, ir: str, function: str) -> None:
         self._ir = ir
         self._pointers = Pointers(ir, function)
-        self.in_a_kernel = self._pointers.is_kernel
+        self.in_a_kernel, self.function_ir = self._pointers.is_kernel, self._pointers.body
         self._described: dict[tuple[str, str], tuple[Area, Extent | None]] = {}
         self._separate: dict[tuple[Area, Area], bool] = {}
 
@@ -117,6 +118,12 @@ class Aliasing:
                 or self._excludes(other.excluded_scopes, one.scopes)
             )
         return self._separate[one, other]
+
+    @cached_property
+    def scopes_within_a_group(self) -> set[int]:
+        """llc numbers the scopes that the IR names from 2, by their first appearance. 0 is one thread, 1 the system."""
+        named = dict.fromkeys(re.findall(r'^[^;\n]*syncscope\("(?!singlethread")([^"]+)"\)', self._ir, re.M))
+        return {0} | {number for number, name in enumerate(named, 2) if name.removesuffix("-one-as") in _NEAR_SCOPES}
 
     @cached_property
     def _nodes(self) -> dict[str, str]:

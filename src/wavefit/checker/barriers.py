@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from wavefit.checker.aliasing import Aliasing
-from wavefit.checker.behaviour import Effect, immediate_at
+from wavefit.checker.behaviour import Effect, bypasses_a_cache, immediate_at, may_wait
+from wavefit.checker.opcodes import Kind, kind_of
 from wavefit.checker.program import Program
 from wavefit.checker.steps import Step
 from wavefit.checker.trace import Label
@@ -14,6 +15,8 @@ from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
 
 _ACQUIRING, _RELEASING = (4, 6, 7), (5, 6, 7)
+_RELEASE = 5
+_MAY_HEAR = (Kind.OUTSIDE_EFFECT, Kind.ASSEMBLY, Kind.CALL, Kind.UNKNOWN)
 _LDS, _PRIVATE = 3, 5
 _GLOBAL_SPACES = (1, 4, 6, 7, 8)
 _WORKGROUP = -1  # the number of the one barrier that all its waves take part in
@@ -55,6 +58,8 @@ class Barriers:
         opened: list[Label] = []
         for label, step in enumerate(steps):
             if step.effect is not Effect.ORDERED and step.effect is not Effect.BOUNDARY:
+                if any(access.stores for access in step.instruction.memory) or stores_globally(step):
+                    opened = []  # the release does not cover this store, so the group cannot stand in for another
                 continue
             between = [steps[inner].instruction.opcode for inner in opened[1:]]
             reach = self._reach(step.instruction, _ACQUIRING)
@@ -92,7 +97,7 @@ class Barriers:
             for label in range(len(traces[block].steps))[start::direction]:
                 if stores(step := traces[block].steps[label]):
                     return True
-                if direction < 0 and step.instruction.opcode.startswith("S_WAIT"):
+                if direction < 0 and may_wait(step.instruction):
                     return True  # it may end a store that earlier fences did not wait for
                 other = self._members(block).get(label)
                 is_equal = other is not None and other[2:] == group[2:]
@@ -133,17 +138,24 @@ class Barriers:
 
         What a function's caller has stored or heard is not known either.
         """
-        for trace in self._program.traces.values():
-            for step in trace.steps:
-                instruction = step.instruction
-                opcode = find_opcode(instruction.opcode)
-                if opcode is None or opcode.call or instruction.bundled:
-                    return True
-                if any(word in opcode.name for word in ("INLINEASM", "GWS", "SENDMSG")):
-                    return True
-                if instruction.result_count and opcode.may_load and (step.effect is Effect.ORDERED or opcode.atomic):
-                    return True
-        return not self._aliasing.in_a_kernel
+        steps = (step for trace in self._program.traces.values() for step in trace.steps)
+        return not self._aliasing.in_a_kernel or any(map(self._may_hear, steps))
+
+    def _may_hear(self, step: Step) -> bool:
+        instruction = step.instruction
+        opcode, kind = find_opcode(instruction.opcode), kind_of(instruction.opcode)
+        if opcode is None or instruction.bundled or kind in _MAY_HEAR:
+            return True
+        if opcode.name == "ATOMIC_FENCE":
+            acquires = immediate_at(instruction, 0) != _RELEASE
+            return acquires and immediate_at(instruction, 1) not in self._aliasing.scopes_within_a_group
+        if kind not in (Kind.ACCESS, Kind.COPY_TO_LDS) or not opcode.may_load:
+            return False
+        if opcode.atomic and not instruction.result_count:
+            return any(access.acquires for access in instruction.memory)
+        if kind is Kind.COPY_TO_LDS and not opcode.vector_memory:  # a tensor copy, which has no memory operand
+            return bypasses_a_cache(instruction)
+        return step.effect is Effect.ORDERED or bypasses_a_cache(instruction)
 
 
 def loads_globally(step: Step) -> bool:
@@ -152,7 +164,8 @@ def loads_globally(step: Step) -> bool:
     if step.effect is not Effect.ACCESS or opcode is None or opcode.may_store or not instruction.result_count:
         return False
     in_global_memory = opcode.flat_global or opcode.buffer or opcode.smem
-    return in_global_memory and all(access.address_space in _GLOBAL_SPACES for access in instruction.memory)
+    spaces = (access.address_space for access in instruction.memory)
+    return in_global_memory and all(space in _GLOBAL_SPACES for space in spaces) and not bypasses_a_cache(instruction)
 
 
 def _separates(step: Step, direction: int) -> bool:
@@ -161,10 +174,10 @@ def _separates(step: Step, direction: int) -> bool:
 
 
 def stores_globally(step: Step) -> bool:
-    if step.instruction.opcode.startswith("TENSOR_STORE"):
+    opcode, kind = find_opcode(step.instruction.opcode), kind_of(step.instruction.opcode)
+    if opcode is None or kind in (Kind.COPY_FROM_LDS, Kind.UNKNOWN):
         return True
-    opcode = find_opcode(step.instruction.opcode)
-    if opcode is None or not opcode.may_store or not (opcode.vector_memory or opcode.smem):
+    if kind is not Kind.ACCESS or not opcode.may_store or opcode.ds:
         return False
     written = [access for access in step.instruction.memory if access.stores]
     return not written or any(access.address_space not in (_LDS, _PRIVATE) for access in written)

@@ -3,9 +3,11 @@
 import re
 from enum import Enum, auto
 
+from wavefit.checker import inline_assembly
+from wavefit.checker.opcodes import Kind, kind_of
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.memory import MemoryOperand
-from wavefit.target.opcodes import Opcode, find_opcode
+from wavefit.target.opcodes import VECTOR_SPILL, Opcode, find_opcode
 
 
 class Effect(Enum):
@@ -18,46 +20,36 @@ class Effect(Enum):
     BOUNDARY = auto()
 
 
-_BOUNDARY = re.compile(
-    r"S_SETREG|S_SETPRIO|S_SET_GPR_IDX|INLINEASM_BR|FAKE_USE|PHI|G_|CFI_INSTRUCTION|\w+_LABEL|SI_INIT_|SI_KILL|SI_DEMOTE"
-    r"|S_SETVSKIP|S_RFE|S_CBRANCH_"
-)
-_HINTS = frozenset({"SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT"})
 _POOLS = ("constant-pool", "got", "jump-table")
 _PLAIN_LOAD = re.compile(
     r"(?:GLOBAL|BUFFER|S|S_BUFFER)_LOAD_(?:[US]?(?:BYTE|SHORT)|DWORD|[IU](?:8|16))(?!.*(?:TFE|LDS|ADDTID))"
     r"|DS_READ(?:2|2ST64)?_[BUI]\d+(?!.*_TR)"
 )
 _ASSEMBLY_EFFECTS = 1 | 8 | 16  # sideeffect, mayload, maystore
-# These depend on their address, on the number of a register, or on state that no operand names.
-_UNREPEATABLE = re.compile(
-    r"GETPC|GETREG|S_GET_|MOVREL|INDIRECT|INTERP|CMOV|SWAP|CMPX|SHADER_CYCLES|^SI_(?!PC_ADD_REL)|^LDS_|^GET_"
-)
-# Not all that looks at other threads is marked convergent.
-_CROSS_LANE = re.compile(
-    r"LANE|PERMUTE|SWIZZLE|_TR\d*_|INTERP|_LDS|^LDS_|GWS|ORDERED_COUNT|BVH|WAVE_|SCALE_PK|^V_S_|^CLUSTER_"
-)
-# LLVM gives some of these no $mode operand, though rounding, denormals or overflow may change their results.
-_FLOATING_POINT = re.compile(r"[SV]_(?!CMP_CLASS|CVT_F32_UBYTE)\w*_B?F(16|32|64)")
+_ACROSS_THREADS = re.compile(r"_TR\d*_|_ADDTID")
 _WHOLE_WAVE = re.compile(
     r"WQM|WWM|SET_INACTIVE|WHOLE_WAVE|^IMAGE_(SAMPLE|GATHER|GET_LOD)|^LDS_(PARAM|DIRECT)|^DS_PARAM"
 )
+_STREAMING = 2  # slc, or nt: the one cache bit that does not reach for another's data
+_BOUNDARIES = (Kind.STEERS, Kind.CALL, Kind.UNKNOWN)
+_MOVES_DATA = (Kind.ACCESS, Kind.COPY_TO_LDS, Kind.COPY_FROM_LDS)
+_COMPUTES = (Kind.SCALAR, Kind.LANE_WISE, Kind.MATRIX, Kind.OPERANDS_ONLY)
 
 
 def effect_of(instruction: Instruction) -> Effect:
     if instruction.bundled:
         inner = {effect_of(member) for member in instruction.bundled}
         return Effect.BOUNDARY if inner & {Effect.BOUNDARY, Effect.HINT} else Effect.ORDERED
-    opcode = find_opcode(instruction.opcode)
-    if opcode is None or opcode.terminator or opcode.call or _BOUNDARY.match(opcode.name):
+    opcode, kind = find_opcode(instruction.opcode), kind_of(instruction.opcode)
+    if opcode is None or opcode.terminator or opcode.call or kind in _BOUNDARIES:
         return Effect.BOUNDARY
-    if opcode.name in _HINTS:
+    if kind is Kind.HINT:
         closed = opcode.name == "SCHED_BARRIER" and not immediate_at(instruction, 0)
         return Effect.BOUNDARY if closed else Effect.HINT
-    if opcode.name == "INLINEASM":
+    if kind is Kind.ASSEMBLY:
         flags = immediate_at(instruction, 1)
         return Effect.ORDERED if flags is None or flags & _ASSEMBLY_EFFECTS else Effect.NONE
-    if opcode.side_effects:
+    if opcode.side_effects or kind not in (*_MOVES_DATA, *_COMPUTES, Kind.LOCAL_EFFECT):
         return Effect.ORDERED
     if opcode.may_load or opcode.may_store:
         return _memory_effect(instruction, opcode)
@@ -65,10 +57,35 @@ def effect_of(instruction: Instruction) -> Effect:
 
 
 def _memory_effect(instruction: Instruction, opcode: Opcode) -> Effect:
-    if not instruction.memory or any(access.ordered for access in instruction.memory):
+    is_atomic = opcode.atomic and opcode.may_load  # whatever its memory operand says. LLVM flags `ds_write` too
+    if is_atomic or not instruction.memory or any(access.ordered for access in instruction.memory):
         return Effect.ORDERED
     constant = not opcode.may_store and all(map(_is_safe_and_constant, instruction.memory))
-    return Effect.CONSTANT_LOAD if constant else Effect.ACCESS
+    return Effect.CONSTANT_LOAD if constant and not bypasses_a_cache(instruction) else Effect.ACCESS
+
+
+def bypasses_a_cache(load: Instruction) -> bool:
+    """Whether its cache bits let it see what others store meanwhile. No memory operand shows them."""
+    opcode = find_opcode(load.opcode)
+    if opcode is None or not opcode.may_load or opcode.ds or VECTOR_SPILL.fullmatch(opcode.name):
+        return opcode is None
+    if opcode.image:
+        return True
+    inputs = [operand for operand in load.operands[load.result_count :] if not operand.is_implicit]
+    numbers = [operand.immediate for operand in inputs if operand.immediate is not None]
+    if opcode.buffer:  # an address, the resource, two offsets, a format, and then the bits
+        has_address = re.search("OFFEN|IDXEN|BOTHEN|ADDR64", opcode.name) is not None
+        bits = immediate_at(load, load.result_count + has_address + 3 + opcode.name.startswith("TBUFFER"))
+    else:
+        bits = next(iter(numbers[1:2] if opcode.flat else numbers[-1:]), None)
+    return bits not in (0, _STREAMING)
+
+
+def may_wait(instruction: Instruction) -> bool:
+    kind = kind_of(instruction.opcode)
+    if kind is Kind.ASSEMBLY:
+        return inline_assembly.may_wait(instruction)
+    return kind in (Kind.WAIT, Kind.WAIT_FOR_MARK, Kind.UNKNOWN)
 
 
 def is_constant(access: MemoryOperand) -> bool:
@@ -86,13 +103,12 @@ def immediate_at(instruction: Instruction, index: int) -> int | None:
 
 def is_lane_wise(instruction: Instruction) -> bool:
     """Whether only active threads read its vector inputs, and each thread only its own."""
-    opcode = find_opcode(instruction.opcode)
-    if opcode is None or instruction.bundled:
+    opcode, kind = find_opcode(instruction.opcode), kind_of(instruction.opcode)
+    if opcode is None or instruction.bundled or opcode.convergent:
         return False
-    if opcode.convergent or opcode.dpp or opcode.matrix or _CROSS_LANE.search(opcode.name):
-        return False
-    vector = opcode.valu or opcode.ds or opcode.buffer or opcode.flat
-    return opcode.name == "COPY" or (vector and "$exec" in opcode.implicit_uses)
+    is_access = kind is Kind.ACCESS and (opcode.ds or opcode.buffer or opcode.flat)
+    is_known = kind is Kind.LANE_WISE or (is_access and not _ACROSS_THREADS.search(opcode.name))
+    return opcode.name == "COPY" or (is_known and "$exec" in opcode.implicit_uses)
 
 
 def is_function_of_operands(instruction: Instruction) -> bool:
@@ -100,22 +116,19 @@ def is_function_of_operands(instruction: Instruction) -> bool:
 
     For a load, memory is one more input. For a matrix instruction, so is EXEC.
     """
-    opcode = find_opcode(instruction.opcode)
-    if opcode is None or opcode.not_duplicable or _UNREPEATABLE.search(opcode.name):
+    opcode, kind = find_opcode(instruction.opcode), kind_of(instruction.opcode)
+    if opcode is None or opcode.not_duplicable:
         return False
     effect = effect_of(instruction)
-    if opcode.matrix or opcode.convergent:
-        return opcode.matrix and effect is Effect.NONE
+    if kind is Kind.MATRIX or opcode.convergent:
+        return kind is Kind.MATRIX and effect is Effect.NONE
     if effect is Effect.CONSTANT_LOAD and opcode.smem:
         return True
     if effect in (Effect.CONSTANT_LOAD, Effect.ACCESS):
         is_private = any(access.address_space == 5 for access in instruction.memory)
-        return _PLAIN_LOAD.match(opcode.name) is not None and not (opcode.may_store or is_private)
-    return effect is Effect.NONE and (opcode.salu or opcode.name == "IMPLICIT_DEF" or is_lane_wise(instruction))
-
-
-def may_depend_on_mode(instruction: Instruction) -> bool:
-    return _FLOATING_POINT.match(instruction.opcode) is not None
+        is_plain = _PLAIN_LOAD.match(opcode.name) is not None and not bypasses_a_cache(instruction)
+        return is_plain and not (opcode.may_store or is_private)
+    return effect is Effect.NONE and (kind is Kind.SCALAR or is_lane_wise(instruction))
 
 
 def is_whole_wave_marker(opcode: str) -> bool:

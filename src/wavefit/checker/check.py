@@ -12,6 +12,7 @@ from wavefit.checker.folding import FoldingTerms
 from wavefit.checker.formulas import TooComplexError
 from wavefit.checker.frame import check_blocks, check_header, check_ir
 from wavefit.checker.graph import Graph
+from wavefit.checker.inline_assembly import hides_registers
 from wavefit.checker.late_stores import Delay, find_delays, with_delays
 from wavefit.checker.lds_slots import StatedLaunch
 from wavefit.checker.loads import Loads
@@ -27,6 +28,8 @@ from wavefit.mir.module import Function, Module
 from wavefit.target.opcodes import find_opcode
 
 __all__ = ["Checker", "Mismatch", "check_modules", "is_same_ir"]
+
+_ATOMIC_BUFFER_LOAD = re.compile(r"@llvm\.amdgcn\.[a-z.]*atomic\.buffer\.load")
 
 
 def check_modules(before: Module, after: Module) -> Mismatch | None:
@@ -74,6 +77,8 @@ class Checker:
         try:
             if list(self._function.instructions()) != list(after.instructions()):
                 check_agpr_copies(after)
+                if self._hidden_behaviour:
+                    raise RejectionError(self._hidden_behaviour)
             after = without_placement(self._function, after, self._launch)
             check_header(self._function, after)
             check_blocks(self._function, after)
@@ -85,6 +90,16 @@ class Checker:
             return Mismatch(after.name, None, "", str(error))
         except (TooComplexError, RecursionError):
             return Mismatch(after.name, None, "", "its EXEC masks are too complex to follow")
+        return None
+
+    @cached_property
+    def _hidden_behaviour(self) -> str | None:
+        """What the function does that its MIR does not show, so that no change to it can be proved."""
+        if _ATOMIC_BUFFER_LOAD.search(self._aliasing.function_ir or self._ir):
+            return "its IR has an atomic buffer load, which MIR shows as a plain one"
+        statements = (each for each in self._function.instructions() if each.opcode.startswith("INLINEASM"))
+        if any(map(hides_registers, statements)):
+            return "its inline assembly names registers that the allocator does not know of"
         return None
 
     def _compare(self, after: Function) -> None:

@@ -11,7 +11,6 @@ LLVM keeps a register for the outer rings only if its own liveness says so, whic
 Where EXEC narrows without such a branch, a write to a register spoils it for the outer rings.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -22,14 +21,13 @@ from wavefit.checker.graph import Graph
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError
 from wavefit.checker.moves import is_terminator, restores_exec, why_only_reordering
+from wavefit.checker.opcodes import may_ignore_exec
 from wavefit.checker.program import Program
 from wavefit.checker.steps import EXEC
 from wavefit.checker.trace import decode_block, run
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.target.registers import LaneMask
-
-_WRITES_ANY_THREAD = re.compile(r"V_(S?MFMA|S?WMMA|WRITELANE)")
 
 
 class Held(NamedTuple):
@@ -132,7 +130,7 @@ class _Proof:
         self._everyone = launched if all(masks.formulas.implies(mask, launched) for mask in every_mask) else TRUE
         # Such an instruction could be given a register that a value has left for the active threads alone.
         self._ignores_exec = any(
-            _WRITES_ANY_THREAD.match(step.instruction.opcode) and masks.in_region(block, region) != self._everyone
+            may_ignore_exec(step.instruction.opcode) and masks.in_region(block, region) != self._everyone
             for block in graph.order
             for step, region in zip(program.traces[block].steps, program.traces[block].regions, strict=True)
         )

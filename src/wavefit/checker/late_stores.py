@@ -24,7 +24,7 @@ _LDS_STORE = re.compile(r"DS_WRITE(2|2ST64)?_B\d+(_D16_HI)?(_gfx9|_t16|_agpr)?")
 _ONLY_STEERS = re.compile(
     r"COPY|S_BRANCH|S_CBRANCH_(EXECN?Z|VCCN?Z|SCC[01])|S_(MOV|AND|OR|XOR|ANDN2)(_SAVEEXEC)?_B(32|64)(_term)?"
 )
-_SEES_LDS = re.compile(r"LDS|V_INTERP|S_WAIT|lds_direct")  # in the name of an opcode or a register
+_SEES_LDS = re.compile(r"V_INTERP|lds_direct")  # in the name of an opcode or a register
 _GLOBAL_SPACES = (1, 4, 6, 7, 8)
 
 

@@ -13,6 +13,7 @@ from wavefit.checker.behaviour import Effect, is_constant
 from wavefit.checker.graph import blocks_in_turn
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.obligations import Repeat
+from wavefit.checker.opcodes import Kind, kind_of
 from wavefit.checker.order import has_counted_wait
 from wavefit.checker.program import Program, Site
 from wavefit.checker.steps import Step
@@ -143,7 +144,7 @@ class Loads:
     @cached_property
     def _copies_to_lds(self) -> bool:
         names = {step.instruction.opcode for trace in self._before.traces.values() for step in trace.steps}
-        return any("LOAD" in name and "LDS" in name for name in names)
+        return any(kind_of(name) in (Kind.COPY_TO_LDS, Kind.UNKNOWN) for name in names)
 
 
 def _in_any_trip(areas: tuple[Area, ...]) -> tuple[Area, ...]:
@@ -158,12 +159,14 @@ def _is_safe(load: Step) -> bool:
 
 
 def _always_ends(step: Step) -> bool:
-    return step.effect is Effect.ACCESS or step.instruction.opcode.startswith(("ATOMIC_FENCE", "S_BARRIER"))
+    return step.effect is Effect.ACCESS or kind_of(step.instruction.opcode) is Kind.SYNCHRONIZES
 
 
 def _may_write(step: Step) -> bool:
     opcode = find_opcode(step.instruction.opcode)
-    return opcode is None or (opcode.may_store and (opcode.ds or opcode.vector_memory or opcode.smem))
+    if opcode is None or (kind := kind_of(opcode.name)) is Kind.UNKNOWN:
+        return True
+    return opcode.may_store and kind in (Kind.ACCESS, Kind.COPY_TO_LDS, Kind.COPY_FROM_LDS)
 
 
 def _has_effect(step: Step) -> bool:

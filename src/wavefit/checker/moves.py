@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from wavefit.checker.behaviour import Effect, immediate_at, is_function_of_operands, is_whole_wave_marker
 from wavefit.checker.mismatch import RejectionError, quote
+from wavefit.checker.opcodes import Kind, kind_of
 from wavefit.checker.order import may_pass_hint
 from wavefit.checker.program import Program
 from wavefit.checker.steps import CONDITION_CODES, EXEC, OTHER_PHYSICAL, Step
@@ -29,6 +30,8 @@ def why_only_reordering(program: Program) -> str:
             return f"it changes what vector instructions do ({opcode})"
         if opcode in ("PHI", "G_PHI"):
             return "it has PHI instructions"
+        if opcode != "BUNDLE" and not opcode.startswith("DBG_") and kind_of(opcode) is Kind.UNKNOWN:
+            return f"the checker does not know {opcode}"
     return ""
 
 

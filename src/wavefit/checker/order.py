@@ -6,11 +6,13 @@ from collections.abc import Container, Hashable, Iterator, Mapping
 from wavefit.checker.accesses import check_accesses
 from wavefit.checker.aliasing import Aliasing
 from wavefit.checker.barriers import Barriers, Group, loads_globally
-from wavefit.checker.behaviour import Effect, immediate_at
+from wavefit.checker.behaviour import Effect, immediate_at, may_wait
 from wavefit.checker.mismatch import RejectionError, quote
+from wavefit.checker.opcodes import Kind, kind_of
 from wavefit.checker.program import Program
 from wavefit.checker.steps import CONDITION_CODES, Step
 from wavefit.checker.trace import Label, SymbolicTrace
+from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
 
 _ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_WRITE, _TRANS = (
@@ -39,7 +41,7 @@ def _crossed_barriers(
     for label, step in enumerate(old.steps):
         if step.effect is Effect.ORDERED:
             kinds.setdefault("passable" if label in passable else "ordered", []).append(label)
-            if _is_wait(step):
+            if may_wait(step.instruction):
                 kinds.setdefault("wait", []).append(label)
         elif step.effect is Effect.HINT and step.instruction.opcode == "SCHED_BARRIER":
             kinds.setdefault(immediate_at(step.instruction, 0), []).append(label)
@@ -70,20 +72,13 @@ def _crossed_guards(
                     return
 
 
-def _is_wait(step: Step) -> bool:
-    instruction = step.instruction
-    return instruction.opcode.startswith("S_WAIT") or (
-        instruction.opcode == "INLINEASM" and "s_wait" in instruction.text.lower()
-    )
-
-
 def _overtaken_copies(before: Program, twins: list[tuple[Label, Step]]) -> Iterator[tuple[Step, Label, str]]:
     """A counted wait covers a copy into LDS by the number of accesses that follow it, so none of those may go first."""
     latest = -1
     for label, step in twins:
         if (opcode := find_opcode(step.instruction.opcode)) is None or not opcode.vector_memory:
             continue
-        if label < latest and opcode.valu:
+        if label < latest and kind_of(opcode.name) is not Kind.ACCESS:
             if has_counted_wait(before):
                 yield step, latest, "which a counted wait may take to follow it"
             return
@@ -91,8 +86,13 @@ def _overtaken_copies(before: Program, twins: list[tuple[Label, Step]]) -> Itera
 
 
 def has_counted_wait(program: Program) -> bool:
-    waits = (step.instruction for trace in program.traces.values() for step in trace.steps if _is_wait(step))
-    return any(wait.opcode == "INLINEASM" or any(operand.immediate for operand in wait.operands) for wait in waits)
+    waits = filter(may_wait, (step.instruction for trace in program.traces.values() for step in trace.steps))
+    return any(map(_may_count, waits))
+
+
+def _may_count(wait: Instruction) -> bool:
+    kind = kind_of(wait.opcode)
+    return any(operand.immediate for operand in wait.operands) if kind is Kind.WAIT else kind is not Kind.WAIT_FOR_MARK
 
 
 def _why_held(step: Step, barrier: Hashable) -> str:

@@ -72,12 +72,12 @@ class Pointers:
         header = re.search(rf'^define ([^@\n]*)@"?{re.escape(function)}"?(\(.*)\n', ir, re.M)
         self.is_kernel = header is not None and "amdgpu_kernel" in header[1]
         self._signature = header[2] if header else ""
-        self._body = ir[header.end() : ir.find("\n}", header.end())] if header else ""
+        self.body = ir[header.end() : ir.find("\n}", header.end())] if header else ""
         self._targets: dict[str, frozenset[Pointee]] = {}
 
     @cached_property
     def _definitions(self) -> dict[str, str]:
-        return dict(_DEFINITION.findall(self._body))
+        return dict(_DEFINITION.findall(self.body))
 
     @cached_property
     def _integers(self) -> dict[bool, Integers]:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
-from wavefit.checker.behaviour import may_depend_on_mode
 from wavefit.checker.formulas import Formula
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.moves import is_alike, is_load, is_repeatable
 from wavefit.checker.obligations import Obligation, Repeat, copy_source, has_more_copies, reads_own_thread
+from wavefit.checker.opcodes import may_depend_on_mode
 from wavefit.checker.program import Program, Site, Value
 from wavefit.checker.rotation import Rotation
 from wavefit.checker.steps import MODE, SCC, Step
@@ -156,7 +156,7 @@ class Prover:
             threads = self._whole_wave(old, new)
         if not self._is_new((old, new, threads)):
             return
-        if may_depend_on_mode(old.step.instruction) and _mode_at(old) != _mode_at(new):
+        if may_depend_on_mode(old.step.instruction.opcode) and _mode_at(old) != _mode_at(new):
             raise RejectionError(f"{quote(new.step.instruction)} may run under another {MODE} than the original")
         folded = None
         if is_load(old.step):

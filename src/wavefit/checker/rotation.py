@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from wavefit.checker.behaviour import immediate_at, is_lane_wise, may_depend_on_mode
+from wavefit.checker.behaviour import immediate_at, is_lane_wise
 from wavefit.checker.masks import Masks
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.moves import is_alike, is_load, is_repeatable, is_terminator
 from wavefit.checker.obligations import Obligation, Repeat, copy_source, has_more_copies, reads_own_thread
+from wavefit.checker.opcodes import may_depend_on_mode
 from wavefit.checker.program import Program, Site, Value
 from wavefit.checker.steps import SCC
 from wavefit.checker.trace import GARBAGE
@@ -107,7 +108,7 @@ class Rotation:
         instruction = one.step.instruction
         if not alike or not is_repeatable(one.step) or self._is_vector(old, new) is None:
             raise RejectionError(f"{quote(other.step.instruction)} does not stand for {quote(instruction)}")
-        if may_depend_on_mode(instruction) or not self._masks.at(one) == self._masks.at(other) == self._threads:
+        if may_depend_on_mode(instruction.opcode) or not self._masks.at(one) == self._masks.at(other) == self._threads:
             raise RejectionError(f"{quote(other.step.instruction)} may run under another EXEC or mode")
         if not is_load(one.step):
             self._inputs(one, other, way)

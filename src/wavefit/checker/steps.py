@@ -1,11 +1,11 @@
 """Instructions decoded into the lanes that they read, write and discard."""
 
-import re
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from wavefit.checker.behaviour import Effect, effect_of
+from wavefit.checker.inline_assembly import may_set_mode
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.operand import Operand
 from wavefit.target.opcodes import find_opcode
@@ -19,7 +19,6 @@ CONDITION_CODES = (SCC, VCC)
 _NAMED_PHYSICAL = (EXEC, MODE, SCC, VCC, "$m0")
 # LLVM tracks no liveness for these. It flags the write that restores $mode after a division `dead`, and reads on.
 _ALWAYS_LIVE = (EXEC, MODE, "$m0")
-_SETS_MODE = re.compile(r"s_setreg|s_round_mode|s_denorm_mode", re.I)
 _IDLE_ANNOTATIONS = ("debug-", "mmra ")
 
 
@@ -126,7 +125,7 @@ def _role(flags: frozenset[str], is_def: bool) -> str:
 
 
 def _sets_mode_in_assembly(instruction: Instruction) -> bool:
-    return instruction.opcode == "INLINEASM" and _SETS_MODE.search(instruction.text) is not None
+    return instruction.opcode == "INLINEASM" and may_set_mode(instruction)
 
 
 @cached_for_release

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from wavefit.ir.attributes import calling_convention, function_attributes
+from wavefit.ir.fences import scope_names
 from wavefit.mir.syntax import split_commas
 
 _NAME = r'(?:"[^"]*"|[-\w$.]+)'
@@ -95,6 +96,14 @@ class IrFacts:
         excluded = self._scopes_by_domain(noalias)
         own = self._scopes_by_domain(alias_scope)
         return any(domain in excluded and scopes <= excluded[domain] for domain, scopes in own.items())
+
+    def scope_name(self, number: int | None) -> str:
+        """Of a fence in MIR. One that the IR does not name counts as the system's, whose name is empty."""
+        return self._scope_names[number] if number is not None and 0 <= number < len(self._scope_names) else ""
+
+    @cached_property
+    def _scope_names(self) -> list[str]:
+        return scope_names(self._ir)
 
     def _find_objects(self, value: str) -> frozenset[MemoryObject] | None:
         found, seen, pending = set(), {value}, [value]

@@ -10,7 +10,10 @@ _ACCESS = re.compile(
     r"(?P<words>.*?)\s*(?:\((?P<type>[sp]\d+|<[^>]*>)\)|unknown-size)"
     r"(?:\s+(?:from|into|on)\s+(?P<value>.+?)(?:\s+(?P<sign>[+-])\s+(?P<offset>\d+))?)?"
 )
-_ORDERINGS = frozenset({"monotonic", "acquire", "release", "acq_rel", "seq_cst"})
+_PLAIN_WORDS = frozenset({
+    "load", "store", "dereferenceable", "invariant", "non-temporal", '"amdgpu-noclobber"', '"amdgpu-thread-private"',
+})  # fmt: skip
+_ACQUIRING = frozenset({"acquire", "acq_rel", "seq_cst"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +21,8 @@ class MemoryOperand:
     text: str
     loads: bool = True
     stores: bool = True
-    ordered: bool = True  # volatile, atomic beyond `unordered`, or written in a way that we cannot read
+    ordered: bool = True  # volatile, atomic, a last use, or with any other word that is not known to be harmless
+    acquires: bool = True
     invariant: bool = False
     dereferenceable: bool = False
     size: int | None = None  # bytes
@@ -38,7 +42,7 @@ def _size_in_bytes(type_name: str | None) -> int | None:
 def parse_memory_operand(text: str) -> MemoryOperand:
     access, *extras = split_commas(text[1:-1]) or [""]
     match = _ACCESS.fullmatch(blank_quotes(access))
-    words = frozenset(match["words"].split()) if match else frozenset()
+    words = frozenset(access[: match.end("words")].split()) if match else frozenset()
     fields = {key: value for key, _, value in (extra.partition(" ") for extra in extras)}
     space = fields.get("addrspace", "0")
     if match is None or not words & {"load", "store"} or not space.isdecimal():
@@ -48,7 +52,8 @@ def parse_memory_operand(text: str) -> MemoryOperand:
         text,
         loads="load" in words,
         stores="store" in words,
-        ordered="volatile" in words or bool(words & _ORDERINGS),
+        ordered=not words <= _PLAIN_WORDS,
+        acquires=bool(words & _ACQUIRING),
         invariant="invariant" in words,
         dereferenceable="dereferenceable" in words,
         size=_size_in_bytes(match["type"]),

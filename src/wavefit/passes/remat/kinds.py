@@ -3,13 +3,16 @@
 import re
 from functools import cache
 
+from wavefit.analysis.cache_policy import is_coherent_load
 from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
 from wavefit.target.tables import cached_for_release
 
 SCC = "$scc"
 
-_OTHER_THREADS = re.compile(r"LANE|PERMUTE|SWIZZLE|_TR\d*_|INTERP|_LDS|^LDS_|GWS|ORDERED|BVH|WAVE_|^V_S_|^CLUSTER_")
+_OTHER_THREADS = re.compile(
+    r"LANE|PERMUTE|SWIZZLE|_TR\d*_|_ADDTID|INTERP|_LDS|^LDS_|GWS|ORDERED|BVH|WAVE_|SCALE_PK|^V_S_|^CLUSTER_"
+)
 _HIDDEN_STATE = re.compile(r"GETPC|GETREG|S_GET_|MOVREL|INDIRECT|CMOV|SWAP|CMPX|CYCLES|^SI_|^GET_")
 _WHOLE_WAVE = re.compile(r"WQM|WWM|SET_INACTIVE|WHOLE_WAVE|^IMAGE_(SAMPLE|GATHER|GET_LOD)|_PARAM_|LDS_DIRECT|PHI$")
 _TAKES_THREAD_BIT = re.compile(r"V_(ADDC_U32|SUBB_U32|SUBBREV_U32|CNDMASK_B32)_e64")
@@ -89,7 +92,7 @@ def has_plain_operands(instruction: Instruction) -> bool:
 
 
 def _loads_constant(instruction: Instruction) -> bool:
-    accesses = instruction.memory
+    accesses = () if is_coherent_load(instruction) else instruction.memory
     return bool(accesses) and all(each.invariant and each.dereferenceable and not each.ordered for each in accesses)
 
 

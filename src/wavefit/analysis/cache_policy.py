@@ -1,0 +1,24 @@
+"""The cache bits of a load, which its memory operand does not show."""
+
+from wavefit.mir.instruction import Instruction
+from wavefit.target.opcodes import VECTOR_SPILL, find_opcode
+
+_NON_TEMPORAL = 2  # slc or nt. Each other bit is glc, dlc, sc0, sc1 or a scope on some chip
+_WITH_ADDRESS = ("_OFFEN", "_IDXEN", "_BOTHEN", "_ADDR64")
+
+
+def is_coherent_load(instruction: Instruction) -> bool:
+    """Whether its author asked to look past a cache. It may then find another value each time that it runs."""
+    opcode = find_opcode(instruction.opcode)
+    if opcode is None or not opcode.may_load or opcode.ds:
+        return False
+    if opcode.image or VECTOR_SPILL.fullmatch(opcode.name):
+        return opcode.image  # its bits have no fixed place
+    inputs = [each.immediate for each in instruction.operands if not each.is_def and not each.is_implicit]
+    if opcode.buffer:
+        is_typed, has_address = opcode.name[0] == "T", any(mode in opcode.name for mode in _WITH_ADDRESS)
+        policy = inputs[3 + has_address + is_typed :][:1]
+    else:
+        immediates = [each for each in inputs if each is not None]
+        policy = [*immediates[1:2]] if opcode.flat else [*immediates[-1:]]
+    return policy not in ([0], [_NON_TEMPORAL])
