@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from wavefit.assembly.interface import interface_difference, lost_section
 from wavefit.assembly.splicing import self_contained_kernels, with_kernel_codes
-from wavefit.driver.set_aside import without_kernels
+from wavefit.driver.set_aside import separable_kernels, without_kernels
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.ir.parts import ModuleParts
 from wavefit.mir.module import Module
@@ -40,12 +40,12 @@ def scheduled_by_kernel(
     # Those that spill come first, in case the time runs out.
     wanted = [each.name for each in whole.searched_kernels]
     wanted.sort(key=lambda name: -whole.direct.figures[name].spill_traffic)
-    codes = self_contained_kernels(whole.direct.assembly)
+    codes = separable_kernels(job.ir, whole.direct.assembly)
     tied = None
     if not codes.keys() >= set(wanted):  # to the module, as by a call
-        if not codes:
+        if not codes or (rest := without_kernels(job, options, codes.keys(), open_backend)) is None:
             return None
-        tied = optimize(*without_kernels(job, options, codes.keys(), open_backend), progress)
+        tied = optimize(*rest, progress)
         wanted = [name for name in wanted if name in codes]
     parts, outcomes, warnings = ModuleParts(job.ir, whole.direct.figures.keys()), {}, []
     for done, name in enumerate(wanted):
