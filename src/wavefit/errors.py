@@ -2,6 +2,7 @@
 
 LDS_WARNING_START = "other launches may go wrong"
 UNSEARCHED_NOTE_START = "Not searched: "
+UNKNOWN_REASON_START = "wavefit cannot safely schedule "
 LATE_WARNING_START = "a time limit was reached"
 FAULT_WARNING_START = "LLVM's own code has a fault"
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wavefit.errors import FAULT_WARNING_START, UNSEARCHED_NOTE_START
+from wavefit.errors import FAULT_WARNING_START, UNKNOWN_REASON_START, UNSEARCHED_NOTE_START
 from wavefit.integrations.log import log, log_path
 
 RUN_VARIABLE = "_WAVEFIT_RUN_ID"
@@ -67,7 +67,8 @@ def _status(kernel: Mapping[str, Any], summary: Mapping[str, Any]) -> tuple[str,
     for note in kernel["notes"]:
         if note.startswith(UNSEARCHED_NOTE_START):
             reason = note.removeprefix(UNSEARCHED_NOTE_START).removesuffix(".")
-            return SKIPPED if reason in ("it is excluded", "the time was up") else UNCHANGED, reason
+            is_skipped = reason in ("it is excluded", "the time was up") or reason.startswith(UNKNOWN_REASON_START)
+            return SKIPPED if is_skipped else UNCHANGED, reason
     ours = [each for each in kernel["candidates"] if each["name"].startswith("wavefit")]
     if ours:
         return UNCHANGED, "no schedule was clearly better"

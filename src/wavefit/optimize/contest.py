@@ -23,7 +23,7 @@ from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_function
 from wavefit.optimize.candidate import CandidateBuild, Dropped, Proposal, SearchOrigin
-from wavefit.optimize.exclusion import same_code
+from wavefit.optimize.exclusion import changed_function, same_code
 from wavefit.optimize.rules import allocation_objection, best_of, objection
 from wavefit.optimize.triage import NoSearch
 from wavefit.options import OptIn, Options
@@ -54,6 +54,8 @@ class Contest:
         self.backend, self.kernels, self.direct, self.options = backend, kernels, direct, options
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
         self.prospects: dict[str, float | NoSearch] = dict.fromkeys(direct.figures, inf)  # by kernel
+        self.obstacles: dict[str, str] = {}  # what the screen has found, by kernel
+        self.held: frozenset[str] = frozenset()  # those kernels and their callees, which no candidate may change
         self.warnings = list(auditor.warnings)  # from opening it
         self._workers, self.auditor = workers, auditor
         self._entries: list[Entry] = []
@@ -198,10 +200,19 @@ class Contest:
         others = [kernel.name for kernel in self.kernels if kernel.name not in changed]
         return assembly if self._gives_mir else with_kernels_of(assembly, self.direct.assembly, others)[0]
 
+    def _with_held_code(self, assembly: str) -> str:
+        """Proved, and with LLVM's own code for all that is held. Even a round trip may give that other registers."""
+        if not self._gives_mir:
+            assembly = with_kernels_of(assembly, self.direct.assembly, self.obstacles)[0]
+        assembly = self.auditor.proved(assembly)
+        if name := changed_function(self.direct.assembly, assembly, self.held):
+            raise UnsupportedError(f"it changes {name}, which has to keep LLVM's code")
+        return assembly
+
     def _enter(self, unfinished: CandidateBuild, compile_it: Callable[[], str], clones: Mapping[str, int]) -> Entry:
         def finish() -> CandidateBuild | Dropped:
             try:
-                assembly = self.auditor.proved(compile_it())
+                assembly = self._with_held_code(compile_it())
                 return replace(unfinished, assembly=assembly, figures=self._figures(assembly, clones, unfinished))
             except WavefitError as error:
                 return Dropped(unfinished.label, str(error))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wavefit.analysis.reservations import Reservations, finished_reservations
-from wavefit.errors import UNSEARCHED_NOTE_START
+from wavefit.errors import UNKNOWN_REASON_START, UNSEARCHED_NOTE_START
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
@@ -95,7 +95,9 @@ def _notes(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Iterator
     yield from winner.proposals[name].notes if name in winner.proposals else ()
     if sustained and winner.figures[name].waves > sustained:
         yield f"Count on {sustained} waves at most: {SUSTAINED_WAVES_REASON}."
-    if isinstance(reason := contest.prospects[name], NoSearch):
+    if (reason := contest.prospects[name]) is NoSearch.UNKNOWN:
+        yield f"{UNSEARCHED_NOTE_START}{UNKNOWN_REASON_START}{contest.obstacles[name]}."
+    elif isinstance(reason, NoSearch):
         yield f"{UNSEARCHED_NOTE_START}{reason.value}."
 
 

@@ -15,6 +15,7 @@ from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
 from wavefit.optimize.candidate import DIRECT_LABEL, CandidateBuild
 from wavefit.optimize.contest import Contest
+from wavefit.optimize.exclusion import held_functions
 from wavefit.optimize.expectations import with_expectations
 from wavefit.optimize.job import CompileJob
 from wavefit.optimize.outcome import Outcome, outcome_with
@@ -25,6 +26,7 @@ from wavefit.optimize.stages.strategies import StrategyRun
 from wavefit.optimize.triage import NoSearch, prospect
 from wavefit.options import Effort, Options
 from wavefit.scheduler.listing.choice import check_choices, named_strategy, own_strategy
+from wavefit.screening.screen import obstacle
 from wavefit.target.chips import find_chip
 from wavefit.target.tables import tables_selected
 from wavefit.toolchain.workers import Progress, Workers, running_workers
@@ -58,7 +60,9 @@ def optimize(
         except UnsupportedError as error:
             return left_to_llvm(job, f"{error}: this is LLVM's own result")
         warnings = [*backend.warnings, *contest.warnings, *launch_warnings(contest.kernels, options)]
-        if strategy is not None:
+        if len(contest.obstacles) == len(contest.kernels):
+            winner = contest.direct
+        elif strategy is not None:
             winner = StrategyRun(contest, warnings).alone(strategy, split, job.ir, job.flags)
         elif enter_known is not None:
             enter_known(contest, None if split.exception() else split.result())
@@ -104,9 +108,12 @@ def open_contest(
         figures |= measure(parsed, [kernel])
         is_wanted = wants_any or own_strategy(job.ir, kernel.name) is not None
         prospects[kernel.name] = prospect(kernel, code, figures[kernel.name], options, wants_any=is_wanted)
+    obstacles = {kernel.name: found for kernel in kernels if (found := obstacle(job.ir, kernel.name))}
+    prospects |= {name: NoSearch.UNKNOWN for name in obstacles if not options.excludes(name)}
     direct = CandidateBuild(DIRECT_LABEL, auditor.direct, figures)
     contest = Contest(job.backend, kernels, direct, options, workers, auditor, gives_mir=job.is_mir)
     contest.direct_code, contest.prospects = parsed, prospects
+    contest.obstacles, contest.held = obstacles, held_functions(job.ir, obstacles)
     contest.warnings += warnings
     return contest
 

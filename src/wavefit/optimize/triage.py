@@ -31,6 +31,7 @@ class NoSearch(Enum):
     NO_PROSPECTS = "it has nothing to gain"
     LITTLE_PROSPECTS = "it has too little to gain"
     LATE = "the time was up"
+    UNKNOWN = "it has something that wavefit cannot safely schedule"
 
 
 def prospect(

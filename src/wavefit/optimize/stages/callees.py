@@ -42,4 +42,4 @@ def _callees(contest: Contest, module: Module) -> list[Function]:
         return []
     functions = {function.name: function for function in contest.direct_code.functions}
     reached = {callee.name for name in kernels for callee in reached_functions(functions[name], functions)}
-    return [function for function in others if function.name in reached]
+    return [function for function in others if function.name in reached - contest.held]

@@ -35,6 +35,7 @@ class StrategyRun:
         callees = [each for each in contest.direct_code.functions if each.name not in names]
         chip = contest.backend.chip
         functions = [*contest.kernels, *(describe_kernel(each, ir, chip, flags, Options()) for each in callees)]
+        functions = [each for each in functions if each.name not in contest.held]
         choices = [(function, own_strategy(ir, function.name) or asked) for function in functions]
         self._warnings += [
             f"{function.name} chooses the strategy {choice.name} for itself"
@@ -50,7 +51,8 @@ class StrategyRun:
     def enter_candidates(self, base: Module) -> None:
         """One llc run takes each kernel's first strategy, the next its second, and so on. A trace shows the first."""
         options = self._contest.options
-        kernels = [kernel for kernel in self._contest.kernels if not options.excludes(kernel.name)]
+        held = self._contest.held
+        kernels = [each for each in self._contest.kernels if not options.excludes(each.name) and each.name not in held]
         for row in zip_longest(*(self._candidates_of(kernel, base.ir) for kernel in kernels)):
             with suppress(UnsupportedError):  # the contest reports what it drops
                 self._finish(base, [pair for pair in row if pair is not None], options)

@@ -1,0 +1,1 @@
+"""The lists of what wavefit understands. A kernel with anything else keeps LLVM's code."""

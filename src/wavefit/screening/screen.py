@@ -1,0 +1,79 @@
+"""Whether all of a kernel, and all that it reaches, is on the lists."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wavefit.ir.attributes import spelled_out
+from wavefit.ir.references import Global, references_of
+from wavefit.screening.entries import Effect, Entries, Entry
+from wavefit.screening.inline_assembly import why_not_understood
+from wavefit.screening.intrinsics import find_intrinsic
+from wavefit.screening.language import ADDRESS_SPACES, KEYWORDS, SCOPES, STRING_ATTRIBUTES
+
+# The first group is what may hold white space. The rest mean nothing here: quoted names, comments and debug records.
+_QUOTED = re.compile(
+    r'(asm [a-z ]*"[^"]*"\s*,\s*"[^"]*"|syncscope\("[^"]*"\)|"[^"]*"(?!:)(?:\s*=\s*"[^"]*")?)'
+    r'|(?:[%@$!c]|section |target\(|allockind\(|)"[^"]*"|;.*|#dbg_.*|uselistorder.*'
+)
+_PHRASE = re.compile(
+    r'asm [a-z ]*"(?P<template>[^"]*)"\s*,\s*"(?P<constraints>[^"]*)"|syncscope\("(?P<scope>[^"]*)"\)'
+    r'|"(?P<attribute>[^"]*)"'
+)
+_WORD = re.compile(
+    r"addrspace\((?P<space>\d+)\)|(?P<group>#\d+)"
+    r"|(?<![-\w.%@$!])(?![ib]\d+\b|[fus]0x)(?P<keyword>[a-z]\w*+)(?![-.$:])"
+)
+_ATOMIC_BUFFER_LOAD = re.compile(r"\bload\s+atomic\b[^\n;]*?,\s*ptr\s+addrspace\([79]\)")
+
+
+class Use(NamedTuple):
+    what: str  # as the user reads it
+    entry: Entry | None  # None if it is on no list
+
+
+def obstacle(ir: str, kernel: str) -> str | None:
+    """The first thing that keeps the kernel from the search, in words for the user."""
+    references = references_of(ir)
+    if kernel not in references.globals:  # MIR may come without IR
+        return "LLVM makes this kernel by itself" if references.globals else None
+    for part in references.reached_from(kernel):
+        for what, entry in uses(ir, part):
+            if entry is None or entry.effect is Effect.RULED_OUT:
+                place = "" if part.name == kernel else f" in {part.name}"
+                return f"{what}{place}" + (f" ({entry.subject})" if entry else "")
+    return None
+
+
+def uses(ir: str, part: Global) -> Iterator[Use]:
+    known = references_of(ir).globals
+    for name in part.mentions:
+        if name.startswith("llvm.") and (name not in known or known[name].keyword):  # LLVM names its variables so too
+            yield Use(f"the intrinsic {name}", find_intrinsic(name))
+    if "atomic" in part.text and _ATOMIC_BUFFER_LOAD.search(part.text):
+        yield Use("an atomic load through a buffer pointer", find_intrinsic("llvm.amdgcn.raw.ptr.atomic.buffer.load"))
+    yield from _words(ir, part.text)
+
+
+def _words(ir: str, text: str) -> Iterator[Use]:
+    pieces = _QUOTED.split(text)
+    phrases = (_PHRASE.match(each) for each in dict.fromkeys(pieces[1::2]) if each)
+    tokens = " ".join(dict.fromkeys(" ".join(pieces[::2]).split()))
+    for word in (*filter(None, phrases), *{each[0]: each for each in _WORD.finditer(tokens)}.values()):
+        if word.lastgroup == "constraints":
+            if reason := why_not_understood(word["template"], word["constraints"]):
+                yield Use(f"inline assembly that {reason}", None)
+        elif word.lastgroup == "group":
+            yield from _words(ir, spelled_out(ir, word["group"]))
+        else:
+            title, entries = _LISTS[word.lastgroup or ""]
+            name = word[word.lastgroup or 0]
+            yield Use(title.format(name), entries.find(name))
+
+
+_LISTS: dict[str, tuple[str, Entries]] = {
+    "keyword": ("`{}`", KEYWORDS),
+    "attribute": ('the attribute "{}"', STRING_ATTRIBUTES),
+    "scope": ('the scope "{}"', SCOPES),
+    "space": ("address space {}", ADDRESS_SPACES),
+}
