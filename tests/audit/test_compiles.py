@@ -94,7 +94,8 @@ def test_every_fence_has_the_cache_operations_of_its_scope(chip):
         for index, fence in enumerate(fences)
     )
     auditor = Auditor(ir, llc(ir, chip), chip)
-    assert [warning for warning in auditor.warnings if "prologue" not in warning] == []
+    assert chip == "gfx1250" or auditor.warnings == []
+    assert Auditor(ir, auditor.direct, chip).warnings == []
     operations = list(re.finditer(r"\t(buffer|global)_(wb|inv|gl\d).*\n", auditor.direct))
     assert operations
     for each in operations:

@@ -5,6 +5,8 @@ from support.proving import audit, remedies
 
 WRITE, WAIT, SHUFFLED = "ds_write_b32 v0, v1", "s_waitcnt lgkmcnt(0)", "v_nop | v_not_b32 v8, v8"
 COPY = "global_load_lds_dword v[0:1], off"
+LOAD, STORE = "global_load_dword v5, v[0:1], off", "global_store_dword v[0:1], v2, off"
+ADD = "global_atomic_add v[0:1], v2, off"
 
 
 def test_barriers_are_matched_by_their_place_in_the_flow_and_not_in_the_text():
@@ -66,6 +68,21 @@ def test_a_release_keeps_its_wait_and_an_acquire_its_invalidate(extra):
         ("gfx1100", "scratch_store_b32 off, v2, off | s_barrier | buffer_gl0_inv", []),
         ("gfx942", "buffer_wbl2 sc1 | global_store_dword v[0:1], v2, off sc1", ["s_waitcnt vmcnt(0)"]),
         ("gfx942", "global_load_dword v2, v[0:1], off sc1 | buffer_inv sc1", ["s_waitcnt vmcnt(0)"]),
+        ("gfx942", "global_load_dword v2, v[0:1], off sc0 | buffer_inv sc0", ["s_waitcnt vmcnt(0)"]),
+        ("gfx942", f"top: buffer_inv sc1 | {ADD} | s_cbranch_scc0 top", ["s_waitcnt vmcnt(0)"]),
+        ("gfx942", f"{ADD} | {LOAD} | buffer_inv sc1", ["s_waitcnt vmcnt(0)"]),
+        ("gfx942", f"{ADD} | {LOAD} | s_waitcnt vmcnt(1) | buffer_inv sc1", []),
+        ("gfx1100", f"{ADD} | ds_load_b32 v2, v3 | {WAIT} | buffer_gl0_inv", []),
+        ("gfx1030", "buffer_gl0_inv | buffer_gl1_inv", ["buffer_gl0_inv"]),
+        ("gfx1030", "buffer_gl1_inv | buffer_gl0_inv | buffer_gl1_inv | buffer_gl0_inv", []),
+        ("gfx1250", f"{STORE} | global_wb scope:SCOPE_DEV", ["s_wait_storecnt 0x0"]),
+        ("gfx1201", f"{STORE} | global_wb scope:SCOPE_SYS", []),
+        ("gfx1250", f"global_inv scope:SCOPE_SYS | s_branch on | on: {LOAD}", ["s_wait_loadcnt 0x0"]),
+        ("gfx1250", "global_inv scope:SCOPE_DEV | s_barrier_signal -1", ["s_wait_loadcnt 0x0"]),
+        ("gfx1250", f"global_inv scope:SCOPE_SE | {LOAD}", []),
+        ("gfx1250", f"{STORE} | {ADD} | {ADD}", ["s_wait_xcnt 0x0"]),
+        ("gfx1250", f"{STORE} | s_wait_storecnt 0 | {ADD} | {ADD}", []),
+        ("gfx1250", f"global_wb | {ADD}", []),
     ],
 )
 def test_fences_that_the_code_itself_shows(chip, code, expected):

@@ -16,6 +16,7 @@ CASES = {
     "loads return in order": ("gfx942", f"{LOAD} | {OTHER} | {USE}", [VM1]),
     "a count that is too high": ("gfx942", f"{LOAD} | {OTHER} | s_waitcnt vmcnt(2) | {USE}", [VM1]),
     "gfx9 counts stores with loads": ("gfx942", f"{LOAD} | {STORE} | {VM1} | {USE}", []),
+    "and invalidates": ("gfx942", f"{LOAD} | buffer_inv sc1 | {VM1} | {USE}", []),
     "gfx10 does not": ("gfx1030", f"{LOAD} | {STORE} | {VM1} | {USE}", [VM0]),
     "a copy into LDS counts": (
         "gfx950",
@@ -87,6 +88,8 @@ def test_counting(chip, code, expected):
 def test_a_replay_needs_its_registers_where_the_reference_keeps_them():
     kept = "global_load_b32 v1, v[2:3], off | s_wait_xcnt 0 | v_mov_b32 v2, 0"
     assert remedies("gfx1250", kept.replace("s_wait_xcnt 0 |", ""), against=kept) == ["s_wait_xcnt 0x0"]
+    store = "global_store_b32 v[2:3], v1, off | s_wait_loadcnt 0 | s_wait_xcnt 0 | v_mov_b32 v2, 0"
+    assert remedies("gfx1250", store.replace("s_wait_xcnt 0 |", ""), against=store) == ["s_wait_xcnt 0x0"]
     assert remedies("gfx1250:xnack-", kept.replace("s_wait_xcnt 0 |", ""), against=kept) == []
 
 

@@ -64,6 +64,13 @@ class InFlight:
                 del self.registers[queue]
             self._sum_up()
 
+    def holds(self, queue: Queue) -> bool:
+        """Whether it has any traffic."""
+        return any(key[0] == queue for key in self.ages)
+
+    def forget(self, queue: Queue) -> None:
+        self.ages = {key: ages for key, ages in self.ages.items() if key[0] != queue}
+
     def least_age(self, queue: Queue, registers: int) -> int | None:
         """Of its requests that hold any of the registers."""
         return next((age for age, held in enumerate(self.registers.get(queue, ())) if held & registers), None)

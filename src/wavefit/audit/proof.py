@@ -30,7 +30,6 @@ from wavefit.audit.exec_restores import code_above_restores
 from wavefit.audit.faults import Fault
 from wavefit.audit.fences.evident import open_barriers, unfinished_fences
 from wavefit.audit.fences.guarantees import Guarantees
-from wavefit.audit.fences.promises import broken
 from wavefit.audit.fences.source import SourceFences
 from wavefit.audit.hazards.distances import too_close
 from wavefit.audit.hazards.expert_mode import unguarded_operands
@@ -66,9 +65,8 @@ class Audit:
 
     def in_compile(self, source: SourceFences, reference: "Audit | None") -> list[Fault]:
         """Here a sure fault counts even if the reference has it too."""
-        promises = source.promises(self.routine)
         relative = self.against(reference, copies_apart=source.copies_apart) if reference else []
-        return _in_order([*self._certain(), *(broken(promises, self._counting) if promises else ()), *relative])
+        return _in_order([*self._certain(), *source.faults(self._counting), *relative])
 
     @cached_property
     def _guarantees(self) -> Guarantees:

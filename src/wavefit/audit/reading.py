@@ -18,6 +18,7 @@ _STRING_OR_COMMENT = re.compile(r'"[^"\n]*"|;[^\n]*|//[^\n]*|(/\*.*?\*/)', re.S)
 _HIGH_VGPR = re.compile(r"v(?:\d+|\[[\d:]+\])(?:\.[lh])?(\|?) ?/\*(v[^*]*)\*/")
 _FUNCTION = re.compile(rf"\.type[ \t]+({SYMBOL})[ \t]*,[ \t]*[@%]function")
 _DESCRIPTOR = re.compile(rf"\.amdhsa_kernel[ \t]+({SYMBOL})(.*?)\.end_amdhsa_kernel", re.S)
+_SPANS_CUS = re.compile(r"\.amdhsa_(?:workgroup_processor_mode|tg_split)[ \t]+1\b")
 _LABEL = re.compile(rf"\s*({SYMBOL})[ \t]*:(?!:)")
 _LOCATION = re.compile(r"[ \t]*\.loc[ \t]+(\d+)[ \t]+(\d+)")
 _NAME = re.compile(r"[\w.$]+")
@@ -116,7 +117,9 @@ class _AssemblyReader:
         fields = dict(re.findall(r"\.amdhsa_(\w+)[ \t]+(\w+)", self._descriptors.get(routine.name, "")))
         routine.is_kernel = routine.name in self._descriptors
         routine.wave_size = {"0": 64, "1": 32}.get(fields.get("wavefront_size32", "")) or shown_wave_size(routine)
-        routine.spans_cus = "1" in (fields.get("workgroup_processor_mode"), fields.get("tg_split"))
+        # A function runs in the mode of the kernels that call it.
+        modes = [self._descriptors[routine.name]] if routine.is_kernel else list(self._descriptors.values())
+        routine.spans_cus = bool(modes) and all(map(_SPANS_CUS.search, modes))
         return routine
 
 

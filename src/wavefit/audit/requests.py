@@ -20,6 +20,8 @@ class Traffic(str, Enum):  # noqa: UP042
     LOAD = "load from global memory"
     COPY = "copy to or from LDS"
     WRITE_BACK = "write-back of the cache"
+    ATOMIC = "atomic on global memory"  # it is a store too
+    UNTRANSLATED = "untranslated access"  # it may be replayed, with all that follows it
 
 
 class Queue(NamedTuple):
@@ -54,9 +56,14 @@ def store_queue(isa: Isa) -> Queue:
     return LOAD_QUEUE if isa.generation == 9 else STORE_QUEUE
 
 
+def translations(counter: str) -> Queue:
+    """Of the requests that count on it."""
+    return Queue("x", in_order=False, lane=counter)
+
+
 @lru_cache(maxsize=1 << 16)
-def flights_of(isa: Isa, instruction: Operation, private: bool = False) -> tuple[Flight, ...]:
-    """`private`: the buffer that it addresses is the wave's stack."""
+def flights_of(isa: Isa, instruction: Operation, private: bool = False, split: bool = False) -> tuple[Flight, ...]:
+    """`private`: the buffer that it addresses is the wave's stack. `split`: no flat address lies in LDS."""
     name, pipe = instruction.name, instruction.pipe
     if "prefetch" in name:
         return ()
@@ -68,10 +75,12 @@ def flights_of(isa: Isa, instruction: Operation, private: bool = False) -> tuple
     elif pipe is Pipe.LDS:
         flights = [_lds_flight(instruction)]
     elif pipe is Pipe.VMEM:
-        flights = list(_vector_flights(isa, instruction, private or name.startswith("scratch")))
+        flights = list(_vector_flights(isa, instruction, private or name.startswith("scratch"), split))
     if isa.co_executes and isa.xnack is not False and not instruction.copies:
         # Until its address is translated, a request may be replayed from its registers.
         flights += [Flight(SCALAR_REPLAYS, instruction.reads)] * (pipe is Pipe.SMEM)
+        if pipe is Pipe.VMEM and flights and not CACHE_OPERATION.match(name) and "atomic" not in name:
+            flights.append(Flight(translations(flights[0].queue.counter), 0, (Traffic.UNTRANSLATED,)))
         flights += [Flight(VECTOR_REPLAYS, instruction.reads)] * (pipe is Pipe.VMEM)
     return tuple(flights)
 
@@ -90,12 +99,14 @@ def _lds_flight(instruction: Operation) -> Flight:
     return Flight(LDS_QUEUE, instruction.writes, (Traffic.LDS_LOAD if loads else Traffic.LDS_STORE,))
 
 
-def _vector_flights(isa: Isa, instruction: Operation, private: bool) -> Iterator[Flight]:
+def _vector_flights(isa: Isa, instruction: Operation, private: bool, split: bool) -> Iterator[Flight]:
     name, filled = instruction.name, instruction.writes
     if CACHE_OPERATION.match(name):
         if name.startswith(("buffer_wbl2", "global_wb")):
-            yield Flight(store_queue(isa), 0, (Traffic.WRITE_BACK,))
-        elif name == "global_inv":
+            # At the scope of a CU it writes nothing back: LLVM 23 opens gfx1250's kernels with one.
+            idle = name == "global_wb" and instruction.arguments.lower() in ("", "scope:scope_cu")
+            yield Flight(store_queue(isa), 0, () if idle else (Traffic.WRITE_BACK,))
+        elif name in ("global_inv", "buffer_inv"):  # the second by llvm-project's pull request 220694
             yield Flight(LOAD_QUEUE)
         return
     if instruction.copies:
@@ -103,9 +114,10 @@ def _vector_flights(isa: Isa, instruction: Operation, private: bool) -> Iterator
         yield Flight(Queue(counter), 0, (Traffic.COPY,))
         return
     stores = "store" in name or "atomic" in name
-    traffic = () if private else (Traffic.STORE if stores else Traffic.LOAD,)
+    kinds = (Traffic.STORE, Traffic.ATOMIC) if "atomic" in name else (Traffic.STORE if stores else Traffic.LOAD,)
+    traffic = () if private else kinds
     queue = LOAD_QUEUE if filled else store_queue(isa)
-    if name.startswith("flat"):  # it counts as both kinds, and on gfx9 the one that it is not returns early
+    if name.startswith("flat") and not split:  # it counts as both kinds, and on gfx9 the other one returns early
         in_order = isa.generation > 9
         yield Flight(Queue(queue.counter, in_order), filled, traffic)
         yield Flight(Queue("ds", in_order), filled, (Traffic.LDS_STORE if stores else Traffic.LDS_LOAD,))

@@ -55,6 +55,11 @@ class Routine:
     def returns_at(self, position: int) -> bool:
         return position not in self.targets and bool(_RETURN.match(self.code[position].text))
 
+    @property
+    def is_split(self) -> bool:
+        """In threadgroup split mode there is no LDS."""
+        return self.spans_cus and self.isa.generation == 9
+
     @cached_property
     def is_callee(self) -> bool:
         return not self.is_kernel and any(map(self.returns_at, self.exits))

@@ -1,7 +1,7 @@
 """No register is read or overwritten while a request may still fill it, or overwritten while one may still read it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -22,12 +22,14 @@ from wavefit.audit.requests import (
     flights_of,
     overtakes,
     scalar_queue,
+    translations,
 )
 from wavefit.audit.routine import CALLS, JUMPS, Routine
 
 # By the calling convention a function waits for all its caller's requests first, and for all its own last, but stores.
 _AT_CALLS = dict.fromkeys((each for each in MEMORY_COUNTERS if each not in ("store", "async", "tensor")), 0)
 _OTHER_STORES = Flight(Queue("store", in_order=False), 0, (Traffic.STORE,))
+_OTHER_COUNTER = {"load": "store", "store": "load"}
 _ENDS_REPLAYS = re.compile(r"s_(?:c?branch|barrier|[gs]etreg|sendmsg|set_vgpr_msb|set_?pc|trap|endpgm)")
 
 
@@ -68,14 +70,24 @@ class Counting:
         def issues(position: int) -> bool:
             return any(flight.queue == queue and is_cause(flight) for flight in self.flights(position))
 
+        return self.unwaited_way(queue, issues, end)
+
+    def unwaited_way(
+        self, queue: Queue, issues: Callable[[int], bool], end: int, avoid: Container[int] = ()
+    ) -> list[int]:
+        """From an instruction that issues into the queue, or only the end if no path leaves its request in flight."""
+
         def carry(position: int, room: int) -> int:
+            if position in avoid:
+                return 0
             later = sum(overtakes(flight.queue, queue) for flight in self.flights(position))
             return min(room - later * (room <= OLDEST), self.waits(position).get(queue.counter, room))
 
         return self.routine.way_back(end, issues, carry, OLDEST + 1)
 
     def _note(self, instruction: Operation, *, private: bool) -> None:
-        waits, flights = waits_of(self._isa, instruction), flights_of(self._isa, instruction, private)
+        waits = waits_of(self._isa, instruction)
+        flights = flights_of(self._isa, instruction, private, self.routine.is_split)
         if instruction.name.startswith(CALLS):
             waits, flights = _AT_CALLS, (_OTHER_STORES,) * (self._isa.generation > 9)
         elif self._isa.co_executes and _ENDS_REPLAYS.match(instruction.name):
@@ -119,18 +131,23 @@ class Counting:
             if state.unread:  # a request that is done is not replayed
                 if counter == "km" and count == 0:
                     state.keep(SCALAR_REPLAYS, 0)
-                elif counter in ("load", "store"):
+                elif counter in _OTHER_COUNTER and not state.holds(translations(_OTHER_COUNTER[counter])):
                     state.keep(VECTOR_REPLAYS, count)
+            if count == 0 and self._isa.co_executes:
+                state.forget(translations(counter))
 
     def _switch_replays(self, state: InFlight, instruction: Operation) -> None:
         """The hardware lets scalar and vector requests wait for each other's translations."""
         if instruction.pipe in (Pipe.SMEM, Pipe.VMEM):
             state.keep(VECTOR_REPLAYS if instruction.pipe is Pipe.SMEM else SCALAR_REPLAYS, 0)
+        if instruction.pipe is Pipe.SMEM:
+            for counter in _OTHER_COUNTER:
+                state.forget(translations(counter))
 
     def _unwaited(self, state: InFlight, position: int, reads: int, writes: int, verb: str) -> Iterator[Fault]:
         """Goes on as if the missing wait were there, so that it is reported once."""
         own = [flight.queue for flight in self.flights(position) if fills_in_order(self._isa, flight.queue)]
-        is_flat = self.routine.code[position].name.startswith("flat")
+        is_flat = self.routine.code[position].name.startswith("flat") and not self.routine.is_split
         for queue in list(state.registers):
             overwritten = 0 if queue in own and (queue.sources or not is_flat) else writes
             touched = overwritten if queue.sources else reads | overwritten

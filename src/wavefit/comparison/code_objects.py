@@ -27,7 +27,7 @@ _AMDGPU_ELF = re.compile(rb"\x7fELF.{14}\xe0\0", re.S)
 _METADATA_NOTE = 32
 _LDS_ARGUMENTS = ("hidden_dynamic_lds_size", "dynamic_shared_pointer")
 _DESCRIPTOR = struct.Struct("<I12xq20x2I12x")
-_BLOCKS, _WGP_MODE = 0x3F, 1 << 29
+_BLOCKS, _WGP_MODE, _TG_SPLIT = 0x3F, 1 << 29, 1 << 16
 
 
 class _Descriptor(NamedTuple):
@@ -46,6 +46,19 @@ def code_object_kernels(data: bytes, toolchain: Toolchain) -> list[BuiltKernel]:
         return list(_kernels(data, toolchain))
     except (ELFError, struct.error, ValueError, TypeError, AttributeError, LookupError, OverflowError) as error:
         raise WavefitError(f"it is cut off or damaged ({type(error).__name__}: {error})") from error
+
+
+def split_kernels(data: bytes) -> dict[str, bool]:
+    """For a code object of gfx90a or its successors: whether each kernel runs in threadgroup split mode."""
+    elf, found = ELFFile(io.BytesIO(data)), {}
+    for table in (table for kind in ("SHT_DYNSYM", "SHT_SYMTAB") for table in elf.iter_sections(kind)):
+        for symbol in table.iter_symbols():  # type: ignore[attr-defined]
+            if symbol.name.endswith(".kd") and isinstance(index := symbol["st_shndx"], int):
+                section = elf.get_section(index)
+                offset = section["sh_offset"] + symbol["st_value"] - section["sh_addr"]
+                descriptor = _Descriptor(*_DESCRIPTOR.unpack_from(data, offset))
+                found[symbol.name.removesuffix(".kd")] = bool(descriptor.rsrc3 & _TG_SPLIT)
+    return found
 
 
 def _kernels(data: bytes, toolchain: Toolchain) -> Iterator[BuiltKernel]:

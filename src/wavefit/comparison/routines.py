@@ -3,9 +3,12 @@
 import codecs
 import os
 import re
+import struct
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+from elftools.common.exceptions import ELFError
 
 from wavefit.audit.disassembled import disassembled_routines
 from wavefit.audit.isa import isa_of
@@ -14,7 +17,7 @@ from wavefit.audit.reading import named_target, read_routines
 from wavefit.audit.routine import Routine, Whereabouts
 from wavefit.comparison.builds import files_in, is_binary
 from wavefit.comparison.bundles import bundled_code_objects
-from wavefit.comparison.code_objects import is_code_object
+from wavefit.comparison.code_objects import is_code_object, split_kernels
 from wavefit.errors import UnsupportedError, WavefitError
 from wavefit.files import STANDARD_STREAM, input_name, read_input
 from wavefit.toolchain.children import scratch_folder
@@ -116,9 +119,13 @@ class RoutineReader:
                     raise UnsupportedError("a code object is for a chip that this LLVM does not know")
                 if not self._wants(target := ":".join([flags[1], *re.findall(r"\w+[+-]", flags[2])])):
                     return []
-                isa_of(target)
-                return disassembled_routines(run_tool([tool("llvm-objdump"), "-dltTz", path]).text, target)
-            except ToolFailure as failure:
+                can_split = isa_of(target).cdna >= 2
+                routines = disassembled_routines(run_tool([tool("llvm-objdump"), "-dltTz", path]).text, target)
+                split = split_kernels(code) if can_split else {}
+                for routine in routines:  # a function runs in the mode of the kernels that call it
+                    routine.spans_cus = split.get(routine.name, bool(split) and all(split.values()))
+                return routines
+            except (ToolFailure, ELFError, struct.error) as failure:
                 raise WavefitError(f"it is cut off or damaged: {str(failure).replace(str(path), 'code')}") from failure
 
 

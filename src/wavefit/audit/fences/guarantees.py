@@ -13,6 +13,7 @@ from wavefit.audit.fences.promises import Promises, broken, stretches_of
 from wavefit.audit.fences.sites import (
     ATOMIC,
     BARRIER,
+    CALL,
     INVALIDATE,
     LDS,
     STORE,
@@ -40,7 +41,8 @@ class Guarantees:
         self._caches = {
             at: cache_effects(code[at]) for at, site in self._sites.items() if site in (INVALIDATE, WRITE_BACK)
         }
-        self._promises = Promises(stretches_of(counting), _BECAUSE, True, self._allowed(exactly=False), self._caches)
+        caches = {at: [code[at]] for at in self._caches}
+        self._promises = Promises(stretches_of(counting), _BECAUSE, True, self._allowed(exactly=False), caches)
 
     def lost_in(self, build: Counting, *, copies_apart: bool) -> Iterator[Fault]:
         """For any build. `copies_apart`: the source may say that a copy and an LDS access do not overlap."""
@@ -123,7 +125,7 @@ class Guarantees:
                     yield position
                 elif site == BARRIER and not any(at in routine.blocks for at in range(wait + 1, position + 1)):
                     yield from [position] * (wait < position)
-                if not site or (not exactly and site == WRITE_BACK):
+                if not site or (not exactly and site in (WRITE_BACK, CALL)):
                     pending.append(position)
 
 

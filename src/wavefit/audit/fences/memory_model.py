@@ -1,48 +1,155 @@
-"""What a fence or an ordered atomic needs, by the "Memory Model" tables of LLVM's AMDGPUUsage."""
+"""What fences and atomics need on each chip. A number in a rule's source is a pull request of llvm-project."""
 
+from enum import Enum, Flag, IntEnum, auto
 from typing import NamedTuple
 
+from wavefit.audit.isa import Isa
 from wavefit.audit.requests import Traffic
 from wavefit.audit.routine import Routine
 
-_WIDTHS = {"singlethread": 0, "wavefront": 0, "workgroup": 1, "cluster": 1, "agent": 2, "": 3}
-_WORKGROUP, _AGENT, _SYSTEM = 1, 2, 3
+
+class Scope(IntEnum):
+    WAVEFRONT = 0  # or a single thread
+    WORKGROUP = 1
+    CLUSTER = 2
+    AGENT = 3
+    SYSTEM = 4
 
 
-class Synchronization(NamedTuple):
-    scope: str  # as IR spells it
-    orders_lds: bool = True
-    orders_global: bool = True
-
-    @property
-    def width(self) -> int:
-        return _WIDTHS.get(self.scope.removesuffix("one-as").removesuffix("-"), 0)
+class Space(Flag):
+    GLOBAL = auto()
+    LDS = auto()
+    CROSS = auto()  # LDS is ordered against global memory too, which a `one-as` scope does not ask for
 
 
-def released(fence: Synchronization, routine: Routine) -> frozenset[Traffic]:
-    """The earlier traffic that must be done."""
-    traffic = set()
-    if fence.width >= _WORKGROUP and fence.orders_lds and not fence.scope.endswith("one-as"):
-        traffic |= {Traffic.LDS_STORE, Traffic.LDS_LOAD}
-    # The waves of one CU share a cache, which serves them in order.
-    if fence.orders_global and fence.width >= (_WORKGROUP if routine.spans_cus or routine.isa.co_executes else _AGENT):
-        traffic |= {Traffic.STORE, Traffic.LOAD, Traffic.WRITE_BACK}
-    return frozenset(traffic)
+class Role(Enum):
+    """What an operation does. It may do several of these."""
+
+    RELEASE = auto()
+    ACQUIRE = auto()
+    ACQ_REL = auto()  # the acquire of an atomic that also releases
+    INVALIDATE = auto()  # an acquire that has cache operations
+    BEFORE_COPY = auto()  # a release, as the next copy to or from LDS sees it
+    ATOMIC_WRITE = auto()
+    VOLATILE_LOAD = auto()
+    VOLATILE_STORE = auto()
 
 
-def write_backs(fence: Synchronization, routine: Routine) -> frozenset[str]:
-    """For a release, on the chips whose L2 is not coherent at its scope."""
-    isa, needed = routine.isa, []
-    if fence.width == _AGENT and (isa.cdna >= 3 or isa.co_executes):
-        needed = ["agent"]
-    elif fence.width == _SYSTEM and (isa.cdna >= 2 or isa.generation >= 12):
-        needed = ["system"]
-    return frozenset(f"write-back for {scope} scope" for scope in needed if fence.orders_global)
+class Rule(NamedTuple):
+    role: Role
+    scope: Scope  # and every wider one
+    spaces: Space  # the operation orders all of these
+    source: str
+    waits: frozenset[Traffic] = frozenset()  # the earlier traffic that must be done
+    caches: tuple[str, ...] = ()  # the cache operations, in the place of those of narrower scopes
+    spans_cus: bool = False  # it holds only in WGP mode or split mode
 
 
-def invalidations(fence: Synchronization, routine: Routine) -> frozenset[str]:
-    """For an acquire."""
-    isa, needed = routine.isa, []
-    if fence.width >= _AGENT or (fence.width == _WORKGROUP and routine.spans_cus and not isa.co_executes):
-        needed = ["workgroup", "agent", "system"][: min(fence.width, 3 if isa.cdna >= 2 or isa.generation >= 12 else 2)]
-    return frozenset(f"invalidate for {scope} scope" for scope in needed if fence.orders_global)
+IN_LDS = frozenset({Traffic.LDS_STORE, Traffic.LDS_LOAD})
+IN_MEMORY = frozenset({Traffic.STORE, Traffic.LOAD, Traffic.ATOMIC})
+_WRITTEN = IN_MEMORY | {Traffic.WRITE_BACK}
+_COPIED = frozenset({Traffic.COPY})  # only by the synchronous intrinsics: asynchronous ones have their own marks
+_TRANSLATED = frozenset({Traffic.UNTRANSLATED})
+
+_WAVEFRONT, _WORKGROUP, _CLUSTER, _AGENT, _SYSTEM = Scope
+_RELEASE, _ACQUIRE, _GLOBAL, _LDS = Role.RELEASE, Role.ACQUIRE, Space.GLOBAL, Space.LDS
+_USAGE = "AMDGPUUsage, Memory Model"
+_6, _90A, _942, _10, _12, _125 = (f"{_USAGE} GFX{each}" for each in ("6-GFX9", "90A", "942", "10-GFX11", "12", "125x"))
+
+_EVERY_CHIP = (
+    Rule(_RELEASE, _WORKGROUP, _LDS | Space.CROSS, f"{_USAGE}; 159282", IN_LDS),
+    Rule(_ACQUIRE, _WORKGROUP, _LDS | Space.CROSS, _USAGE, IN_LDS),
+    Rule(_RELEASE, _CLUSTER, _GLOBAL, _USAGE, _WRITTEN),
+    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _USAGE, IN_MEMORY),
+    Rule(Role.BEFORE_COPY, _WAVEFRONT, _LDS | Space.CROSS, "208280; 220288, open", IN_LDS),
+)
+_DIRECT_LOADS = (
+    Rule(_RELEASE, _WORKGROUP, _LDS, "SIMemoryLegalizer's S_WAITCNT_lds_direct; wider scopes by inclusion", _COPIED),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _USAGE, _COPIED),
+)
+_SPLIT_MODE = (
+    Rule(_RELEASE, _WORKGROUP, _GLOBAL, _90A, _WRITTEN, spans_cus=True),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _90A, IN_MEMORY, spans_cus=True),
+)
+_RDNA = (
+    Rule(_RELEASE, _WORKGROUP, _GLOBAL, f"{_10}; in CU mode 161638", _WRITTEN),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _10, IN_MEMORY, spans_cus=True),
+    Rule(Role.ACQ_REL, _WORKGROUP, _GLOBAL, "SIMemoryLegalizer since 161638", IN_MEMORY),
+)
+
+GFX9 = (
+    *_EVERY_CHIP,
+    *_DIRECT_LOADS,
+    Rule(_ACQUIRE, _AGENT, _GLOBAL, _6, caches=("buffer_wbinvl1_vol",)),
+)
+GFX90A = (
+    *GFX9,
+    *_SPLIT_MODE,
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _90A, caches=("buffer_wbinvl1_vol",), spans_cus=True),
+    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _90A, caches=("buffer_invl2", "buffer_wbinvl1_vol")),
+    Rule(_RELEASE, _SYSTEM, _GLOBAL, _90A, caches=("buffer_wbl2",)),
+)
+GFX942 = (
+    *_EVERY_CHIP,
+    *_DIRECT_LOADS,
+    *_SPLIT_MODE,
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _942, caches=("buffer_inv sc0",), spans_cus=True),
+    Rule(_ACQUIRE, _AGENT, _GLOBAL, _942, caches=("buffer_inv sc1",)),
+    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _942, caches=("buffer_inv sc0 sc1",)),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _942, caches=("buffer_wbl2 sc1",)),
+    Rule(_RELEASE, _SYSTEM, _GLOBAL, _942, caches=("buffer_wbl2 sc0 sc1",)),
+)
+GFX11 = (
+    *_EVERY_CHIP,
+    *_RDNA,
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _10, caches=("buffer_gl0_inv",), spans_cus=True),
+    Rule(_ACQUIRE, _AGENT, _GLOBAL, _10, caches=("buffer_gl1_inv", "buffer_gl0_inv")),
+    Rule(Role.INVALIDATE, _WORKGROUP, _GLOBAL, "SIInsertWaitcnts", frozenset({Traffic.LOAD})),
+)
+GFX10 = (*GFX11, *_DIRECT_LOADS, Rule(_RELEASE, _WORKGROUP, _GLOBAL, _10, _COPIED))
+_FROM_GFX12 = (
+    *_EVERY_CHIP,
+    *_RDNA,
+    Rule(_ACQUIRE, _AGENT, _GLOBAL, _12, caches=("global_inv scope:SCOPE_DEV",)),
+    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _12, caches=("global_inv scope:SCOPE_SYS",)),
+    Rule(_RELEASE, _SYSTEM, _GLOBAL, _12, caches=("global_wb scope:SCOPE_SYS",)),
+)
+GFX12 = (
+    *_FROM_GFX12,
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _12, caches=("global_inv scope:SCOPE_SE",), spans_cus=True),
+    Rule(Role.VOLATILE_STORE, _SYSTEM, _GLOBAL, "SIMemoryLegalizer, before stores of system scope", IN_MEMORY),
+)
+GFX1250 = (
+    *_FROM_GFX12,
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _125, IN_MEMORY),  # the two ports of its cache keep no order
+    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _125, caches=("global_inv scope:SCOPE_SE",)),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _125, caches=("global_wb scope:SCOPE_DEV",)),
+    Rule(Role.ATOMIC_WRITE, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
+    Rule(Role.VOLATILE_LOAD, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
+    Rule(Role.VOLATILE_STORE, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
+)
+
+
+def rules_of(isa: Isa) -> tuple[Rule, ...]:
+    if isa.generation == 9:
+        return GFX942 if isa.cdna >= 3 else GFX90A if isa.cdna == 2 else GFX9
+    return GFX1250 if isa.co_executes else {10: GFX10, 11: GFX11, 12: GFX12}[isa.generation]
+
+
+class Needs(NamedTuple):
+    waits: frozenset[Traffic]
+    caches: tuple[str, ...]
+
+
+def needs(routine: Routine, role: Role, scope: Scope, spaces: Space) -> Needs:
+    if scope is Scope.CLUSTER and not routine.isa.co_executes:  # a chip without clusters takes the next wider scope
+        scope = Scope.AGENT
+    if routine.is_split:
+        spaces &= Space.GLOBAL
+    rules = [
+        rule
+        for rule in rules_of(routine.isa)
+        if rule.role is role and rule.scope <= scope and rule.spaces in spaces and rule.spans_cus <= routine.spans_cus
+    ]
+    widest = max((rule for rule in rules if rule.caches), key=lambda rule: rule.scope, default=None)
+    return Needs(frozenset().union(*(rule.waits for rule in rules)), widest.caches if widest else ())

@@ -45,6 +45,10 @@ class Outline:
             for each in members(earlier):
                 self.later[each] |= 1 << index
 
+    def after(self, anchors: int, *sites: str) -> list[Event]:
+        """The events that can follow one of the anchors with no other between."""
+        return [each for each in self.events if each.site in sites and self.latest.get(each.key, 0) & anchors]
+
 
 def images(first: Outline, second: Outline) -> list[int]:
     """For each anchor of the first, those of the second that it may be. At worst, all of its kind."""

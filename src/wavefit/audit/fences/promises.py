@@ -1,7 +1,7 @@
 """Holding finished code to what the source or another build promises at its sites."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from wavefit.audit.faults import Fault
@@ -15,10 +15,16 @@ from wavefit.audit.fences.sites import (
     Allowed,
     cache_effects,
     excess,
+    is_coherent,
     sites,
 )
+from wavefit.audit.operations import Operation
 from wavefit.audit.requests import Traffic
 from wavefit.audit.waits import Counting
+
+_MOST_ANCHORS = 200  # of one kind of access, since matching takes quadratic time
+
+_Wanted = tuple[str, int, int | None, tuple[tuple[Traffic, int], ...], bool, bool]
 
 
 @dataclass
@@ -28,7 +34,9 @@ class Promises:
     binds_doubtful: bool
     """Whether a site that may be one of several gets the promises of all, or only those that all of them make."""
     allowed: dict[int, Allowed] = field(default_factory=dict)  # by event
-    caches: dict[int, frozenset[str]] = field(default_factory=dict)
+    caches: dict[int, list[Operation]] = field(default_factory=dict)
+    plain: set[int] = field(default_factory=set)  # the events that may be reordered, merged or left out
+    coherent: set[int] = field(default_factory=set)  # those whose cache bits show their scope
 
 
 def stretches_of(counting: Counting) -> dict[Hashable, Stretch]:
@@ -48,37 +56,91 @@ def broken(promises: Promises, counting: Counting) -> Iterator[Fault]:
     if not any(promises.allowed.values()) and not promises.caches:
         return
     stretches = stretches_of(counting)
-    anchored = _anchored(promises, stretches)
-    theirs, ours = Outline(promises.stretches, anchored), Outline(stretches, anchored)
-    possible = images(theirs, ours)
-    if promises.binds_doubtful or len(ours.anchors) <= len(theirs.anchors):  # else some come from elsewhere
-        for index, anchor in enumerate(ours.anchors[1:], 1):
-            origins = (each.key for each, own in zip(theirs.anchors, possible, strict=True) if own >> index & 1)
-            allowed = _combined([promises.allowed.get(key, {}) for key in origins], promises.binds_doubtful)
-            yield from excess(counting, anchor.key, allowed, promises.because)
-    wanted: Counter[tuple[str, int, int | None, tuple[tuple[Traffic, int], ...]]] = Counter()
-    for event in theirs.events:
-        if latest := theirs.latest.get(event.key):
-            latest = union_of(possible, latest) or -1
-            if event.site not in anchored and (allowed := promises.allowed.get(event.key, {})):
-                wanted[event.site, latest, event.line, tuple(allowed.items())] += 1
-            if effects := promises.caches.get(event.key):
-                yield from _lost_caches(counting, ours, latest, effects, promises.because)
-    for (site, latest, line, limits), count in wanted.items():
-        places = [each for each in ours.events if each.site == site and ours.latest.get(each.key, 0) & latest]
-        places = [each for each in places if each.line == line] or places
-        faults = [list(excess(counting, each.key, dict(limits), promises.because)) for each in places]
-        if faults.count([]) < min(count, len(places)):  # it is open which of them lost its wait
-            yield from (fault for own in faults for fault in own)
+    matchable = _matchable(promises, stretches)
+    anchored = [BARRIER, *[ATOMIC] * (ATOMIC in matchable)]
+    match = _Match(promises, stretches, anchored)
+    # Barriers that the source lacks come from a function that llc has inlined, and no outline accounts for them.
+    exact = promises.binds_doubtful or len(match.ours.anchors) <= len(match.theirs.anchors)
+    matched = {*anchored} if promises.binds_doubtful else set()
+    if exact:
+        others = [] if promises.binds_doubtful else sorted(matchable - {*anchored})
+        for site in (*anchored, *others):
+            own = match if site in anchored else _Match(promises, stretches, [*anchored, site])
+            yield from own.one_by_one(counting, site)
+            if site not in matchable or own.tells_apart(site):
+                matched.add(site)
+    yield from match.by_count(counting, matched)
+    yield from match.lost_caches(counting)
 
 
-def _anchored(promises: Promises, stretches: Mapping[Hashable, Stretch]) -> tuple[str, ...]:
-    """LLVM expands some atomics to several or to none, and then they cannot be matched one by one."""
+def _matchable(promises: Promises, stretches: Mapping[Hashable, Stretch]) -> set[str]:
+    """The sites with a promise of which both forms have equally many. LLVM merges, splits and expands accesses."""
     theirs, ours = (
-        [event.key for stretch in each.values() for event in stretch.events if event.site == ATOMIC]
+        Counter(event.site for stretch in each.values() for event in stretch.events)
         for each in (promises.stretches, stretches)
     )
-    return (BARRIER, ATOMIC) if len(theirs) == len(ours) and any(map(promises.allowed.get, theirs)) else (BARRIER,)
+    events = (event for stretch in promises.stretches.values() for event in stretch.events)
+    promised = {event.site for event in events if promises.allowed.get(event.key)}
+    return {site for site in promised if theirs[site] == ours[site] and (site == ATOMIC or ours[site] <= _MOST_ANCHORS)}
+
+
+class _Match:
+    def __init__(self, promises: Promises, stretches: Mapping[Hashable, Stretch], anchored: Collection[str]) -> None:
+        self._promises = promises
+        self.theirs, self.ours = Outline(promises.stretches, anchored), Outline(stretches, anchored)
+        self._possible = images(self.theirs, self.ours)
+
+    def one_by_one(self, counting: Counting, site: str) -> Iterator[Fault]:
+        promises = self._promises
+        for index, anchor in enumerate(self.ours.anchors):
+            if anchor.site == site:
+                pairs = zip(self.theirs.anchors, self._possible, strict=True)
+                origins = [each.key for each, own in pairs if own >> index & 1]
+                limits = [promises.allowed.get(key, {}) for key in origins]
+                yield from excess(counting, anchor.key, _combined(limits, promises.binds_doubtful), promises.because)
+
+    def tells_apart(self, site: str) -> bool:
+        """Whether each such anchor with a promise has just one image."""
+        pairs = zip(self.theirs.anchors, self._possible, strict=True)
+        return all(
+            own.bit_count() == 1 for each, own in pairs if each.site == site and self._promises.allowed[each.key]
+        )
+
+    def by_count(self, counting: Counting, matched: Collection[str]) -> Iterator[Fault]:
+        """Of the sites that follow the same anchors, enough must keep a promise."""
+        promises, code = self._promises, counting.routine.code
+        wanted: dict[_Wanted, list[Event]] = {}
+        for event in self.theirs.events:
+            latest, allowed = self.theirs.latest.get(event.key), promises.allowed.get(event.key)
+            if latest and allowed and event.site not in matched:
+                marks = event.key in promises.plain, event.key in promises.coherent
+                wanted.setdefault((event.site, latest, event.line, tuple(allowed.items()), *marks), []).append(event)
+        for (site, latest, line, limits, plain, coherent), events in wanted.items():
+            places = self.ours.after(self._images_of(latest), site)
+            places = [each for each in places if each.line == line] or places
+            places = [each for each in places if coherent and is_coherent(code[each.key])] or places
+            needed = min(len(events), len(places))
+            if plain:  # these may have been merged, or have become scalar loads
+                others = len(self.theirs.after(latest, site)) - len(events)
+                needed = min(needed, len(places) - others)
+            faults = [list(excess(counting, each.key, dict(limits), promises.because)) for each in places]
+            if faults.count([]) < needed:  # it is open which of them lost its wait
+                yield from (fault for own in faults for fault in own)
+
+    def lost_caches(self, counting: Counting) -> Iterator[Fault]:
+        routine = counting.routine
+        for key, operations in self._promises.caches.items():
+            if not (latest := self.theirs.latest.get(key)):
+                continue
+            found = self.ours.after(latest := self._images_of(latest), INVALIDATE, WRITE_BACK)
+            effects = frozenset[str]().union(*(cache_effects(routine.code[each.key]) for each in found))
+            if lost := [f"'{each.text}'" for each in operations if not cache_effects(each) <= effects]:
+                position = max(self.ours.anchors[next(members(latest))].key, 0)
+                problem = f"is not followed by {' or '.join(lost)}, {self._promises.because}"
+                yield Fault(routine, position, "fence", problem)
+
+    def _images_of(self, anchors: int) -> int:
+        return union_of(self._possible, anchors) or -1
 
 
 def _combined(promised: list[Allowed], strongest: bool) -> Allowed:
@@ -88,20 +150,3 @@ def _combined(promised: list[Allowed], strongest: bool) -> Allowed:
         if limits and (strongest or len(limits) == len(promised)):
             combined[traffic] = min(limits) if strongest or OWN_BLOCK in limits else max(limits)
     return combined
-
-
-def _lost_caches(
-    counting: Counting, ours: Outline, latest: int, effects: frozenset[str], because: str
-) -> Iterator[Fault]:
-    routine = counting.routine
-    for event in ours.events:
-        if event.site in (INVALIDATE, WRITE_BACK) and ours.latest.get(event.key, 0) & latest:
-            effects -= cache_effects(routine.code[event.key])
-    if effects:
-        position = max(ours.anchors[next(members(latest))].key, 0)
-        yield Fault(
-            routine,
-            position,
-            "fence",
-            f"is not followed by an {' or an '.join(sorted(effects))}, {because}".replace("an write", "a write"),
-        )

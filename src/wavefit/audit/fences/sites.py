@@ -8,14 +8,17 @@ from wavefit.audit.counters import wait_instruction
 from wavefit.audit.faults import Fault
 from wavefit.audit.operations import Operation, Pipe
 from wavefit.audit.requests import CACHE_OPERATION, Flight, Queue, Traffic
+from wavefit.audit.routine import CALLS, JUMPS
 from wavefit.audit.waits import Counting
 
 BARRIER, ATOMIC, INVALIDATE, WRITE_BACK, STORE, LOAD, LDS = "barrier", "atomic", "inv", "wb", "store", "load", "lds"
+COPY, CALL = "copy", "call"  # a return counts as a call: another function goes on from there
 OWN_BLOCK = -1  # as a limit: only requests of the site's own block, which may have been put behind the fence
 
 Allowed = Mapping[Traffic, int]  # how many requests of each kind may be in flight
 
-_LDS_ATOMIC = re.compile(r"ds_(?:pk_)?(?:add|r?sub|inc|dec|min|max|and|x?or|mskor|cmpst|cond|wrxchg|storexchg|wrap)")
+_LDS_ATOMIC = re.compile(r"ds_(?:pk_)?(?:add|r?sub|inc|dec|min|max|and|x?or|mskor|cmpst|cond|\w+xchg|wrap|atomic)")
+_COHERENT = re.compile(r"\b(?:sc1|glc|scope:scope_(?:dev|sys))\b", re.I)
 _SCOPES: tuple[str, ...] = ("workgroup", "agent", "system")
 
 
@@ -24,6 +27,10 @@ def site_of(instruction: Operation) -> str | None:
     name = instruction.name
     if name == "s_barrier" or name.startswith("s_barrier_signal"):
         return BARRIER
+    if name.startswith(CALLS) or (name.startswith(JUMPS) and instruction.arguments == "s[30:31]"):
+        return CALL
+    if instruction.copies:
+        return COPY
     if instruction.pipe is Pipe.LDS:
         return ATOMIC if _LDS_ATOMIC.match(name) else LDS
     if instruction.pipe is not Pipe.VMEM or name.startswith("scratch") or "prefetch" in name:
@@ -31,6 +38,11 @@ def site_of(instruction: Operation) -> str | None:
     if CACHE_OPERATION.match(name):
         return INVALIDATE if "inv" in name else WRITE_BACK
     return ATOMIC if "atomic" in name else STORE if "store" in name else LOAD
+
+
+def is_coherent(access: Operation) -> bool:
+    """Whether its cache bits give it the scope of the agent or more."""
+    return bool(_COHERENT.search(access.text))
 
 
 def cache_effects(instruction: Operation) -> frozenset[str]:
@@ -55,7 +67,7 @@ def sites(counting: Counting) -> dict[int, str]:
 
 
 def _is_shared(flights: tuple[Flight, ...]) -> bool:
-    return any(flight.traffic for flight in flights)
+    return any(flight.traffic for flight in flights[:1])
 
 
 def in_flight_at(counting: Counting, position: int, traffic: Traffic) -> int:

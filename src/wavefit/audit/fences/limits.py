@@ -1,0 +1,127 @@
+"""How much traffic may be in flight at each step of the source.
+
+A forward dataflow finds what a fence has ended on every path to a step, and how many requests of that kind can have
+been issued since. No more than these may be in flight there.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import groupby
+from typing import NamedTuple
+
+from wavefit.audit.fences.sites import ATOMIC, BARRIER, CALL, COPY, INVALIDATE, OWN_BLOCK, STORE, WRITE_BACK
+from wavefit.audit.fences.steps import ACCESSES, ORDERED, Step
+from wavefit.audit.in_flight import MANY
+from wavefit.audit.requests import Traffic
+
+Limits = dict[Traffic, int]
+_Steps = Mapping[str, Sequence[Step]]
+_Successors = Mapping[str, Sequence[str]]
+
+_ASYNCHRONOUS = "asynchronous", Traffic.COPY  # counts the copies since the last synchronous one
+
+
+class _Known(NamedTuple):
+    done: frozenset[Traffic]  # ended, and nothing at all has been issued since
+    owed: Mapping[tuple[str, Traffic], int]  # by the kind of site that has yet to see it ended: the requests since
+
+
+def limits_at_steps(steps: _Steps, successors: _Successors) -> dict[str, list[Limits]]:
+    """For the blocks that can be reached. The entry has no name."""
+    before, pending = {"": _Known(frozenset(), {_ASYNCHRONOUS: 0})}, {"": None}
+    beside = cache(partial(_started_beside, steps, successors))
+    limits = {}
+    while pending:
+        del pending[name := next(iter(pending))]
+        walk = _Walk(before[name])
+        limits[name] = list(walk.limits(steps[name]))
+        done, owed = walk.after()
+        for following in (each for each in successors[name] if each in steps):
+            kept = {key: owed[key] for key in owed if key == _ASYNCHRONOUS or key[1] not in beside(name, following)}
+            known = before.get(following) or _Known(done, kept)
+            common = kept.keys() & known.owed
+            joined = _Known(known.done & done, {key: max(kept[key], known.owed[key]) for key in common})
+            if joined != before.get(following):
+                before[following], pending[following] = joined, None
+    return limits
+
+
+def _started_beside(steps: _Steps, successors: _Successors, branch: str, arm: str) -> frozenset[Traffic]:
+    """A wave whose threads diverge runs one arm after the other, in an order that the IR does not show."""
+
+    def reached(start: str) -> set[str]:
+        seen, pending = {start}, [start]
+        while pending:
+            found = set() if (name := pending.pop()) == branch else {*successors.get(name, ())} - seen
+            seen |= found
+            pending += found
+        return seen
+
+    if not (others := {*successors[branch]} - {arm}):
+        return frozenset()
+    own = reached(arm)
+    # A loop's exits run only after it.
+    beside = [blocks - own for blocks in map(reached, others) if branch in blocks or branch not in own]
+    return frozenset(kind for name in set().union(*beside) for step in steps.get(name, ()) for kind in step.starts)
+
+
+class _Walk:
+    """Through one block."""
+
+    def __init__(self, known: _Known) -> None:
+        self._done, self._owed = known.done, dict(known.owed)
+
+    def limits(self, steps: Sequence[Step]) -> Iterator[Limits]:
+        for run in [list(run) for _, run in groupby(steps, lambda step: step.plain)]:
+            yield from self._plain(run) if run[0].plain else map(self._ordered, run)
+
+    def after(self) -> _Known:
+        """LLVM may sink a load of constant memory into a later block."""
+        owed = {key: count for key, count in self._owed.items() if key != (ORDERED, Traffic.LOAD)}
+        return _Known(self._done - {Traffic.LOAD}, owed)
+
+    def _plain(self, run: list[Step]) -> Iterator[Limits]:
+        """Each may come to stand behind all the others."""
+        for step in run:
+            self._start(step)
+        for step in run:
+            owed = ((kind, count) for (site, kind), count in self._owed.items() if site == step.site)
+            yield {kind: count - (kind in step.starts) for kind, count in owed}
+        sites = {step.site for step in run}
+        self._owed = {key: count for key, count in self._owed.items() if key[0] not in sites}
+
+    def _ordered(self, step: Step) -> Limits:
+        self._end(step)
+        synchronizes = step.site in (BARRIER, CALL) or bool(step.statement.orderings)
+        sites = (ORDERED, step.site) if synchronizes else (step.site,)
+        limits = {kind: count for (site, kind), count in self._owed.items() if site in sites}
+        limits |= dict.fromkeys(step.ends - {Traffic.COPY}, 0)
+        if synchronizes and step.site in (BARRIER, ATOMIC, STORE, INVALIDATE):
+            limits |= dict.fromkeys(self._done, 0)
+        if step.site in (BARRIER, ATOMIC, INVALIDATE):  # what is proved here holds for all later accesses
+            served = ACCESSES if step.site == INVALIDATE else (ORDERED, *ACCESSES)
+            self._owed = {key: n for key, n in self._owed.items() if key[0] not in served or key[1] not in limits}
+        # A load of constant memory may come to stand between a fence and its site.
+        if Traffic.LOAD not in step.ends and limits.pop(Traffic.LOAD, None) == 0:
+            limits[Traffic.LOAD] = OWN_BLOCK
+        if step.site == CALL:  # the calling convention waits for all else
+            limits = {kind: count for kind, count in limits.items() if kind in (Traffic.STORE, Traffic.WRITE_BACK)}
+        self._start(step)
+        return {} if step.site in (None, WRITE_BACK) else dict(sorted(limits.items()))
+
+    def _end(self, step: Step) -> None:
+        ended = step.ends - {Traffic.COPY, Traffic.UNTRANSLATED}
+        owed = ended - self._done if step.acquires else ended  # an acquire adds nothing to a release before it
+        self._owed |= {(site, kind): 0 for site in step.for_sites for kind in sorted(owed)}
+        if Traffic.COPY in step.ends and _ASYNCHRONOUS in self._owed:
+            self._owed[ORDERED, Traffic.COPY] = self._owed[_ASYNCHRONOUS]
+        if ORDERED in step.for_sites:
+            self._done |= ended
+
+    def _start(self, step: Step) -> None:
+        if step.starts:
+            self._done, requests = frozenset(), step.statement.requests
+            counts = {key: count + requests * (key[1] in step.starts) for key, count in self._owed.items()}
+            self._owed = {key: count for key, count in counts.items() if count < MANY}
+            if step.site == COPY and step.statement.synchronous:
+                self._owed[_ASYNCHRONOUS] = 0
