@@ -1,19 +1,24 @@
-"""One generated kernel through wavefit, and all that can be held against the result without running it."""
+"""One generated module through wavefit, and all that can be held against the result without running it."""
 
 import re
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
+from soaking.comparisons import differences
+from soaking.kernels import generate
 from wavefit.assembly.interface import interface_difference
 from wavefit.audit.fences.source import SourceFences
 from wavefit.audit.proof import Audit
 from wavefit.audit.reading import named_target, read_routines
-from wavefit.driver.build import build
+from wavefit.driver.entry import run_here
 from wavefit.driver.request import Request
 from wavefit.efforts import ALLOWANCES
-from wavefit.options import Effort, Options
+from wavefit.errors import WavefitError
+from wavefit.options import Effort, OptIn, Options
 from wavefit.toolchain.backend import STRATEGIES
+from wavefit.toolchain.process import ToolFailure, run_tool
+from wavefit.toolchain.tools import find_toolchain
 
 TRANSFORMATIONS = (
     "recompute",
@@ -31,6 +36,8 @@ TRANSFORMATIONS = (
     "pair",
     "agprs",
     "spill",
+    "lds",
+    "pipeline",
 )
 _IN_THE_LABEL = {
     "defer": "stores deferred",
@@ -39,6 +46,8 @@ _IN_THE_LABEL = {
     "pair": "paired",
     "agprs": "AGPRs chosen",
     "spill": "spills placed",
+    "lds": "in LDS",
+    "pipeline": "pipeline built",
 }
 _IN_THE_NOTES = {
     "cloned": r"uses: (\d+) instruction",
@@ -52,49 +61,89 @@ _IN_THE_NOTES = {
     "advance": r"Started (\d+) load",
     "defer": r"Moved (\d+) of its stores",
 }
+_OLD_PROLOGUE = re.compile(r"\tglobal_wb\n(?=\tv_nop)")  # of LLVM 23 on gfx1250, which wavefit replaces
+_LDS_SIZE = re.compile(r"\.amdhsa_kernel (\w+)\s+\.amdhsa_group_segment_fixed_size (\d+)")
 
 
 class Soaked(NamedTuple):
+    name: str
+    ir: str
     llc: str
     ours: str
     transformations: list[str]  # those in the result
-    findings: list[str]
+    findings: list[str]  # each starts with its kind
     dropped: list[str]  # candidates that a proof or a guard kept out of it
+    is_changed: bool  # a schedule of wavefit's has won
 
 
 @contextmanager
-def few_steps(seed):
+def _few_steps(seed):
     """A rough order tests as much as a good one. Each seventh compile also gets one of LLVM's other strategies."""
-    usual, others = ALLOWANCES[Effort.FAST], () if seed % 7 else (STRATEGIES[seed // 7 % len(STRATEGIES)],)
-    ALLOWANCES[Effort.FAST] = replace(
-        usual, steps_per_instruction=0, least_steps=300_000, llvm_strategies=others, retries=1, least_prospect=1.0
-    )
+    usual, others = dict(ALLOWANCES), () if seed % 7 else (STRATEGIES[seed // 7 % len(STRATEGIES)],)
+    steps = {"steps_per_instruction": 0, "least_steps": 300_000}
+    few = replace(usual[Effort.FAST], **steps, llvm_strategies=others, retries=1, least_prospect=1.0)
+    ALLOWANCES.update(dict.fromkeys((Effort.FAST, Effort.DEFAULT), few))  # triage asks the default about tiny kernels
     try:
         yield
     finally:
-        ALLOWANCES[Effort.FAST] = usual
+        ALLOWANCES.update(usual)
 
 
-def soak_one(kernel, toolchain):
-    request = Request(kernel.ir.encode(), kernel.name, ".s", kernel.chip, toolchain, (), Options(effort=Effort.FAST))
-    outcome = build(request)
-    llc, (result,) = outcome.contest.backend.direct(), outcome.kernels
-    dropped = [f"{each.label}: {each.reason}" for each in outcome.dropped]
-    return Soaked(llc, outcome.assembly, _transformations(result), findings_in(outcome.assembly, llc, kernel), dropped)
+def soak_one(seed, toolchain):
+    module = generate(seed, toolchain.major_version)
+    flags = ["-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={module.chip}", "-o", "-"]
+    llc = run_tool([*toolchain.command, *flags], module.ir.encode()).text
+    opt_ins = (OptIn.SPILL_TO_LDS,) * module.spills_to_lds
+    options = Options(module.dynamic_lds, module.group_size, Effort.FAST, reports_all=False, opt_ins=opt_ins)
+    try:
+        with _few_steps(seed):
+            result = run_here(Request(module.ir.encode(), module.name, ".s", module.chip, toolchain, (), options))
+    except Exception as error:  # llc has compiled it, and the other seeds should still run
+        return Soaked(module.name, module.ir, llc, llc, [], [f"failure: {error!r}"], [], False)
+    ours, kernels = result.data.decode(), result.summary["kernels"]
+    findings = [*findings_in(ours, llc, module), *assembler_errors(ours, llc, module.chip, toolchain)]
+    made = [name for name in TRANSFORMATIONS if any(_is_made(name, kernel) for kernel in kernels)]
+    dropped = [f"{each['candidate']}: {each['reason']}" for each in result.summary["dropped"]]
+    is_changed = any(kernel["winner_is_wavefit"] for kernel in kernels)
+    return Soaked(module.name, module.ir, llc, ours, made, findings, dropped, is_changed)
 
 
-def findings_in(ours, llc, kernel):
-    """Proved anew from the text, against llc's code as llc wrote it."""
-    target = named_target(llc)
-    (routine,), (reference,) = read_routines(ours, target), read_routines(llc, target)
-    faults = Audit(routine).in_compile(SourceFences(kernel.ir), Audit(reference))
-    return [*map(str, faults), *filter(None, [interface_difference(llc, ours)])]
+def findings_in(ours, llc, module):
+    """Compared with llc's code as llc wrote it, and proved anew from the text."""
+    yield from differences(ours, llc, module)
+    target, source = named_target(llc), SourceFences(module.ir)
+    references = {routine.name: routine for routine in read_routines(llc, target)}
+    for routine in read_routines(ours, target):
+        reference = references.get(routine.name)
+        yield from (f"audit: {fault}" for fault in Audit(routine).in_compile(source, reference and Audit(reference)))
+    grown = {name: int(size) for name, size in _LDS_SIZE.findall(ours)} if module.spills_to_lds else None
+    if difference := interface_difference(_OLD_PROLOGUE.sub("", llc), ours, grown):
+        yield f"interface: {difference}"
 
 
-def _transformations(result):
-    notes = " ".join(result.notes)
+def assembler_errors(ours, llc, chip, toolchain):
+    """None count where the assembler refuses llc's own text."""
+    try:
+        assembler = toolchain.tool("llvm-mc")
+    except WavefitError:  # a libLLVM comes without one
+        assembler = find_toolchain().tool("llvm-mc")
+    features = ["-mattr=+wavefrontsize64"] * (".amdhsa_wavefront_size32 0" in llc)
+
+    def error(text):
+        command = [assembler, "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", *features, "-filetype=obj", "-o", "-"]
+        try:
+            run_tool(command, text.encode())
+        except ToolFailure as failure:
+            return f"assembler: {failure}"
+        return None
+
+    return [found] if ours != llc and (found := error(ours)) and not error(llc) else []
+
+
+def _is_made(transformation, kernel):
+    notes = " ".join(kernel["notes"])
     made = {name: sum(map(int, re.findall(pattern, notes))) for name, pattern in _IN_THE_NOTES.items()}
     # A clone whose original stays is a recomputation. An original that went was sunk, unless folded or hoisted.
     made["recompute"] = made["cloned"] > made["removed"]
     made["sink"] = min(made["cloned"] - made["hoist"], made["removed"] - made["hoist"] - made["fold"]) > 0
-    return [name for name in TRANSFORMATIONS if made.get(name) or _IN_THE_LABEL.get(name, "\n") in result.winner]
+    return made.get(transformation) or _IN_THE_LABEL.get(transformation, "\n") in kernel["winner"]

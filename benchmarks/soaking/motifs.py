@@ -143,7 +143,7 @@ def split(w, size, carried):
     yield
 
 
-def _accumulate(w, count, carried, widths, share):
+def accumulate(w, count, carried, widths, share):
     """Sums that no move can free, of which `share` use each loaded value."""
     first = len(carried)
     carried += w.many_loads(count, widths)
@@ -159,11 +159,11 @@ def _accumulate(w, count, carried, widths, share):
 
 
 def park(w, size, carried):
-    return _accumulate(w, size + 1, carried, (1, 1, 2), 2)
+    return accumulate(w, size + 1, carried, (1, 1, 2), 2)
 
 
 def pack(w, size, carried):
-    return _accumulate(w, size * 2 // 3 - 3, carried, (1, 2, 3, 4), 3)
+    return accumulate(w, size * 2 // 3 - 3, carried, (1, 2, 3, 4), 3)
 
 
 def pair(w, size, carried):

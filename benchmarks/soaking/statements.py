@@ -3,28 +3,32 @@
 All that uses LDS ends with a barrier, so its rows can serve the next statement.
 """
 
+from soaking.atomics import SCOPES, atomic, atomic_in_lds, ordered_accesses
 from soaking.writer import GLOBAL, LDS
-
-_SCOPES = ("wavefront", "workgroup", "agent", "", "agent-one-as")
-
-
-def _partner(w):
-    return w.let(f"xor i32 {w.thread}, {w.pick.choice([1, 33, w.group - 1])}")
 
 
 def exchange_through_lds(w):
     lds_only = w.pick.random() < 0.5
     w.store(w.total, w.own_lds(2), LDS)
     w.barrier(lds_only)
-    w.absorb(w.fma(w.read(w.element("@lds", _partner(w), 2, LDS), LDS), w.load(), w.load()))
+    w.absorb(w.fma(w.read(w.element("@lds", w.partner(), 2, LDS), LDS), w.load(), w.load()))
     w.barrier(lds_only)
+
+
+def exchange_through_dynamic_lds(w):
+    variable = w.module.dynamic_lds()
+    w.show_address(variable)
+    w.store(w.total, w.element(variable, w.thread, 0, LDS), LDS)
+    w.barrier()
+    w.absorb(w.read(w.element(variable, w.partner(), 0, LDS), LDS))
+    w.barrier()
 
 
 def exchange_through_memory(w):
     row = w.fresh_row()
     w.store(w.total, w.own_output(row))
     w.barrier()
-    w.absorb(w.fma(w.read(w.element("%out", _partner(w), row)), w.load(), "1.0"))
+    w.absorb(w.fma(w.read(w.element("%out", w.partner(), row)), w.load(), "1.0"))
     w.barrier()
 
 
@@ -38,7 +42,7 @@ def loop_that_opens_with_a_barrier(w):
             w.let(f"mul i32 {w.let(f'and i32 {each}, 1')}, {w.group}") for each in (trip, w.let(f"xor i32 {trip}, 1"))
         ]
         theirs, own = (
-            w.let(f"add i32 {column}, {row}") for column, row in zip((_partner(w), w.thread), rows, strict=True)
+            w.let(f"add i32 {column}, {row}") for column, row in zip((w.partner(), w.thread), rows, strict=True)
         )
         w.total = w.fma(w.read(w.element("@lds", theirs, 0, LDS), LDS), "0.5", "0.25")
         w.store(w.total, w.element("@lds", own, 0, LDS), LDS)
@@ -57,21 +61,16 @@ def overlapping_accesses(w):
             w.store(w.load(), w.pick.choice(pointers))
 
 
-def atomic(w):
-    """Only a thread's own counter gives a result that does not depend on the order of the threads."""
-    own, scope = w.pick.random() < 0.7, w.pick.choice(_SCOPES)
-    pointer = w.element("%counters", w.thread if own else w.let(f"and i32 {w.thread}, 3"), int(own))
-    ordering = w.pick.choice(["monotonic", "acquire", "release", "acq_rel", "seq_cst"])
-    where = f'syncscope("{scope}") ' if scope else ""
-    old = w.let(f"atomicrmw add {GLOBAL} {pointer}, i32 {w.let(f'bitcast float {w.total} to i32')} {where}{ordering}")
-    if own:
-        w.absorb(w.let(f"uitofp i32 {w.let(f'and i32 {old}, 7')} to float"))
-
-
 def fence(w):
     w.store(w.total, w.own_output())
-    w.fence(w.pick.choice(["acquire", "release", "acq_rel", "seq_cst"]), w.pick.choice(_SCOPES))
+    w.fence(w.pick.choice(["acquire", "release", "acq_rel", "seq_cst"]), w.pick.choice(SCOPES))
     w.absorb(w.load())
+
+
+def scheduling_barrier(w):
+    value = w.load()
+    w.do(f"call void @llvm.amdgcn.sched.barrier(i32 {w.pick.choice([0, 0, 0x2, 0x6, 0x20, 0x380])})")
+    w.absorb(w.fma(value, w.load(), "1.0"))
 
 
 def branch(w):
@@ -88,5 +87,12 @@ def divergent_loop(w):
     w.total = w.fma(w.total, last, last)
 
 
-IN_ANY_THREADS = (overlapping_accesses, atomic, fence, divergent_loop, branch)
-STATEMENTS = (*IN_ANY_THREADS, exchange_through_lds, exchange_through_memory, loop_that_opens_with_a_barrier)
+IN_ANY_THREADS = (overlapping_accesses, atomic, ordered_accesses, fence, scheduling_barrier, divergent_loop, branch)
+STATEMENTS = (
+    *IN_ANY_THREADS,
+    atomic_in_lds,
+    exchange_through_lds,
+    exchange_through_dynamic_lds,
+    exchange_through_memory,
+    loop_that_opens_with_a_barrier,
+)

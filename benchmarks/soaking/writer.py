@@ -1,4 +1,4 @@
-"""Writes one kernel as LLVM IR, statement by statement.
+"""Writes one function as LLVM IR, statement by statement.
 
 Whatever is written with it has no race and stays finite, for any `n` and inputs below 1 in magnitude. A thread stores
 only to its own column of `out` and of LDS, and each product has an input as one factor.
@@ -6,33 +6,24 @@ only to its own column of `out` and of LDS, and each product has an input as one
 
 from contextlib import contextmanager
 
-GLOBAL, LDS = "ptr addrspace(1)", "ptr addrspace(3)"
+FLAT, GLOBAL, LDS = "ptr", "ptr addrspace(1)", "ptr addrspace(3)"
+FAT, BUFFER = "ptr addrspace(7)", "ptr addrspace(8)"  # a pointer into a buffer, and a buffer's descriptor
+ADDRESS_TAG = 0x5A5
 LDS_ROWS = 5  # with more, LDS would limit the waves, and LLVM would ignore a small limit of registers
+ARGUMENTS = f"{GLOBAL} %in, {GLOBAL} %out, {GLOBAL} %counters, i32 %n"  # of every function
 
-_MODULE = """target triple = "amdgcn-amd-amdhsa"
-@lds = internal addrspace(3) global [{words} x float] poison, align 16
-define amdgpu_kernel void @k({g} readonly %in, {g} %out, {g} %counters, i32 %n) #0 {{
-entry:
-{body}
-  ret void
-}}
-attributes #0 = {{ {attributes} }}
-!0 = !{{!"amdgpu-synchronize-as", !"local"}}
-"""
+
+def scoped(ordering, scope):
+    return f'syncscope("{scope}") {ordering}' if scope else ordering
 
 
 class Writer:
-    def __init__(self, pick, group):
-        self.pick, self.group = pick, group
-        self.lines, self.block, self._names, self._rows = [], "%entry", 0, 0
+    def __init__(self, module):
+        self.module, self.pick, self.group, self.chip = module, module.pick, module.group, module.chip
+        self.lines, self.block, self._names = [], "%entry", 0
         self.thread = self.let("call i32 @llvm.amdgcn.workitem.id.x()")
         self.index = self.thread  # of the inputs, which moves on in a loop
         self.total = self.load()  # all results go into it
-
-    def module(self, attributes):
-        self.store(self.total, self.own_output())
-        text = " ".join(f'"{key}"="{value}"' for key, value in attributes.items())
-        return _MODULE.format(words=LDS_ROWS * self.group, g=GLOBAL, body="\n".join(self.lines), attributes=text)
 
     def name(self):
         self._names += 1
@@ -54,8 +45,8 @@ class Writer:
         return self.let(f"getelementptr float, {space} {column}, i32 {row * self.group}")
 
     def fresh_row(self):
-        self._rows += 1
-        return self._rows
+        self.module.rows += 1
+        return self.module.rows
 
     def own_output(self, row=None):
         return self.element("%out", self.thread, self.fresh_row() if row is None else row)
@@ -63,8 +54,26 @@ class Writer:
     def own_lds(self, row):
         return self.element("@lds", self.thread, row, LDS)
 
-    def read(self, pointer, space=GLOBAL, kind="float"):
-        return self.let(f"load {kind}, {space} {pointer}, align 4")
+    def partner(self):
+        return self.let(f"xor i32 {self.thread}, {self.pick.choice([1, 33, self.group - 1])}")
+
+    def buffer(self, base):
+        """A descriptor for raw accesses of 32-bit words."""
+        flags = 0x27000 if self.chip.generation == 9 else 0x31027000
+        make = "@llvm.amdgcn.make.buffer.rsrc.p8.p1"
+        return self.let(f"call {BUFFER} {make}({GLOBAL} {base}, i16 0, i64 {1 << 24}, i32 {flags})")
+
+    def show_address(self, variable):
+        """Stores the address of an LDS variable, so that the assembly has it in a literal that starts with the tag."""
+        address = self.let(f"ptrtoint {LDS} {variable} to i32")
+        self.do(f"store i32 {self.let(f'xor i32 {address}, {ADDRESS_TAG << 20}')}, {GLOBAL} {self.own_output()}")
+
+    def read_published(self, base, index, row=0):
+        """For the load that needs the barrier right above it. No other load is of a signed byte."""
+        return self.let(f"sitofp i8 {self.read(self.element(base, index, row), kind='i8', align=1)} to float")
+
+    def read(self, pointer, space=GLOBAL, kind="float", align=4):
+        return self.let(f"load {kind}, {space} {pointer}, align {align}")
 
     def store(self, value, pointer, space=GLOBAL):
         self.do(f"store float {value}, {space} {pointer}")
@@ -94,14 +103,21 @@ class Writer:
         """The total depends on each value and on their order, since sums round."""
         self.total = self.let(f"{self.pick.choice(['fadd', 'fsub'])} float {self.total}, {value}")
 
+    def absorb_bits(self, word):
+        self.absorb(self.let(f"uitofp i32 {self.let(f'and i32 {word}, 7')} to float"))
+
+    def delay(self, steps):
+        """A chain of arithmetic, behind which a load could hide."""
+        for _ in range(steps):
+            self.total = self.let(f"call float @llvm.amdgcn.sin.f32(float {self.total})")
+
     def some_threads(self):
         """A condition that differs within a wave, between waves, or between launches."""
         source, bit = self.pick.choice([(self.index, 1), (self.index, 4), (self.thread, 64), ("%n", 64)])
         return self.let(f"icmp eq i32 {self.let(f'and i32 {source}, {bit}')}, 0")
 
     def fence(self, ordering, scope="workgroup", lds_only=False):
-        where = f'syncscope("{scope}") ' if scope else ""
-        self.do(f"fence {where}{ordering}{', !mmra !0' * lds_only}")
+        self.do(f"fence {scoped(ordering, scope)}{', !mmra !0' * lds_only}")
 
     def barrier(self, lds_only=False):
         self.fence("release", lds_only=lds_only)
