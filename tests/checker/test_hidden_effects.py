@@ -7,16 +7,19 @@ import pytest
 from support.kernels import TRIPLE
 from support.llc import unscheduled_mir
 from support.toolchains import LLCS
-from support.verdicts import swap_verdict, verdict
+from support.verdicts import module_text, swap_verdict, verdict
 
 import wavefit
 from wavefit.analysis.barriers import is_global_load
 from wavefit.analysis.cache_policy import is_coherent_load
+from wavefit.analysis.function_analysis import FunctionAnalysis
 from wavefit.checker.behaviour import bypasses_a_cache, is_function_of_operands
 from wavefit.checker.opcodes import Kind, kind_of
 from wavefit.mir.instruction import make_instruction
 from wavefit.mir.parser import parse_module
 from wavefit.passes.remat.kinds import is_recomputable
+from wavefit.passes.remat.memory import MemoryFacts
+from wavefit.passes.remat.values import ValueFacts
 from wavefit.target.opcodes import find_opcode
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -51,8 +54,21 @@ def test_both_sides_find_the_cache_bits_where_llc_puts_them():
     for (kind, bits), function in zip(cases, functions, strict=True):
         (load,) = (each for each in function.instructions() if re.search("BUFFER_LOAD|GLOBAL_LOAD", each.opcode))
         assert (is_coherent_load(load), bypasses_a_cache(load)) == (bool(bits & 1),) * 2, (kind, bits)
-        if bits & 1:
-            assert not (is_global_load(load) or is_recomputable(load) or is_function_of_operands(load)), kind
+        assert not (bits & 1 and is_recomputable(load)), kind
+
+
+@pytest.mark.parametrize(
+    ("bits", "chip", "may_repeat"),
+    [(2, "gfx90a", True), (3, "gfx90a", False), (3, "gfx950", True), (17, "gfx950", False)],
+)
+def test_a_load_that_looks_past_a_cache_is_not_repeated(bits, chip, may_repeat):
+    ir = f'define amdgpu_kernel void @f() "target-cpu"="{chip}" {{\n  ret void\n}}'
+    load = LOAD.replace("0, 0, 0, 0", f"0, 0, {bits}, 0")
+    before = f"{INPUTS}\n{load}\n%6:vgpr_32 = V_ADD_U32_e32 %3, %3 @E\nS_ENDPGM 0, implicit %6"
+    after = before.replace("%6:", load.replace("%3", "%5") + "\n%6:").replace("%3, %3", "%3, %5")
+    module = parse_module(module_text(before, ir))
+    values = ValueFacts(FunctionAnalysis(module.functions[0], module.ir))
+    assert (MemoryFacts(values.layout).is_movable(3), verdict(before, after, ir) is None) == (may_repeat, may_repeat)
 
 
 @pytest.mark.parametrize(

@@ -66,10 +66,10 @@ def _is_deaf(instruction: Instruction, facts: IrFacts) -> bool:
     if not opcode.may_load:
         return True
     if opcode.name.startswith("TENSOR_"):  # it has no memory operand, and is never atomic
-        return not is_coherent_load(instruction)
+        return not is_coherent_load(instruction, facts.chip)
     is_plain = bool(instruction.memory) and not any(access.ordered for access in instruction.memory)
     is_load = not opcode.may_store or opcode.valu  # a copy into LDS counts as one
-    return is_plain and is_load and not is_coherent_load(instruction)
+    return is_plain and is_load and not is_coherent_load(instruction, facts.chip)
 
 
 def is_wait(opcode: str) -> bool:
@@ -176,6 +176,6 @@ def is_global_load(instruction: Instruction) -> bool:
     opcode = find_opcode(instruction.opcode)
     if opcode is None or not (opcode.flat_global or opcode.buffer or opcode.smem) or not instruction.result_count:
         return False
-    if opcode.may_store or opcode.side_effects or not instruction.memory or is_coherent_load(instruction):
+    if opcode.may_store or opcode.side_effects or not instruction.memory:
         return False
     return all(access.address_space in _GLOBAL_SPACES and not access.ordered for access in instruction.memory)

@@ -4,10 +4,12 @@ from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import VECTOR_SPILL, find_opcode
 
 _NON_TEMPORAL = 2  # slc or nt. Each other bit is glc, dlc, sc0, sc1 or a scope on some chip
+# Triton's `.cg`. On these chips it is `sc0 nt`, whose scope ends at the workgroup. On others it would be glc.
+_STREAMED, _CHIPS_WITH_SCOPE_BITS = 3, ("gfx942", "gfx950", "gfx9-4-generic")
 _WITH_ADDRESS = ("_OFFEN", "_IDXEN", "_BOTHEN", "_ADDR64")
 
 
-def is_coherent_load(instruction: Instruction) -> bool:
+def is_coherent_load(instruction: Instruction, chip: str = "") -> bool:
     """Whether its author asked to look past a cache. It may then find another value each time that it runs."""
     opcode = find_opcode(instruction.opcode)
     if opcode is None or not opcode.may_load or opcode.ds:
@@ -21,4 +23,5 @@ def is_coherent_load(instruction: Instruction) -> bool:
     else:
         immediates = [each for each in inputs if each is not None]
         policy = [*immediates[1:2]] if opcode.flat else [*immediates[-1:]]
-    return policy not in ([0], [_NON_TEMPORAL])
+    is_streamed = policy == [_STREAMED] and chip in _CHIPS_WITH_SCOPE_BITS
+    return policy not in ([0], [_NON_TEMPORAL]) and not is_streamed

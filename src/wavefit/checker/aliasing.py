@@ -120,6 +120,14 @@ class Aliasing:
         return self._separate[one, other]
 
     @cached_property
+    def chip(self) -> str:
+        """Empty if it is not known. Triton's LLVM names it in the triple alone: `amdgpu9.42` is gfx942."""
+        chips = set(re.findall(r'"target-cpu"="([\w-]+)"', self._ir))
+        in_triple = re.findall(r'triple = "amdgpu(\d+)\.(\w\w)', self._ir)
+        chips = chips or {f"gfx{major}{rest}" for major, rest in in_triple}
+        return chips.pop() if len(chips) == 1 else ""
+
+    @cached_property
     def scopes_within_a_group(self) -> set[int]:
         """llc numbers the scopes that the IR names from 2, by their first appearance. 0 is one thread, 1 the system."""
         named = dict.fromkeys(re.findall(r'^[^;\n]*syncscope\("(?!singlethread")([^"]+)"\)', self._ir, re.M))

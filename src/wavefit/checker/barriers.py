@@ -154,8 +154,8 @@ class Barriers:
         if opcode.atomic and not instruction.result_count:
             return any(access.acquires for access in instruction.memory)
         if kind is Kind.COPY_TO_LDS and not opcode.vector_memory:  # a tensor copy, which has no memory operand
-            return bypasses_a_cache(instruction)
-        return step.effect is Effect.ORDERED or bypasses_a_cache(instruction)
+            return bypasses_a_cache(instruction, self._aliasing.chip)
+        return step.effect is Effect.ORDERED or bypasses_a_cache(instruction, self._aliasing.chip)
 
 
 def loads_globally(step: Step) -> bool:
@@ -164,8 +164,7 @@ def loads_globally(step: Step) -> bool:
     if step.effect is not Effect.ACCESS or opcode is None or opcode.may_store or not instruction.result_count:
         return False
     in_global_memory = opcode.flat_global or opcode.buffer or opcode.smem
-    spaces = (access.address_space for access in instruction.memory)
-    return in_global_memory and all(space in _GLOBAL_SPACES for space in spaces) and not bypasses_a_cache(instruction)
+    return in_global_memory and all(access.address_space in _GLOBAL_SPACES for access in instruction.memory)
 
 
 def _separates(step: Step, direction: int) -> bool:

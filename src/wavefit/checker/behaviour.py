@@ -31,6 +31,7 @@ _WHOLE_WAVE = re.compile(
     r"WQM|WWM|SET_INACTIVE|WHOLE_WAVE|^IMAGE_(SAMPLE|GATHER|GET_LOD)|^LDS_(PARAM|DIRECT)|^DS_PARAM"
 )
 _STREAMING = 2  # slc, or nt: the one cache bit that does not reach for another's data
+_SC0 = 1
 _BOUNDARIES = (Kind.STEERS, Kind.CALL, Kind.UNKNOWN)
 _MOVES_DATA = (Kind.ACCESS, Kind.COPY_TO_LDS, Kind.COPY_FROM_LDS)
 _COMPUTES = (Kind.SCALAR, Kind.LANE_WISE, Kind.MATRIX, Kind.OPERANDS_ONLY)
@@ -64,7 +65,7 @@ def _memory_effect(instruction: Instruction, opcode: Opcode) -> Effect:
     return Effect.CONSTANT_LOAD if constant and not bypasses_a_cache(instruction) else Effect.ACCESS
 
 
-def bypasses_a_cache(load: Instruction) -> bool:
+def bypasses_a_cache(load: Instruction, chip: str = "") -> bool:
     """Whether its cache bits let it see what others store meanwhile. No memory operand shows them."""
     opcode = find_opcode(load.opcode)
     if opcode is None or not opcode.may_load or opcode.ds or VECTOR_SPILL.fullmatch(opcode.name):
@@ -78,6 +79,8 @@ def bypasses_a_cache(load: Instruction) -> bool:
         bits = immediate_at(load, load.result_count + has_address + 3 + opcode.name.startswith("TBUFFER"))
     else:
         bits = next(iter(numbers[1:2] if opcode.flat else numbers[-1:]), None)
+    if re.fullmatch(r"gfx9(?:42|50|-4-generic)", chip) and bits == _STREAMING | _SC0:  # no wider than the workgroup
+        return False
     return bits not in (0, _STREAMING)
 
 
@@ -126,8 +129,7 @@ def is_function_of_operands(instruction: Instruction) -> bool:
         return True
     if effect in (Effect.CONSTANT_LOAD, Effect.ACCESS):
         is_private = any(access.address_space == 5 for access in instruction.memory)
-        is_plain = _PLAIN_LOAD.match(opcode.name) is not None and not bypasses_a_cache(instruction)
-        return is_plain and not (opcode.may_store or is_private)
+        return _PLAIN_LOAD.match(opcode.name) is not None and not (opcode.may_store or is_private)
     return effect is Effect.NONE and (kind is Kind.SCALAR or is_lane_wise(instruction))
 
 

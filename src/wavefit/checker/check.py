@@ -56,13 +56,6 @@ def is_same_ir(before: str, after: str) -> bool:
     return True
 
 
-def _chip_of(ir: str) -> str:
-    """Empty if it is not known. Triton's LLVM names it in the triple alone: `amdgpu9.42` is gfx942."""
-    chips = set(re.findall(r'"target-cpu"="(\w+)"', ir))
-    chips = chips or {f"gfx{major}{rest}" for major, rest in re.findall(r'triple = "amdgpu(\d+)\.(\w\w)', ir)}
-    return chips.pop() if len(chips) == 1 else ""
-
-
 class Checker:
     """Checks any number of candidates against one function, which it analyses once."""
 
@@ -120,7 +113,7 @@ class Checker:
 
     @cached_property
     def _terms(self) -> FoldingTerms:
-        return FoldingTerms(_chip_of(self._ir), largest_group(self._ir, self._function.name))
+        return FoldingTerms(self._aliasing.chip, largest_group(self._ir, self._function.name))
 
     @cached_property
     def _barriers(self) -> Barriers:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from wavefit.checker.aliasing import Aliasing, Area
 from wavefit.checker.barriers import Barriers, loads_globally, stores_globally
-from wavefit.checker.behaviour import Effect, is_constant
+from wavefit.checker.behaviour import Effect, bypasses_a_cache, is_constant
 from wavefit.checker.graph import blocks_in_turn
 from wavefit.checker.mismatch import RejectionError, quote
 from wavefit.checker.obligations import Repeat
@@ -39,6 +39,8 @@ class Loads:
         """Whether such a load may be added or removed at all."""
         opcode = find_opcode(step.instruction.opcode)
         assert opcode is not None
+        if bypasses_a_cache(step.instruction, self._aliasing.chip):
+            raise RejectionError("its cache bits let it find other data each time", block, step.instruction)
         if self._counts_accesses and not _is_safe(step):
             raise RejectionError("a wait counts the loads, so they must stay in their regions", block, step.instruction)
         if opcode.ds and self._copies_to_lds:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from wavefit.ir.attributes import calling_convention, function_attributes
 from wavefit.ir.fences import scope_names
+from wavefit.ir.module import target_triple
 from wavefit.mir.syntax import split_commas
 
 _NAME = r'(?:"[^"]*"|[-\w$.]+)'
@@ -138,6 +139,13 @@ class IrFacts:
     @cached_property
     def is_kernel(self) -> bool:
         return calling_convention(self._ir, self._function_name) == "amdgpu_kernel"
+
+    @cached_property
+    def chip(self) -> str:
+        """Empty if the IR does not say. Triton's LLVM names it in the triple alone, as `amdgpu9.42`."""
+        triple = re.match(r"amdgpu(\d+)\.(\w\w)", target_triple(self._ir) or "")
+        named = function_attributes(self._ir, self._function_name).get("target-cpu")
+        return named or (f"gfx{triple[1]}{triple[2]}" if triple else "")
 
     @cached_property
     def largest_group(self) -> int | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from wavefit.analysis.aliasing import LDS, AliasInfo, ir_value
 from wavefit.analysis.barriers import Passage, find_passages, is_global_load, writes_global_memory
+from wavefit.analysis.cache_policy import is_coherent_load
 from wavefit.analysis.memory_dependences import Role, memory_role
 from wavefit.analysis.regions import is_boundary
 from wavefit.mir.instruction import Instruction
@@ -30,6 +31,8 @@ class MemoryFacts:
         """A plain load from global memory or LDS."""
         load = self._layout.instructions[position]
         if not _LOAD.match(load.opcode) or load.bundled or self._analysis.has_counted_wait:
+            return False
+        if is_coherent_load(load, self._analysis.aliasing.facts.chip):
             return False
         if not is_global_load(load):
             in_lds = bool(load.memory) and all(each.address_space == LDS and not each.ordered for each in load.memory)
