@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.kernels import TRIPLE
 from support.llc import llc
-from support.orderings import deletions
+from support.lowerings import deletions
 from support.tools import wavefit
 
 from wavefit.audit.compiles import Auditor

@@ -3,9 +3,15 @@
 import random
 
 import pytest
-from support.orderings import TARGETS, cases, disagreements
+from support.lowerings import disagreements, mixed
+from support.orderings import TARGETS, cases
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_rules_ask_for_what_llc_gives(target):
     assert list(disagreements("llvm-22", target, random.Random(target).sample(list(cases(target)), 40))) == []
+
+
+@pytest.mark.parametrize("chip", ["gfx908", "gfx1100"])
+def test_mixtures_raise_no_false_alarm(chip):
+    assert [str(fault) for each in mixed("llvm-22", chip, range(25)) for fault in each.faults] == []

@@ -1,19 +1,10 @@
-"""Kernels with one fence or atomic each, and what becomes of the proof when a piece of their lowering is deleted."""
+"""Kernels with fences and atomics: one of each kind, and random mixtures."""
 
-import random
 import re
-import subprocess
-import sys
 from itertools import count, product
 from typing import NamedTuple
 
 from support.kernels import TRIPLE
-from support.toolchains import LLCS
-from wavefit.audit.fences.source import SourceFences
-from wavefit.audit.mending import with_remedies
-from wavefit.audit.proof import Audit
-from wavefit.audit.reading import read_routines
-from wavefit.toolchain import library_llc
 
 TARGETS = [
     *("gfx900", "gfx90a", "gfx90a split", "gfx942", "gfx950 split", "gfx1030", "gfx1010 cu"),
@@ -35,7 +26,6 @@ _SITES = {
     "store": f"store atomic i32 %t, {_FLAG}",
     "swap": f"%old = atomicrmw xchg {_FLAG.replace(' sync', ', i32 %t sync')}",
 }
-_COUNTER = re.compile(r"(vm|vs|lgkm|load|store|ds|x)cnt")
 _USE = 'call void asm sideeffect "", "v"(i32 %old)'
 
 
@@ -118,119 +108,6 @@ def module(kernels):
     return f"{TRIPLE}\n@tile = addrspace(3) global [64 x i32] poison\n{''.join(kernels)}\n!0 = !{{i32 5, i32 6}}\n"
 
 
-def lowered(compiler, ir, chip):
-    if compiler == "triton":  # its code generator is newer than any release of LLVM
-        from triton.backends.amd import compiler as amd
-
-        switches = dict.fromkeys(("enable_fp_fusion", "disable_optimization", "canonicalize_gep", "dump_ir"), False)
-        triple = amd.get_amd_codegen_target_triple(chip)
-        return amd.compile_amdgpu(ir, triple, chip, "", flags=[], disabled_passes="", enable_timing=False, **switches)
-    tool = LLCS[compiler]
-    command = [sys.executable, library_llc.__file__, tool] if tool.suffix == ".so" else [tool, "-o", "-"]
-    flags = ["-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}"]
-    done = subprocess.run([*command, *flags], input=ir, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-class Lowered:
-    """One kernel's code, proved against its IR alone."""
-
-    def __init__(self, ir, assembly, chip):
-        self._source, self._chip = SourceFences(ir), chip
-        self.text = self.mended = assembly
-        self.faults = faults = self.proved(assembly)
-        for _ in range(4):
-            if faults:
-                faults = self.proved(mended := with_remedies(self.mended, faults))
-                self.mended = mended
-        self.left = faults
-
-    def proved(self, text):
-        (routine,) = read_routines(text, self._chip)
-        return [
-            each for each in Audit(routine).in_compile(self._source, None) if each.rule in ("wait", "fence", "ordering")
-        ]
-
-    def unnoticed(self):
-        """The waits, counter by counter, and the cache operations that the proof does not miss."""
-        return [piece for piece, text in deletions(self.mended) if not self.proved(text)]
-
-
-def deletions(text):
-    for line in re.compile(r"^\t((?:s_wait|(?:buffer|global)_(?:wb|inv|gl\d))[^;\n]*).*", re.M).finditer(
-        text, text.index("s_sleep 1"), text.index("s_sleep 2")
-    ):
-        pieces = _pieces(line[1].strip())
-        for piece in pieces:
-            rest = "".join(f"\t{each}\n" for each in pieces if each != piece)
-            yield piece, text[: line.start()] + rest + text[line.end() :]
-
-
-def _pieces(instruction):
-    if both := re.fullmatch(r"s_wait_(\w+)_dscnt (\w+)", instruction):
-        return [f"s_wait_{both[1]} {int(both[2], 0) >> 8:#x}", f"s_wait_dscnt {int(both[2], 0) & 0xFF:#x}"]
-    return [f"s_waitcnt {each}" for each in re.findall(r"\w+cnt\(\d+\)", instruction)] or [instruction]
-
-
-def sweep(compiler, target, chosen):
-    """Each case with its two kernels: behind a branch, and at the top of a loop."""
-    chip = target.split()[0]
-    kernels = [
-        kernel(f"k{index}_{int(loop)}", case, target, opens_loop=loop)
-        for (index, case), loop in product(enumerate(chosen), (False, True))
-    ]
-    assembly = lowered(compiler, module(kernels), chip)
-    mode = {"cu": "workgroup_processor_mode 0", "split": "tg_split 1"}.get(target.partition(" ")[2], "")
-    assert mode in assembly
-    both = _each(kernels, assembly, chip)
-    return zip(chosen, both, both, strict=True)
-
-
-def _each(kernels, assembly, chip):
-    codes = re.findall(r"^(k\d+_\d:.*?\.end_amdhsa_kernel)", assembly, re.M | re.S)
-    return (Lowered(module([ir]), code, chip) for ir, code in zip(kernels, codes, strict=True))
-
-
-def disagreements(compiler, target, chosen):
-    """Where the rules ask for less than the compiler gives, or for more without a known reason."""
-    for case, straight, loop in sweep(compiler, target, chosen):
-        problems = [f"not mended: {fault}" for fault in straight.left + loop.left]
-        problems += [f"false alarm: {each}" for each in straight.faults if not _is_known(each, case, compiler)]
-        given, in_loop = _counters(straight.mended), _counters(loop.mended)
-        problems += [f"not missed: {each}" for each in straight.unnoticed() if not _is_spare(each, case, target, given)]
-        problems += [f"lost in a loop: {counter}cnt" for counter in given - in_loop - {"x"}]  # a branch waits for x
-        problems += [
-            f"false alarm in a loop: {fault}"
-            for fault in loop.faults
-            if not _is_known(fault, case, compiler) and not {*_COUNTER.findall(str(fault.remedy))} <= given
-        ]
-        yield from (f"{case.text} {case.use}: {problem}" for problem in problems)
-
-
-def _counters(text):
-    return {counter for piece, _ in deletions(text) for counter in _COUNTER.findall(piece)}
-
-
-def _is_spare(piece, case, target, counters):
-    """The waits that LLVM has for other reasons than the ordering."""
-    if "xcnt" in piece:  # it guards a register, or follows waits for the very accesses
-        return "addrspace(3)" in case.text or "load atomic" in case.text or not counters.isdisjoint(("load", "store"))
-    return target == "gfx900" and "s.barrier" in case.text and "cnt" in piece  # its barriers wait for everything
-
-
-def _is_known(fault, case, compiler):
-    """The rules that are ahead of the compiler."""
-    instruction = fault.routine.code[fault.position]
-    if "copy to or from LDS" in fault.problem:  # LLVM waits for it at workgroup scope, and forgets the wider ones
-        return '"local"' in case.text and "workgroup" not in case.text
-    if "replay" in fault.problem:  # LLVM drops the wait if the result overwrites an operand of an earlier access
-        return bool(instruction.writes) and bool(case.use)
-    if fault.routine.isa.co_executes and ("may miss" in fault.problem or "with no wait" in fault.problem):
-        return compiler == "llvm-22"  # 175865
-    return instruction.copies  # 220288
-
-
 def mixed_kernel(name, chance):
     """Accesses, fences and atomics under nested branches. With no loop, LLVM drops no wait that a fence needs."""
     numbers = count()
@@ -273,12 +150,9 @@ def mixed_kernel(name, chance):
             number = next(numbers)
             yield f'%k{number} = call i32 asm "; {number}", "={chance.choice("sv")}"()'
             yield f"%c{number} = icmp eq i32 %k{number}, 0"
-            yield f"br i1 %c{number}, label %then{number}, label %else{number}"
-            for arm in ("then", "else"):
-                yield f"{arm}{number}:"
-                yield from region(depth - 1) if arm == "then" or chance.random() < 0.5 else ()
-                yield f"br label %join{number}"
-            yield f"join{number}:"
+            yield f"br i1 %c{number}, label %then{number}, label %join{number}\nthen{number}:"
+            yield from region(depth - 1)
+            yield f"br label %join{number}\njoin{number}:"
 
     pointers = ", ".join(f"ptr addrspace({space}) %{each}{space}" for each in "pq" for space in (0, 1, 3))
     body = "\n".join([*region(2), *region(2)])
@@ -288,8 +162,3 @@ def mixed_kernel(name, chance):
 ret void
 }}
 """
-
-
-def mixed(compiler, chip, seeds):
-    kernels = [mixed_kernel(f"k{seed}_0", random.Random(seed)) for seed in seeds]
-    return _each(kernels, lowered(compiler, module(kernels), chip), chip)

@@ -21,6 +21,7 @@ class Traffic(str, Enum):  # noqa: UP042
     COPY = "copy to or from LDS"
     WRITE_BACK = "write-back of the cache"
     ATOMIC = "atomic on global memory"  # it is a store too
+    LDS_ATOMIC = "atomic on LDS"
     UNTRANSLATED = "untranslated access"  # it may be replayed, with all that follows it
 
 
@@ -45,7 +46,13 @@ VECTOR_REPLAYS, SCALAR_REPLAYS = Queue("x", sources=True), Queue("x", in_order=F
 
 _NO_LDS_ACCESS = re.compile(r"ds_(?:b?permute|swizzle|nop|gws|bvh)")
 _PARAMETER = re.compile(r"l?ds_(?:param|direct)_load")
+_LDS_ATOMIC = re.compile(r"ds_(?:pk_)?(?:add|r?sub|inc|dec|min|max|and|x?or|mskor|cmpst|cond|\w+xchg|wrap|atomic)")
 CACHE_OPERATION = re.compile(r"(?:buffer|global)_(?:wb|inv|gl\d_inv)")
+
+
+def is_atomic(instruction: Operation) -> bool:
+    """Whether it reads, modifies and writes."""
+    return "atomic" in instruction.name or bool(_LDS_ATOMIC.match(instruction.name))
 
 
 def scalar_queue(isa: Isa) -> Queue:
@@ -95,8 +102,13 @@ def _lds_flight(instruction: Operation) -> Flight:
         return Flight(Queue("ds", lane="gds"), instruction.writes)
     if _NO_LDS_ACCESS.match(name):
         return Flight(LDS_QUEUE, instruction.writes)
-    loads = name.startswith(("ds_read", "ds_load"))
-    return Flight(LDS_QUEUE, instruction.writes, (Traffic.LDS_LOAD if loads else Traffic.LDS_STORE,))
+    return Flight(LDS_QUEUE, instruction.writes, _in_lds(instruction, not name.startswith(("ds_read", "ds_load"))))
+
+
+def _in_lds(instruction: Operation, stores: bool) -> tuple[Traffic, ...]:
+    if is_atomic(instruction):
+        return Traffic.LDS_STORE, Traffic.LDS_ATOMIC
+    return (Traffic.LDS_STORE if stores else Traffic.LDS_LOAD,)
 
 
 def _vector_flights(isa: Isa, instruction: Operation, private: bool, split: bool) -> Iterator[Flight]:
@@ -120,7 +132,7 @@ def _vector_flights(isa: Isa, instruction: Operation, private: bool, split: bool
     if name.startswith("flat") and not split:  # it counts as both kinds, and on gfx9 the other one returns early
         in_order = isa.generation > 9
         yield Flight(Queue(queue.counter, in_order), filled, traffic)
-        yield Flight(Queue("ds", in_order), filled, (Traffic.LDS_STORE if stores else Traffic.LDS_LOAD,))
+        yield Flight(Queue("ds", in_order), filled, _in_lds(instruction, stores))
     elif re.match(r"image_(?:sample|gather|bvh|get_lod)", name) or (name == "image_msaa_load" and isa.generation >= 12):
         if isa.generation >= 12:
             yield Flight(Queue("bvh" if "bvh" in name else "sample"), filled, traffic)

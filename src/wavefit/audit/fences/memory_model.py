@@ -45,7 +45,7 @@ class Rule(NamedTuple):
     spans_cus: bool = False  # it holds only in WGP mode or split mode
 
 
-IN_LDS = frozenset({Traffic.LDS_STORE, Traffic.LDS_LOAD})
+IN_LDS = frozenset({Traffic.LDS_STORE, Traffic.LDS_LOAD, Traffic.LDS_ATOMIC})
 IN_MEMORY = frozenset({Traffic.STORE, Traffic.LOAD, Traffic.ATOMIC})
 _WRITTEN = IN_MEMORY | {Traffic.WRITE_BACK}
 _COPIED = frozenset({Traffic.COPY})  # only by the synchronous intrinsics: asynchronous ones have their own marks

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from wavefit.audit.counters import wait_instruction
 from wavefit.audit.faults import Fault
 from wavefit.audit.operations import Operation, Pipe
-from wavefit.audit.requests import CACHE_OPERATION, Flight, Queue, Traffic
+from wavefit.audit.requests import CACHE_OPERATION, Flight, Queue, Traffic, is_atomic
 from wavefit.audit.routine import CALLS, JUMPS
 from wavefit.audit.waits import Counting
 
@@ -17,7 +17,6 @@ OWN_BLOCK = -1  # as a limit: only requests of the site's own block, which may h
 
 Allowed = Mapping[Traffic, int]  # how many requests of each kind may be in flight
 
-_LDS_ATOMIC = re.compile(r"ds_(?:pk_)?(?:add|r?sub|inc|dec|min|max|and|x?or|mskor|cmpst|cond|\w+xchg|wrap|atomic)")
 _COHERENT = re.compile(r"\b(?:sc1|glc|scope:scope_(?:dev|sys))\b", re.I)
 _SCOPES: tuple[str, ...] = ("workgroup", "agent", "system")
 
@@ -32,7 +31,7 @@ def site_of(instruction: Operation) -> str | None:
     if instruction.copies:
         return COPY
     if instruction.pipe is Pipe.LDS:
-        return ATOMIC if _LDS_ATOMIC.match(name) else LDS
+        return ATOMIC if is_atomic(instruction) else LDS
     if instruction.pipe is not Pipe.VMEM or name.startswith("scratch") or "prefetch" in name:
         return None
     if CACHE_OPERATION.match(name):

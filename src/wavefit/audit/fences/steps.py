@@ -131,7 +131,7 @@ def _started(statement: Statement) -> frozenset[Traffic]:
 
 def _own(atomic: Statement) -> frozenset[Traffic]:
     """The traffic that holds an atomic's own request."""
-    return _within(_STARTS[LOAD] if atomic.kind == LOAD else {Traffic.ATOMIC, Traffic.LDS_STORE}, atomic.spaces)
+    return _within(_STARTS[LOAD] if atomic.kind == LOAD else {Traffic.ATOMIC, Traffic.LDS_ATOMIC}, atomic.spaces)
 
 
 def _within(kinds: Iterable[Traffic], spaces: Space) -> frozenset[Traffic]:
