@@ -1,40 +1,21 @@
 import re
+from pathlib import Path
 
 import pytest
-from support.hazard_pairs import pairs
-from support.llc import llc
+from support.hazard_forms import Target
+from support.hazard_sweep import hold_rules_against
 from support.proving import audit, remedies
 
-from wavefit.audit.proof import Audit
-from wavefit.audit.reading import read_routines
+from wavefit.audit.hazards.table import rules_of
+from wavefit.audit.isa import isa_of
 
-OVERWRITES = [f"$vgpr{number} = V_MOV_B32_e32 0, implicit $exec" for number in (0, 64)]
-CHIPS = ["gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
-
-
-def states(lines):
-    return sum(int(line.split()[1]) + 1 if line.startswith("s_nop") else 1 for line in lines)
+SAMPLED = [Target(chip, 64) for chip in ("gfx908", "gfx90a", "gfx950", "gfx1100")]
+SAMPLED += [Target(chip, 32) for chip in ("gfx1010", "gfx1201", "gfx1250")]
 
 
-@pytest.mark.parametrize("chip", CHIPS)
-def test_the_manuals_agree_with_llc_on_neighbours(chip):
-    sequences = [(first.text, second.text) for first, second in pairs(chip)]
-    sequences += [(first, second) for first in dict(sequences) for second in OVERWRITES]
-    functions = "".join(
-        f"---\nname: f{number}\nbody: |\n  bb.0:\n    {first}\n    {second}\n    S_ENDPGM 0\n...\n"
-        for number, (first, second) in enumerate(sequences)
-    )
-    padded = llc(functions, chip, "-mtriple=amdgcn-amd-amdhsa", "-x=mir", "-start-before=post-RA-hazard-rec")
-    bare = re.sub(r"\t(?:[sv]_nop|s_waitcnt_depctr).*\n", "", padded)
-    noticed = 0
-    for own, without in zip(read_routines(padded, chip), read_routines(bare, chip), strict=True):
-        texts = [each.text for each in own.code]
-        reference = Audit(own)
-        assert reference.alone() == [], texts
-        added = [line for fault in Audit(without).against(reference) for line in fault.remedy]
-        assert states(added) == states(each for each in texts if re.match(r"[sv]_nop|s_waitcnt_depctr", each)), texts
-        noticed += bool(added)
-    assert noticed
+@pytest.mark.parametrize("target", SAMPLED, ids=str)
+def test_the_rules_ask_for_all_that_llc_adds(target):
+    hold_rules_against("llvm-22", target, pairs=300, longer=12)
 
 
 MFMA = "v_mfma_f32_32x32x1_2b_f32 a[0:31], v0, v1, 0"
@@ -106,10 +87,134 @@ CASES = {
     ),
 }
 
+K16, K32 = (f"v_mfma_f32_16x16x{k}_f16 a[0:3], v[4:{3 + k // 8}], v[8:{7 + k // 8}], a[0:3]" for k in (16, 32))
+SGEMM = "v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, a[0:3]"
+SMALL = "v_mfma_f32_16x16x128_f8f6f4 a[0:3], v[8:11], v[16:19], a[0:3] cbsz:4 blgp:4"
+WMMA = "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], v[24:31]"
+TENSOR = "tensor_load_to_lds s[0:3], s[4:11]"
+DUAL = "v_dual_add_f32 v4, v0, v1 :: v_dual_mul_f32 v5, v{}, v2"
+NSA = "image_sample_d v[0:3], [v4, v6, v8, v10, v12, v14], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D"
+
+# Most of these no LLVM that can be installed pads, so the sweep cannot show them.
+CASES |= {
+    "EXEC for memory": ("gfx942", "v_cmpx_lt_u32 vcc, v0, v1 | global_store_dword v[2:3], v0, off", ["s_nop 4"]),
+    "VCCZ as a source": ("gfx900", "v_cmp_eq_u32 vcc, v0, v1 | v_mov_b32 v2, src_vccz", ["s_nop 4"]),
+    "VSKIP": ("gfx90a", "s_setreg_b32 hwreg(HW_REG_MODE, 28, 1), s0 | v_mov_b32 v0, 0", ["s_nop 1"]),
+    "other bits of MODE": ("gfx90a", "s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s0 | v_mov_b32 v0, 0", []),
+    "M0 for GDS": ("gfx900", "s_mov_b32 m0, s0 | ds_add_u32 v0, v1 gds", ["s_nop 0"]),
+    "a dot product for an MFMA": ("gfx942", f"v_dot2_f32_f16 v0, v1, v2, v0 | {SGEMM}", ["s_nop 2"]),
+    "another depth on one accumulator": ("gfx950", f"{K32} | {K16}", ["s_nop 5"]),
+    "the same depth": ("gfx950", f"{K32} | {K32}", []),
+    "another format": ("gfx950", f"{SMALL} | {SMALL.replace('11', '15').replace('cbsz:4', '')}", ["s_nop 5"]),
+    "an SGEMM after XDL": ("gfx942", f"{K16} | {SGEMM}", ["s_nop 4"]),
+    "XDL after a longer SGEMM": ("gfx942", f"{SGEMM} | {K16}", ["s_nop 7"]),
+    "a long MFMA behind a short one": (
+        "gfx942",
+        f"{LONG_MFMA} | {K16[:-6]}0 | s_nop 7 | {READER}",
+        ["s_nop 7", "s_nop 1"],
+    ),
+    "half a result": ("gfx942", "v_fma_mixhi_f16 v0, v1, v2, v3 | v_add_u32 v4, v0, v0", ["s_nop 0"]),
+    "two conversions to 8 bits": (
+        "gfx942",
+        "v_cvt_pk_fp8_f32 v0, v1, v2 | v_cvt_pk_fp8_f32 v0, v3, v4 op_sel:[0,0,1]",
+        ["s_nop 0"],
+    ),
+    "a wide store with an SGPR offset": (
+        "gfx950",
+        "buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen | v_mov_b32 v0, 0",
+        ["s_nop 0"],
+    ),
+    "a shift by the last VGPR": (
+        "gfx942",
+        "v_lshlrev_b64 v[0:1], v7, s[2:3]",
+        ["v_mov_b32_e32 v0, v7", "v_lshlrev_b64 v[0:1], v0, s[2:3]"],
+    ),
+    "in place": (
+        "gfx950",
+        "v_lshrrev_b64 v[0:1], v15, v[0:1]",
+        ["v_swap_b32 v2, v15", "v_lshrrev_b64 v[0:1], v2, v[0:1]", "v_swap_b32 v2, v15"],
+    ),
+    "by another VGPR": ("gfx942", "v_lshlrev_b64 v[0:1], v7, v[8:9]", []),
+    "packed selectors": (
+        "gfx950",
+        "v_pk_fma_f32 v[0:1], s[2:3], v[4:5], v[6:7] op_sel:[0,1,0] neg_lo:[1,0,1]",
+        ["v_pk_fma_f32 v[0:1], v[4:5], s[2:3], v[6:7] op_sel:[1,0,0] neg_lo:[0,1,1]"],
+    ),
+    "NSA before a buffer": ("gfx1010", f"{NSA} | buffer_load_dword v20, off, s[0:3], 0 offset:2", ["s_nop 0"]),
+    "a mask that VALU overwrites": (
+        "gfx1100",
+        "v_cndmask_b32 v1, v1, v2, vcc | v_mov_b32 v4, s9 | v_cmp_eq_u32 vcc, 3, v5 | v_cndmask_b32 v3, v1, v2, vcc",
+        ["s_waitcnt_depctr 0xfffd"],
+    ),
+    "VOPD of one parity": (
+        "gfx1100",
+        f"v_not_b32 v0, v9 | {DUAL.format(6)}",
+        ["v_add_f32 v4, v0, v1", "v_mul_f32 v5, v6, v2"],
+    ),
+    "whose second half reads what the first overwrites": (
+        "gfx1100",
+        "v_not_b32 v0, v9 | v_dual_mov_b32 v2, v0 :: v_dual_cndmask_b32 v5, v2, v3",
+        ["v_cndmask_b32 v5, v2, v3, vcc_lo", "v_mov_b32 v2, v0"],
+    ),
+    "VOPD of both parities": ("gfx1100", f"v_not_b32 v0, v9 | {DUAL.format(7)}", []),
+    "LDS-direct": ("gfx1100", "v_not_b32 v1, v0 | lds_direct_load v0 wait_vdst:15", ["s_waitcnt_depctr 0xfff"]),
+    "that waits itself": ("gfx1100", "v_not_b32 v1, v0 | lds_direct_load v0 wait_vdst:0", []),
+    "a WMMA's C": ("gfx1250", f"{WMMA} | v_mov_b32 v24, 0", ["v_nop"] * 4),
+    "a WMMA of gfx1251": ("gfx1251", f"{WMMA} | v_nop | v_exp_f32 v40, v16", ["v_nop"] * 7),
+    "v_perm_pk16": ("gfx1250", "v_perm_pk16_b4_u4 v[0:1], v2, v3, v[4:5] | s_mov_b32 s0, 0", ["v_nop"]),
+    "with a safe follower": ("gfx1250", "v_perm_pk16_b4_u4 v[0:1], v2, v3, v[4:5] | v_mov_b32 v9, 0", []),
+    "two tensor copies": ("gfx1250", f"{TENSOR} | s_wait_tensorcnt 11 | {TENSOR}", ["s_wait_tensorcnt 0xa"]),
+    "the VGPR mode after MODE": (
+        "gfx1250",
+        "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 4), 1 | s_set_vgpr_msb 1",
+        ["s_nop 0"],
+    ),
+}
+
 
 @pytest.mark.parametrize(("chip", "code", "expected"), CASES.values(), ids=CASES)
 def test_distances(chip, code, expected):
     assert remedies(chip, code) == expected
+
+
+@pytest.mark.parametrize(
+    ("chip", "code"),
+    [
+        ("gfx942", "v_lshlrev_b64 v[6:7], v7, v[6:7]"),
+        ("gfx1250", "v_dual_add_f64 v[0:1], v[2:3], v[4:5] :: v_dual_mov_b32 v7, v15"),
+    ],
+)
+def test_operands_that_nothing_mends(chip, code):
+    assert [fault.remedy for fault in audit(chip, code).alone()] in ([[]], [()])
+    assert audit(chip, f"{code} | v_mov_b32 v8, 0 | v_mov_b32 v16, 0").alone() == []
+
+
+@pytest.mark.parametrize(
+    ("chip", "code", "remedy"),
+    [
+        ("gfx90a", f"v_mfma_f32_4x4x1f32 a[0:3], v0, v1, 0 | {SGEMM.replace('4_f32', '4f32')}", ["s_nop 1"]),
+        ("gfx942", f"{K16} | s_swappc_b64 s[30:31], s[4:5]", ["s_nop 5"]),
+        ("gfx9-4-generic", f"{K16} | s_nop 6 | {READER}", ["s_nop 0"]),
+        ("gfx950", "v_mfma_f64_16x16x4_f64 v[0:7], v[8:9], v[8:9], 0 | s_nop 15 | v_mov_b32 v0, 0", ["s_nop 2"]),
+        ("gfx942", "global_store_dwordx4 v[4:5], v[0:3], off | ds_read_b32 v0, v6", ["s_nop 0"]),
+        (
+            "gfx1100",
+            f"v_not_b32 v0, v9 | s_delay_alu 1 | {DUAL.format(6)}",
+            ["v_add_f32 v4, v0, v1", "v_mul_f32 v5, v6, v2"],
+        ),
+        ("gfx1100", "v_mad_u64_u32 v[0:1], null, v0, v2, 0", []),
+    ],
+)
+def test_where_the_sources_disagree_the_rule_is_doubtful(chip, code, remedy):
+    assert audit(chip, code).alone() == []
+    assert [list(fault.remedy) for fault in audit(chip, code).doubtful_hazards()] == [remedy]
+
+
+def test_the_manual_lists_every_rule_with_its_source():
+    page = (Path(__file__).parents[2] / "docs" / "internals" / "hazards.md").read_text()
+    for chip in ("gfx900", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1100", "gfx1201", "gfx1250"):
+        for rule in rules_of(isa_of(chip)):
+            assert re.search(rf"^\| {re.escape(rule.title)} \|.*{re.escape(rule.source)}", page, re.M), rule.citation
 
 
 def test_what_the_manuals_leave_open_counts_only_against_a_reference():

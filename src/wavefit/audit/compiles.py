@@ -61,11 +61,21 @@ class Auditor:
         for rounds in range(_MOST_ROUNDS + 1):
             routines = read_routines(text, self._target)
             audits = {each.name: Audit(each) for each in routines if not _same(each, references.get(each.name))}
-            faults = [each for name in audits for each in audits[name].in_compile(self._source, references.get(name))]
+            faults = [fault for name in audits for fault in self._faults(audits[name], references.get(name))]
             if not self._mends or rounds == _MOST_ROUNDS or not any(map(is_mendable, faults)):
                 break
-            text, mended = with_remedies(text, faults), mended or list(filter(is_mendable, faults))
+            try:
+                text, mended = with_remedies(text, faults), mended or list(filter(is_mendable, faults))
+            except UnsupportedError:  # there is no room for the remedies, so the faults are left
+                break
         return _Proved(text, mended, faults, audits)
+
+    def _faults(self, audit: Audit, reference: Audit | None) -> list[Fault]:
+        """Where the sources disagree, a candidate takes the stricter rule, whatever the user's own compile does."""
+        faults = audit.in_compile(self._source, reference)
+        if reference is not None and self._mends:
+            faults = list(dict.fromkeys([*faults, *filter(is_mendable, audit.doubtful_hazards())]))
+        return sorted(faults, key=lambda fault: fault.position)
 
 
 def _same(routine: Routine, known: Audit | None) -> bool:

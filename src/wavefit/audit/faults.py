@@ -16,9 +16,11 @@ class Fault:
     remedy: Sequence[str] = ()  # the instructions that mend it, when put in front
     trace: Callable[[], list[int]] | None = None
     certain: bool = True
-    """False where the manuals or the mode leave it open. It then counts only if the reference is free of it."""
+    """False where the sources or the mode leave it open. It then counts only if the reference is free of it,
+    but a hazard that can be mended always counts in wavefit's own candidates."""
     shortfall: int = 1
     superseded: Sequence[int] = ()  # the positions that the remedy replaces
+    citation: str = ""  # the rule, and where it is written down
 
     @cached_property
     def path(self) -> list[int]:

@@ -27,6 +27,11 @@ class Isa:
         """gfx1250 and its kin run vector instructions beside WMMAs, with no interlock."""
         return self.version >= (12, 5)
 
+    @property
+    def slow_wmmas(self) -> bool:
+        """gfx1251's take up to four times as long as gfx1250's, and a generic target has to allow for that."""
+        return self.co_executes and self.chip != "gfx1250"
+
 
 @cache
 def isa_of(target: str) -> Isa:

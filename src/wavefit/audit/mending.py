@@ -1,20 +1,19 @@
 """Adding to assembly text what its faults lack."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 
-from wavefit.audit.counters import number
+from wavefit.audit.branch_relaxation import Edit, with_branches_in_range
+from wavefit.audit.code_sizes import macros_of
 from wavefit.audit.faults import Fault
-from wavefit.audit.reading import instruction_column
+from wavefit.audit.hazards.rules import nops, wait_states
+from wavefit.audit.operations import operation
+from wavefit.audit.placement import address_start, clause_start, counts_bytes, relocations_from
 from wavefit.audit.routine import Routine
 
-_LONGEST_CLAUSE = 64
-_LONGEST_ADDRESS = 6  # so many instructions may follow `s_getpc` and count on their distance from it
-_RELATIVE = re.compile(r"@(?:rel|gotpcrel)")
-_USES_ITS_ADDRESS = ("s_getpc", "s_get_pc", "s_add_pc")
-_LABEL = re.compile(r"[A-Za-z_.$][\w.$]*|\d+[bf]")
-_BRANCHES = ("s_branch", "s_cbranch", "s_call")
+_ADDEND = re.compile(r"(@\w+(?:@lo|@hi)?)([+-]\d+)?")
 
 
 def is_mendable(fault: Fault) -> bool:
@@ -24,54 +23,59 @@ def is_mendable(fault: Fault) -> bool:
         list(takewhile(lambda at: routine.origins[at].inline, way))
         for way in (range(position - 1, -1, -1), range(position, len(routine.code)))
     )
-    return bool(fault.remedy) and not (above and below and any(_counts_bytes(routine, at) for at in above + below))
+    is_inside = below and (above or position in fault.superseded)
+    return bool(fault.remedy) and not (is_inside and any(counts_bytes(routine, at) for at in above + below))
 
 
 def with_remedies(text: str, faults: Iterable[Fault]) -> str:
-    """The faults are those of routines that were read from the text."""
-    lines = text.split("\n")
-    added: dict[int, list[str]] = {}
-    removed: set[int] = set()
-    last_pause: tuple[Routine, int] | None = None
+    """The faults are those of routines that were read from the text.
+
+    If the text assembles, so does the result. Raises UnsupportedError if a branch cannot be kept in range.
+    """
+    by_routine: defaultdict[Routine, list[Fault]] = defaultdict(list)
     for fault in filter(is_mendable, faults):
-        routine, position = fault.routine, _free_place(fault.routine, fault.position)
-        if fault.rule == "hazard":
-            # The pause for one instruction may serve its neighbours as well, so those wait for the next proof.
-            if last_pause and last_pause[0] is routine and last_pause[1] in fault.path[1:]:
-                continue
-            last_pause = routine, fault.position
-        added.setdefault(routine.origins[position].line - 1, []).extend(fault.remedy)
-        removed.update(
-            routine.origins[each].line - 1 for each in (*fault.superseded, *_clause_around(routine, position))
-        )
-    for index in {*added, *removed}:
-        column = instruction_column(line := lines[index])
-        instructions = [*added.get(index, ()), *[line[column:]] * (index not in removed)]
-        lines[index] = (line[:column] + "\n\t".join(instructions)).rstrip()
-    return "\n".join(line for index, line in enumerate(lines) if line or index not in removed)
+        by_routine[fault.routine].append(fault)
+    lines, macros = text.split("\n"), macros_of(text)
+    for routine in sorted(by_routine, key=lambda routine: -routine.first_line):
+        own = slice(routine.first_line - 1, routine.origins[-1].line)
+        lines[own] = with_branches_in_range(routine, lines[own], _edit(routine, by_routine[routine]), macros)
+    return "\n".join(lines)
 
 
-def _counts_bytes(routine: Routine, position: int) -> bool:
-    instruction = routine.code[position]
-    if instruction.name.startswith(_BRANCHES):
-        return position not in routine.targets or not _LABEL.fullmatch(instruction.arguments.rpartition(",")[2].strip())
-    return instruction.name.startswith(_USES_ITS_ADDRESS)
+def _edit(routine: Routine, faults: Iterable[Fault]) -> Edit:
+    added: defaultdict[int, list[str]] = defaultdict(list)
+    replaced: dict[int, Sequence[str]] = {}
+    for fault in faults:
+        position = fault.position
+        if position in fault.superseded:
+            replaced[position] = fault.remedy
+            continue
+        remedy = _still_needed(fault, added) if fault.rule == "hazard" else fault.remedy
+        if not remedy:
+            continue
+        if (start := address_start(routine, position)) is not None and fault.rule != "hazard":
+            position = start
+        elif start is not None:  # the hazard may be that of `s_getpc` itself, so its offsets have to follow
+            for at in relocations_from(routine, position):
+                replaced[at] = [_moved_by(replaced.get(at, [routine.code[at].text])[0], 4 * len(remedy))]
+        added[position] += remedy
+        clause = clause_start(routine, position)  # a clause may hold no wait. It is only a hint, so it goes
+        replaced |= dict.fromkeys([*fault.superseded, *([] if clause is None else [clause])], ())
+    return Edit(added, replaced)
 
 
-def _free_place(routine: Routine, position: int) -> int:
-    """Nothing may be put between `s_getpc` and the offsets that count from it."""
-    if any(_RELATIVE.search(each.text) for each in routine.code[position : position + _LONGEST_ADDRESS]):
-        for earlier in range(position - 1, max(position - _LONGEST_ADDRESS, 0) - 1, -1):
-            if "@hi" in routine.code[earlier].text or "rel64" in routine.code[earlier].text:
-                break
-            if routine.code[earlier].name.startswith(("s_getpc", "s_get_pc")):
-                return earlier
-    return position
+def _still_needed(fault: Fault, added: Mapping[int, Sequence[str]]) -> Sequence[str]:
+    """What was added for its neighbours may serve it too. If only on this path, the next proof will tell."""
+    isa = fault.routine.isa
+
+    def states(lines: Iterable[str]) -> int:
+        return sum(wait_states(isa, operation(isa, line)) for line in lines)
+
+    on_the_way = [line for at in fault.path[1:] or fault.path for line in added.get(at, ())]
+    if len(fault.path) > 1 and all(line.startswith("s_nop") for line in fault.remedy):
+        return nops(states(fault.remedy) - states(on_the_way))
+    return list((Counter(fault.remedy) - Counter(on_the_way)).elements())
 
 
-def _clause_around(routine: Routine, position: int) -> list[int]:
-    """A clause may hold no wait. It is only a hint, so it goes."""
-    for earlier in range(position - 1, max(position - _LONGEST_CLAUSE, 0) - 1, -1):
-        if (instruction := routine.code[earlier]).name == "s_clause":
-            return [earlier] * (position - earlier <= ((number(instruction.arguments) or 0) & 0x3F) + 1)
-    return []
+def _moved_by(instruction: str, distance: int) -> str:
+    return _ADDEND.sub(lambda found: f"{found[1]}{int(found[2] or 0) + distance:+}", instruction)

@@ -44,7 +44,8 @@ _RETURNS = re.compile(r"load|read|_rtn|permute|swizzle|sample|gather|_get_|bvh|t
 _ATOMIC_RETURNS = re.compile(r"\b(?:glc|sc0)\b|_return")
 _NARROW_STORE = re.compile(r"(?:store|write)_(?:b8|b16|byte|short|d16)")
 _USES_M0 = re.compile(r"movrel|addtid|s_sendmsg|s_ttracedata$|v_interp_(?:p[12]|mov)_|ds_(?:gws|append|consume)")
-_TRANSCENDENTAL = re.compile(r"v_(?:s_)?(?:exp|log|rcp|rsq|sqrt|sin|cos|tanh)_")
+TRANSCENDENTAL = r"v_(?:s_)?(?:exp|log|rcp|rsq|sqrt|sin|cos|tanh)_"
+MATRIX = r"v_(?:mfma|smfmac|wmma|swmmac)_(?!ld_scale)"
 _DPP = re.compile(r"quad_perm|row_|wave_(?:sh|ro)|dpp8")
 
 
@@ -86,7 +87,7 @@ def operation(isa: Isa, text: str) -> Operation:
     copies = pipe is Pipe.VMEM and ("_lds" in name or "lds" in arguments.split())
     if pipe is Pipe.VALU:
         if name.startswith("v_cmp") and (len(operands) < 3 or operands[0] & ~SCALARS):  # it names no result
-            results, writes = 0, writes or _vcc(isa)
+            results, writes = 0, writes | (_vcc(isa) if isa.generation == 9 or not writes else 0)
         elif "cndmask" in name and len(operands) < 4:
             reads |= _vcc(isa)
         if isa.generation < 12 and "." in arguments:  # arithmetic on a half takes the whole register
@@ -105,8 +106,8 @@ def operation(isa: Isa, text: str) -> Operation:
             reads |= registers
     decoded = Operation(text, name, pipe, tuple(operands), reads, writes, reads | writes, copies)
     if pipe is Pipe.VALU:
-        decoded.matrix = name.startswith(("v_mfma", "v_smfmac", "v_wmma", "v_swmmac")) and "_ld_scale" not in name
-        decoded.transcendental = bool(_TRANSCENDENTAL.match(name))
+        decoded.matrix = bool(re.match(MATRIX, name))
+        decoded.transcendental = bool(re.match(TRANSCENDENTAL, name))
         decoded.dpp = ("_" in arguments or "dpp8" in arguments) and bool(_DPP.search(arguments))
     return decoded
 

@@ -31,13 +31,7 @@ from wavefit.audit.faults import Fault
 from wavefit.audit.fences.evident import open_barriers, unfinished_fences
 from wavefit.audit.fences.guarantees import Guarantees
 from wavefit.audit.fences.source import SourceFences
-from wavefit.audit.hazards.distances import too_close
-from wavefit.audit.hazards.expert_mode import unguarded_operands
-from wavefit.audit.hazards.gfx9 import GFX9_HAZARDS
-from wavefit.audit.hazards.mfma import MFMA_HAZARDS
-from wavefit.audit.hazards.rdna import early_releases, rdna_hazards
-from wavefit.audit.hazards.scalar_reads import stale_scalar_reads
-from wavefit.audit.hazards.sequences import sequence_faults
+from wavefit.audit.hazards.table import hazard_faults
 from wavefit.audit.prologue import missing_prologue
 from wavefit.audit.routine import Routine, twin_positions
 from wavefit.audit.waits import Counting
@@ -68,6 +62,9 @@ class Audit:
         relative = self.against(reference, copies_apart=source.copies_apart) if reference else []
         return _in_order([*self._certain(), *source.faults(self._counting), *relative])
 
+    def doubtful_hazards(self) -> list[Fault]:
+        return [fault for fault in self._evident if fault.rule == "hazard" and not fault.certain]
+
     @cached_property
     def _guarantees(self) -> Guarantees:
         return Guarantees(self._counting)
@@ -76,18 +73,11 @@ class Audit:
         return [fault for fault in self._evident if fault.certain]
 
     def _evident_faults(self) -> Iterator[Fault]:
-        routine, isa = self.routine, self.routine.isa
+        routine = self.routine
         yield from missing_prologue(routine)
         yield from self._counting.faults()
         yield from unfinished_fences(self._counting)
-        for hazard in rdna_hazards(isa) if isa.generation > 9 else (*GFX9_HAZARDS, *MFMA_HAZARDS):
-            yield from too_close(routine, hazard)
-        yield from sequence_faults(routine)
-        yield from early_releases(routine)
-        if isa.version == (12, 0):
-            yield from stale_scalar_reads(routine)
-        if isa.generation >= 12:
-            yield from unguarded_operands(routine)
+        yield from hazard_faults(routine)
         yield from code_above_restores(routine)
 
 

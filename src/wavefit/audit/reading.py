@@ -6,6 +6,7 @@ from functools import lru_cache
 from wavefit.assembly.blocks import source_files
 from wavefit.assembly.layout import SYMBOL, symbol_name
 from wavefit.assembly.model import Location
+from wavefit.audit.counters import number
 from wavefit.audit.isa import Isa, isa_of
 from wavefit.audit.operations import Operation, Pipe, operation
 from wavefit.audit.routine import JUMPS, Routine, Whereabouts
@@ -79,7 +80,7 @@ class _AssemblyReader:
         routine = Routine("", self._isa)
         labels: dict[Routine, list[tuple[str, int]]] = {routine: []}
         location, inline = None, False
-        for number, line in enumerate(self._text.split("\n")):
+        for line_number, line in enumerate(self._text.split("\n")):
             if ".loc" in line and (directive := _LOCATION.match(line)):
                 location = self._location(*directive.groups())
                 continue
@@ -93,11 +94,11 @@ class _AssemblyReader:
             names, instruction = _statement(self._isa, line)
             for name in names:
                 if name in self._functions:
-                    labels[routine := Routine(name, self._isa)] = []
+                    labels[routine := Routine(name, self._isa, first_line=line_number)] = []
                 labels[routine].append((name, len(routine.code)))
             if instruction is not None:
                 routine.code.append(instruction)
-                routine.origins.append(Whereabouts(number, location, inline, "Folded " in line))
+                routine.origins.append(Whereabouts(line_number, location, inline, "Folded " in line))
         return [self._finished(each, own) for each, own in labels.items() if _has_instructions(each)]
 
     def _location(self, file: str, line: str) -> Location | None:
@@ -120,6 +121,7 @@ class _AssemblyReader:
         # A function runs in the mode of the kernels that call it.
         modes = [self._descriptors[routine.name]] if routine.is_kernel else list(self._descriptors.values())
         routine.spans_cus = bool(modes) and all(map(_SPANS_CUS.search, modes))
+        routine.declared_vgprs = number(fields.get("next_free_vgpr", "")) or 0
         return routine
 
 

@@ -8,6 +8,7 @@ SCALARS = (1 << 128) - 1
 SGPRS = (1 << 124) - 1  # with VCC and the trap handler's
 _FIRST_BIT = {"s": 0, "ttmp": 108, "v": 128, "a": 128 + 512, "acc": 128 + 512}  # no chip has AGPRs and 1024 VGPRs
 VECTORS = ((1 << 2048) - 1) << 128
+AGPRS = ((1 << 512) - 1) << _FIRST_BIT["a"]
 LOW_HALVES = VECTORS // 3
 HIGH_HALVES = LOW_HALVES << 1
 
@@ -37,3 +38,12 @@ def registers_in(operand: str) -> int:
 def whole(registers: int) -> int:
     """With the other half of each vector register."""
     return registers | (registers & LOW_HALVES) << 1 | (registers & HIGH_HALVES) >> 1
+
+
+def vgpr(number: int) -> int:
+    return 3 << _FIRST_BIT["v"] + 2 * number
+
+
+def vgpr_count(registers: int) -> int:
+    """The number after that of the highest VGPR."""
+    return ((registers >> _FIRST_BIT["v"]).bit_length() + 1) // 2

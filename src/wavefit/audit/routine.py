@@ -45,6 +45,8 @@ class Routine:
     wave_size: int = 64
     spans_cus: bool = False  # the waves of a workgroup may sit behind different vector caches
     has_addresses: bool = False  # its origins hold addresses
+    first_line: int = 1  # in assembly, that of its name
+    declared_vgprs: int = 0  # what a kernel's descriptor asks for, if that is known
 
     def successors(self, position: int) -> tuple[int, ...]:
         return self.exits.get(position, (position + 1,))
@@ -67,6 +69,11 @@ class Routine:
     @cached_property
     def distinct(self) -> frozenset[Operation]:
         return frozenset(self.code)
+
+    @cached_property
+    def mnemonics(self) -> Mapping[str, Operation]:
+        """Each with one of its instructions."""
+        return {instruction.name: instruction for instruction in self.distinct}
 
     @cached_property
     def blocks(self) -> Mapping[int, range]:

@@ -32,6 +32,8 @@ def _finding(file: str, fault: Fault) -> dict[str, Any]:
         **_instruction(routine, fault.position),
         "path": [_instruction(routine, position) for position in shown],
         "remedy": list(fault.remedy),
+        "remedy_replaces": fault.position in fault.superseded,
+        "citation": fault.citation or None,
     }
 
 
@@ -58,8 +60,11 @@ def check_lines(report: Mapping[str, Any]) -> Iterator[str]:
         yield printable(f"  in {finding['function']} for {finding['chip']}{_source(finding, ', from ')}")
         for step in finding["path"] if len(finding["path"]) > 1 else ():
             yield printable(f"  {_place(step):>8}  {step['instruction']}{_source(step, '  ; ')}")
+        if finding["citation"]:
+            yield f"  the rule: {finding['citation']}"
         if finding["remedy"]:
-            yield printable(f"  to mend it, put in front: {', '.join(map(repr, finding['remedy']))}")
+            where = "in its place" if finding["remedy_replaces"] else "in front"
+            yield printable(f"  to mend it, put {where}: {', '.join(map(repr, finding['remedy']))}")
     count, functions = len(report["findings"]), report["functions"]
     yield f"{count or 'no'} finding{'s' * (count != 1)} in {functions} function{'s' * (functions != 1)}"
 

@@ -1,99 +1,129 @@
-"""A hazard is a pair of instructions with too little between them, on any path."""
+"""Finding the pairs that stand too close: from each first instruction, all paths are followed as far as it reaches."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from wavefit.audit.counters import number
 from wavefit.audit.faults import Fault
-from wavefit.audit.isa import Isa
-from wavefit.audit.operations import Operation, Pipe
-from wavefit.audit.registers import EXEC
+from wavefit.audit.hazards.rules import Gap, Pair, Rule, Side
+from wavefit.audit.operations import Operation
+from wavefit.audit.registers import SCALARS
 from wavefit.audit.routine import Routine
 
-ENOUGH = 1 << 10  # what an instruction counts for if it ends the hazard
-ANY = -1  # for a hazard that needs no shared register
-_LONGEST_NOP = 8
 
-Needs = Callable[[Isa, Operation, Operation], int]
+class _Window(NamedTuple):
+    """What a first instruction leaves open under one rule."""
 
-
-def wait_states(isa: Isa, instruction: Operation) -> int:
-    if instruction.name == "s_nop":
-        return ((number(instruction.arguments) or 0) & 0xF) + 1
-    return ENOUGH if instruction.pipe is Pipe.UNKNOWN else 1
+    row: int
+    registers: int
+    distance: int
 
 
-def nops(isa: Isa, second: Operation, missing: int) -> list[str]:
-    return [f"s_nop {min(left, _LONGEST_NOP) - 1}" for left in range(missing, 0, -_LONGEST_NOP)]
+class _Shortfall(NamedTuple):
+    missing: int
+    needed: int
+    start: int
+    row: int
 
 
-def nothing(isa: Isa, first: Operation, second: Operation) -> int:
-    return 0
+class PairTable:
+    """The rules of one chip that count distance in the same way, so that one walk serves them all."""
 
+    def __init__(self, gap: Gap, rows: Iterable[tuple[Rule, Pair]]) -> None:
+        self._gap, (self._rules, self._pairs) = gap, zip(*rows, strict=True)
+        self._known_roles: dict[str, tuple[frozenset[int], frozenset[int]]] = {}
 
-class Hazard(NamedTuple):
-    opens: Callable[[Isa, Operation], tuple[int, int] | None]
-    """For a first instruction: the registers that a second must touch, and the most that any second needs."""
-    needs: Needs
-    counts: Callable[[Isa, Operation], int] = wait_states  # what an instruction in between is worth
-    remedy: Callable[[Isa, Operation, int], Sequence[str]] = nops
-    unit: str = "wait state"  # empty where one instruction of the right kind is all that is needed
-    padded: Needs = nothing
-    """What LLVM leaves, where the manuals ask for less or do not say."""
+    def faults(self, routine: Routine) -> Iterator[Fault]:
+        """The worst shortfall at each second instruction. Its remedy serves the doubtful rules too."""
+        if not (opened := self._windows(routine)):
+            return
+        worth = {instruction: self._gap.worth(routine.isa, instruction) for instruction in routine.distinct}
+        found: defaultdict[int, list[_Shortfall]] = defaultdict(list)
+        for start, first in enumerate(routine.code):
+            if first in opened:
+                windows, registers, reach = opened[first]
+                for position, distance in _within_reach(routine, start, registers, reach, worth):
+                    for row, needed in self._needs(first, windows, routine.code[position], distance):
+                        found[position].append(_Shortfall(needed - distance, needed, start, row))
+        for position, shortfalls in sorted(found.items()):
+            missing, needed, start, row = max(shortfalls, key=lambda short: (self._rules[short.row].certain, short))
+            rule, unit = self._rules[row], self._gap.unit
+            problem = "follows {} with nothing between them that ends the hazard"
+            if unit:
+                problem = f"needs {needed} {unit}{'s' * (needed > 1)} after {{}}, and has {needed - missing}"
+            remedy = self._gap.fill(routine.isa, routine.code[position], max(shortfalls).missing)
+            trace = partial(_way, routine, start, position, needed, worth)
+            yield Fault(
+                routine, position, "hazard", problem, remedy, trace, rule.certain, missing, citation=rule.citation
+            )
 
+    def _roles(self, instruction: Operation) -> tuple[frozenset[int], frozenset[int]]:
+        """The rows in which its mnemonic can be the first instruction, and those in which it can be the second."""
 
-def too_close(routine: Routine, hazard: Hazard) -> Iterator[Fault]:
-    """The worst shortfall at each second instruction."""
-    isa, code = routine.isa, routine.code
-    opened = {each: reach for each in routine.distinct if (reach := hazard.opens(isa, each))}
-    if not opened:
-        return
-    counts = {each: hazard.counts(isa, each) for each in routine.distinct}
-    worst: dict[tuple[int, bool], tuple[int, int, int]] = {}
-    for start, first in enumerate(code):
-        if first not in opened:
-            continue
-        for position, distance in _within_reach(routine, start, *opened[first], counts):
-            for certain, needs in ((True, hazard.needs), (False, hazard.padded)):
-                if (needed := needs(isa, first, code[position])) > distance:
-                    key = position, certain
-                    worst[key] = max(worst.get(key, (0, 0, 0)), (needed - distance, needed, start))
-                    break
-    for (position, certain), (missing, needed, start) in sorted(worst.items()):
-        problem = "follows {} with nothing between them that ends the hazard"
-        if hazard.unit:
-            problem = f"needs {needed} {hazard.unit}{'s' * (needed > 1)} after {{}}, and has {needed - missing}"
-        trace = partial(_way, routine, start, position, needed, counts)
-        padding = max(hazard.padded(isa, code[start], code[position]) - needed, 0)
-        remedy = hazard.remedy(isa, code[position], missing + padding)
-        yield Fault(routine, position, "hazard", problem, remedy, trace, certain, missing)
+        def rows(sides: Iterable[Side]) -> frozenset[int]:
+            return frozenset(
+                row
+                for row, side in enumerate(sides)
+                if instruction.pipe in side.pipes and re.match(side.names, instruction.name)
+            )
+
+        if instruction.name not in self._known_roles:
+            roles = rows(pair.first for pair in self._pairs), rows(pair.second for pair in self._pairs)
+            self._known_roles[instruction.name] = roles
+        return self._known_roles[instruction.name]
+
+    def _windows(self, routine: Routine) -> dict[Operation, tuple[list[_Window], int, int]]:
+        """For each first instruction: its windows, all their registers and their farthest reach."""
+        roles = {instruction.name: self._roles(instruction) for instruction in routine.mnemonics.values()}
+        closable = frozenset().union(*(seconds for _, seconds in roles.values()))
+        rows = {name: [(row, self._pairs[row]) for row in firsts & closable] for name, (firsts, _) in roles.items()}
+        opened = {}
+        for first in routine.distinct:
+            windows, watched, reach = [], 0, 0
+            for row, pair in rows[first.name]:
+                if registers := pair.first.registers(first):
+                    distance = pair.distance if isinstance(pair.distance, int) else pair.distance(first)
+                    windows.append(_Window(row, registers, distance))
+                    watched, reach = watched | registers, max(reach, distance)
+            if reach:
+                opened[first] = windows, watched, reach
+        return opened
+
+    def _needs(
+        self, first: Operation, windows: list[_Window], second: Operation, distance: int
+    ) -> Iterator[tuple[int, int]]:
+        """The rows that ask for more than the distance, each with what it asks."""
+        closes = self._known_roles[second.name][1]
+        for row, registers, most in windows:
+            if distance < most and row in closes and registers & (pair := self._pairs[row]).second.registers(second):
+                needed = pair.exactly(first, second) if pair.exactly else most
+                if needed > distance:
+                    yield row, needed
 
 
 def _within_reach(
-    routine: Routine, start: int, registers: int, reach: int, counts: dict[Operation, int]
+    routine: Routine, start: int, registers: int, reach: int, worth: Mapping[Operation, int]
 ) -> Iterator[tuple[int, int]]:
-    """The instructions that touch the registers, each with its distance."""
-    code, exits, first = routine.code, routine.exits, routine.code[start]
-    nearest: dict[int, tuple[int, int]] = {}
-    pending = [(position, 0, registers) for position in routine.successors(start)]
+    """The instructions that may touch the registers, each with its distance. A scalar register is often implied."""
+    code, exits, implied = routine.code, routine.exits, bool(registers & SCALARS)
+    nearest: dict[int, int] = {}
+    pending = [(position, 0) for position in routine.successors(start)]
     while pending:
-        position, distance, registers = pending.pop()
+        position, distance = pending.pop()
         while distance < reach:
             second = code[position]
-            if registers & EXEC or registers & second.touched:
+            if implied or registers & second.touched:
                 yield position, distance
-                if first.matrix and second.matrix and routine.isa.cdna:  # its result is now the one to wait for
-                    registers &= ~second.writes
-            distance += counts[second]
+            distance += worth[second]
             if position in exits:
-                known, watched = nearest.get(position, (reach, 0))
-                if distance < known or registers & ~watched:
-                    nearest[position] = min(distance, known), registers | watched
-                    pending += [(each, *nearest[position]) for each in exits[position]]
+                if distance < nearest.get(position, reach):
+                    nearest[position] = distance
+                    pending += [(following, distance) for following in exits[position]]
                 break
             position += 1
 
 
-def _way(routine: Routine, start: int, end: int, needed: int, counts: dict[Operation, int]) -> list[int]:
-    return routine.way_back(end, start.__eq__, lambda position, room: room - counts[routine.code[position]], needed)
+def _way(routine: Routine, start: int, end: int, needed: int, worth: Mapping[Operation, int]) -> list[int]:
+    return routine.way_back(end, start.__eq__, lambda position, room: room - worth[routine.code[position]], needed)

@@ -1,136 +1,175 @@
-"""The tables of "manually inserted wait states" in the manuals of Vega and CDNA 1 to 4, apart from MFMA results."""
+"""The "manually inserted wait states" of Vega and CDNA 1 to 4, apart from those of matrix and dot instructions."""
 
 import re
+from collections.abc import Iterator
 
-from wavefit.audit.hazards.distances import ANY, Hazard
+from wavefit.audit.hazards.rules import Pair, Rule, Side
+from wavefit.audit.hazards.sides import (
+    SALU,
+    VALU,
+    VALU_WRITES_EXEC,
+    VALU_WRITES_SGPR,
+    VALU_WRITES_VGPR,
+    VECTOR_MEMORY,
+    VMEM,
+    accessing,
+    anything,
+    hardware_bits,
+    hardware_field,
+    inputs,
+    reading,
+    scalar_operands,
+    touching,
+    writing,
+)
 from wavefit.audit.isa import Isa
-from wavefit.audit.operations import Operation, Pipe
+from wavefit.audit.operations import TRANSCENDENTAL, Operation, Pipe
 from wavefit.audit.registers import EXEC, M0, SCALARS, VCC, VECTORS
 
-_LANE_ACCESS = ("v_readlane", "v_writelane", "v_readfirstlane")
+_CDNA2, _CDNA3 = "CDNA2 ISA table 9", "CDNA3 ISA table 11"
+_VSKIP_BIT = 28
 _TAKES_MASK = ("v_cndmask", "v_addc", "v_subb")
-_MEMORY = (Pipe.VMEM, Pipe.LDS, Pipe.EXPORT)
 _PARTIAL_RESULT = re.compile(
-    r"dst_sel:(?:BYTE|WORD)|^v_(?!pk_|dot|fma_mix|mad_mix|mfma)\S+ .*op_sel:\[[\d,]+,1\]", re.I
+    r"v_\S+ .*dst_sel:(?:BYTE|WORD)|v_(?!pk_|dot|fma_mix|mad_mix|mfma)\S+ .*op_sel:\[[\d,]+,1\]|v_\w+_mix(?:lo|hi)_"
+    r"|v_cvt_(?:scalef32_)?(?:sr|pk)_(?:fp8|bf8)_.*op_sel:\[\d,\d,1|v_cvt_scalef32_(?:sr_)?pk_fp4_",
+    re.I,
 )
-_BYTE_RESULT = re.compile(r"v_cvt_(?:scalef32_)?sr_(?:pk_)?(?:[bf]f?p?8|fp4)_.*op_sel:\[\d,\d,1")
-_PACKED = re.compile(r"v_pk_|v_dot\d_")
-_HARDWARE_REGISTER = re.compile(r"hwreg\( ?(\w+)")
+_TO_8_BITS = r"v_cvt_(?:scalef32_)?(?:sr|pk)_(?:fp8|bf8)_"
+
+_DPP = anything(VALU).where(lambda instruction: instruction.dpp)
+_DPP_READS = reading(VALU, VECTORS).where(lambda instruction: instruction.dpp)
+_DPP_TOUCHES = touching(VALU, VECTORS).where(lambda instruction: instruction.dpp)
+_COPY_READS = reading(VMEM, VECTORS).where(lambda instruction: instruction.copies)
 
 
-def _opens_arithmetic(isa: Isa, first: Operation) -> tuple[int, int] | None:
-    if first.pipe is not Pipe.VALU or first.matrix:
-        return None
-    return first.writes, 5 if first.writes & SCALARS else 3 if first.name.startswith(("v_dot", "v_acc")) else 2
-
-
-def _after_arithmetic(isa: Isa, first: Operation, second: Operation) -> int:
-    needed = _after_vector_result(isa, first, second) if first.writes & VECTORS & second.touched else 0
-    return max(needed, _after_scalar_result(isa, first.writes & SCALARS, second)) if first.writes & SCALARS else needed
-
-
-def _after_scalar_result(isa: Isa, written: int, second: Operation) -> int:
-    read, name = written & second.reads, second.name
-    if second.pipe is Pipe.VMEM:
-        return 5 if read else 0
-    if second.pipe is not Pipe.VALU:
-        return 0
-    if written & EXEC:
-        if second.dpp:
-            return 5
-        if second.matrix or name.startswith((*(_LANE_ACCESS if isa.cdna >= 3 else ()), "v_permlane")):
-            return 4
-        if isa.cdna == 1 and name.startswith("v_accvgpr_write"):
-            return 4
-    if (name.startswith(_LANE_ACCESS) and written & second.operand(2)) or (
-        name.startswith("v_div_fmas") and read & VCC
-    ):
-        return 4
-    if name.startswith(_TAKES_MASK):
-        read &= ~(second.operands[-1] & SCALARS or VCC)
-    return 2 if read and isa.cdna >= 3 else 0
-
-
-def _after_vector_result(isa: Isa, first: Operation, second: Operation) -> int:
-    read = first.writes & VECTORS & second.reads
-    if _is_late_dot(isa, first) and not second.matrix:
-        return 3 if second.name != first.name or first.writes & (second.operand(1) | second.operand(2)) else 0
-    if not read:
-        return 0
-    if isa.cdna == 1:
-        if first.name.startswith("v_accvgpr_write"):
-            return 1 if second.matrix and not read & (second.operand(1) | second.operand(2)) else 3
-        if second.name.startswith("v_accvgpr_write") or (first.name.startswith("v_accvgpr") and second.pipe in _MEMORY):
-            return 2
-    if second.dpp or second.name.startswith("v_permlane") or (second.matrix and not _is_late_dot(isa, first)):
-        return 2
-    if isa.cdna < 3 or second.pipe is not Pipe.VALU:
-        return 0
-    forwards_late = (first.transcendental and not second.transcendental) or _writes_part(first)
-    return int(forwards_late or second.name.startswith("v_read"))
-
-
-def _is_late_dot(isa: Isa, instruction: Operation) -> bool:
-    """From CDNA 2 on, dot products have rules of their own."""
-    return isa.cdna >= 2 and instruction.name.startswith("v_dot")
-
-
-def _writes_part(instruction: Operation) -> bool:
-    text = instruction.text
-    return "_sel" in text and bool(_PARTIAL_RESULT.search(text) or _BYTE_RESULT.match(text))
-
-
-def _padded_after_arithmetic(isa: Isa, first: Operation, second: Operation) -> int:
-    if second.pipe is not Pipe.VALU:
-        return 0
-    if second.dpp and first.writes & second.writes & VECTORS:  # lanes that get nothing keep the old value
-        return 2
-    if isa.cdna < 3:
-        return 0
-    if first.writes & second.reads & SCALARS:  # as a carry or a mask
-        return 2
-    if not first.writes & second.touched & VECTORS:
-        return 0
-    is_packed = _PACKED.match(first.name) and "op_sel_hi:[0" not in first.text
-    return int(
-        bool(is_packed) or _writes_part(first) or (first.name.startswith("v_fma_mix") and "op_sel_hi:[1" in first.text)
+def gfx9_rules(isa: Isa) -> Iterator[Rule]:
+    yield from _hardware_registers()
+    yield from _scalar_results()
+    yield from _wide_stores(isa)
+    yield Rule("VALU writes a VGPR, DPP reads it", _CDNA2, Pair(VALU_WRITES_VGPR, _DPP_READS, 2))
+    any_write = writing((Pipe.VALU, *VECTOR_MEMORY), VECTORS)
+    yield Rule(
+        "Anything writes a VGPR, DPP reads or keeps it", "checkDPPHazards", Pair(any_write, _DPP_TOUCHES, 2), False
     )
+    if isa.cdna >= 3:
+        yield from _forwarding()
+    if isa.cdna >= 4:
+        permute, source = reading(VALU, VECTORS, "v_permlane"), "checkPermlaneHazards"
+        yield Rule("VALU writes a VGPR, a permlane reads it", source, Pair(VALU_WRITES_VGPR, permute, 2))
+        yield Rule("VALU writes EXEC, then a permlane", source, Pair(VALU_WRITES_EXEC, anything(VALU, "v_permlane"), 4))
+        yield Rule(
+            "A scaled conversion to 8 bits, VALU uses its register",
+            "pull requests 117844 and 140218",
+            Pair(writing(VALU, VECTORS, f"(?=v_cvt_scale){_TO_8_BITS}"), touching(VALU, VECTORS)),
+            certain=False,
+        )
 
 
-def _opens_wide_store(isa: Isa, first: Operation) -> tuple[int, int] | None:
-    """A store of more than 64 bits reads its data late, unless it takes its offset from an SGPR."""
-    if first.pipe is not Pipe.VMEM or not ("store" in first.name or "atomic" in first.name):
-        return None
-    if "buffer" in first.name:
-        data = 0 if first.operand(3) else first.operand(0)
-    else:
-        data = 0 if first.name.startswith("image") else first.operand(2 if first.writes else 1)
-    return (data, 2) if (data & VECTORS).bit_count() > 4 else None
+def _hardware_registers() -> Iterator[Rule]:
+    def sets_vskip(instruction: Operation) -> bool:
+        _, first_bit, width = hardware_field(instruction)
+        return first_bit <= _VSKIP_BIT < first_bit + width
+
+    vskip = Side(SALU, lambda instruction: hardware_bits("mode"), "s_setvskip")
+    vector = anything((Pipe.VALU, *VECTOR_MEMORY))
+    for title, pair in (
+        ("s_setreg, then an access to that register", Pair(accessing("s_setreg"), accessing("s_[gs]etreg"), 2)),
+        ("s_setvskip, then an access to MODE", Pair(vskip, accessing("s_[gs]etreg"), 2)),
+        (
+            "s_setreg of VSKIP, then a vector instruction",
+            Pair(accessing("s_setreg", "mode").where(sets_vskip), vector, 2),
+        ),
+        ("s_setreg of TRAPSTS, then s_rfe", Pair(accessing("s_setreg", "trapsts"), anything(SALU, "s_rfe"))),
+    ):
+        yield Rule(title, _CDNA2, pair)
 
 
-def _after_wide_store(isa: Isa, first: Operation, second: Operation) -> int:
-    data, _ = _opens_wide_store(isa, first) or (0, 0)
-    return (2 if isa.cdna >= 3 else 1) if second.pipe is Pipe.VALU and second.writes & data else 0
+def _scalar_results() -> Iterator[Rule]:
+    def zero_flags(instruction: Operation) -> int:
+        return VCC * ("vccz" in instruction.text) | EXEC * ("execz" in instruction.text)
+
+    lane_select = Side(VALU, lambda instruction: instruction.operand(2), "v_(?:read|write)lane")
+    takes_m0 = Side((Pipe.VALU, Pipe.SALU, Pipe.CONTROL, *VECTOR_MEMORY), _implied_m0)
+    for title, pair in (
+        ("VALU writes VCC or EXEC, VALU reads VCCZ or EXECZ", Pair(VALU_WRITES_SGPR, Side(VALU, zero_flags), 5)),
+        ("VALU writes an SGPR, it selects a lane", Pair(VALU_WRITES_SGPR, lane_select, 4)),
+        ("VALU writes VCC, then v_div_fmas", Pair(writing(VALU, VCC), anything(VALU, "v_div_fmas"), 4)),
+        ("VALU writes EXEC, then DPP", Pair(VALU_WRITES_EXEC, _DPP, 5)),
+        ("SALU writes M0, an instruction implies it", Pair(writing(SALU, M0), takes_m0)),
+    ):
+        yield Rule(title, _CDNA2, pair)
+    by_memory = Pair(VALU_WRITES_SGPR, Side(VMEM, scalar_operands), 5)
+    yield Rule("VALU writes an SGPR or EXEC, VMEM reads it", f"{_CDNA2}; checkVMEMHazards", by_memory)
 
 
-def _opens_scalar(isa: Isa, first: Operation) -> tuple[int, int] | None:
-    if first.name.startswith(("s_setreg", "s_setvskip")):
-        return ANY, 2
-    return (M0, 1) if first.pipe is Pipe.SALU and first.writes & M0 else None
+def _implied_m0(instruction: Operation) -> int:
+    """Messages, GDS, copies into LDS, add-TID, interpolation, LDS-direct and relative moves."""
+    if "lds_direct" in instruction.text or instruction.text.endswith(" gds"):
+        return M0
+    return 0 if any(operand & M0 for operand in instruction.operands) else instruction.reads & M0
 
 
-def _after_scalar(isa: Isa, first: Operation, second: Operation) -> int:
-    if first.writes & M0:
-        takes_it_early = second.pipe is not Pipe.SALU or "movrel" in second.name
-        return int(takes_it_early and bool(second.reads & M0) and not any(each & M0 for each in second.operands))
-    if not second.name.startswith(("s_getreg", "s_setreg")):
-        return 0
-    written = _HARDWARE_REGISTER.findall(first.text) or ["HW_REG_MODE"]
-    return 2 if written == _HARDWARE_REGISTER.findall(second.text) else 0
+def _wide_stores(isa: Isa) -> Iterator[Rule]:
+    """A store of more than 64 bits reads its data late."""
+
+    def data(store: Operation) -> int:
+        registers = store.operand(0 if "buffer" in store.name else 2 if store.writes else 1) & VECTORS
+        return registers if registers.bit_count() > 4 else 0
+
+    def has_sgpr_offset(store: Operation) -> bool:
+        return "buffer" in store.name and bool(store.operand(3))
+
+    stores, overwrites = Side(VMEM, data, r"(?!image)\w+_(?:store|atomic)"), writing(VALU, VECTORS)
+    plain = stores.where(lambda store: not has_sgpr_offset(store))
+    source, distance = (_CDNA3, 2) if isa.cdna >= 3 else (_CDNA2, 1)
+    yield Rule("A wide store, VALU overwrites its data", source, Pair(plain, overwrites, distance))
+    by_load = Pair(plain, writing(VECTOR_MEMORY, VECTORS))
+    yield Rule("A wide store, a load overwrites its data", f"{source}, against LLVM", by_load, certain=False)
+    if isa.cdna >= 3:
+        yield Rule(
+            "A wide buffer store with an SGPR offset, VALU overwrites its data",
+            "checkSOFFSETWindowVALUHazardsHelper; pull request 197267, measured against the manual",
+            Pair(stores.where(has_sgpr_offset), overwrites),
+        )
 
 
-GFX9_HAZARDS = (
-    Hazard(_opens_arithmetic, _after_arithmetic, padded=_padded_after_arithmetic),
-    Hazard(_opens_wide_store, _after_wide_store),
-    Hazard(_opens_scalar, _after_scalar),
-)
+def _forwarding() -> Iterator[Rule]:
+    """CDNA 3 forwards fewer results than its predecessors."""
+
+    def constants(instruction: Operation) -> int:
+        mask = (instruction.operands[-1] & SCALARS or VCC) if instruction.name.startswith(_TAKES_MASK) else 0
+        return instruction.reads & ~mask
+
+    def selects_high_half(instruction: Operation) -> bool:
+        is_mix = "_mix" in instruction.name
+        return "op_sel_hi:[1" in instruction.text if is_mix else "op_sel_hi:[0" not in instruction.text
+
+    lane_access, lane_read = anything(VALU, "v_(?:read|readfirst|write)lane"), reading(VALU, VECTORS, "v_read")
+    transcendental = writing(VALU, VECTORS, TRANSCENDENTAL)
+    for title, pair in (
+        ("VALU writes an SGPR, VALU reads it as a constant", Pair(VALU_WRITES_SGPR, Side(VALU, constants), 2)),
+        ("VALU writes EXEC, then an access to a lane", Pair(VALU_WRITES_EXEC, lane_access, 4)),
+        ("VALU writes a VGPR, one of its lanes is read", Pair(VALU_WRITES_VGPR, lane_read)),
+        (
+            "A transcendental result, other VALU reads it",
+            Pair(transcendental, Side(VALU, inputs, f"(?!{TRANSCENDENTAL})")),
+        ),
+    ):
+        yield Rule(title, _CDNA3, pair)
+    partial = VALU_WRITES_VGPR.where(lambda instruction: _PARTIAL_RESULT.match(instruction.text))
+    uses, to_8_bits = touching(VALU, VECTORS), writing(VALU, VECTORS, _TO_8_BITS)
+    yield Rule(
+        "VALU writes part of a VGPR, VALU uses the register",
+        f"{_CDNA3}; getDstSelForwardingOperand; pull requests 100276 and 118589",
+        Pair(partial, uses),
+    )
+    yield Rule("Two conversions to 8 bits write one VGPR", "CDNA3 ISA 7.2", Pair(to_8_bits, to_8_bits))
+    packed = writing(VALU, VECTORS, r"v_pk_|v_dot\d_|v_fma_mix_").where(selects_high_half)
+    late = VALU_WRITES_VGPR.where(lambda first: first.transcendental or _PARTIAL_RESULT.match(first.text))
+    for title, pair in (
+        ("VALU writes an SGPR, VALU reads it as a mask or carry", Pair(VALU_WRITES_SGPR, reading(VALU, SCALARS), 2)),
+        ("A packed result, VALU uses its register", Pair(packed, uses)),
+        ("A partial or transcendental result, a copy into LDS reads it", Pair(late, _COPY_READS)),
+        ("A packed result, a copy into LDS reads it", Pair(packed, _COPY_READS)),
+    ):
+        yield Rule(title, "checkVALUHazards of LLVM 22, beyond the manual", pair, certain=False)

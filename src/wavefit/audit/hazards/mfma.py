@@ -1,19 +1,39 @@
-"""The wait states after an MFMA, from the "dependency resolution" tables in the manuals of CDNA 1 to 4.
+"""The "dependency resolution" tables of CDNA 1 to 4: the wait states around MFMAs, dot products and AGPR moves.
 
-An MFMA takes a number of *passes*. It reads its accumulator and writes its result late, and nothing waits for that.
+An MFMA takes a number of *passes*. It reads its accumulator, SrcC, and writes its result late, with no interlock.
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from wavefit.audit.hazards.distances import ANY, Hazard
+from wavefit.audit.hazards.rules import Pair, Rule, Side
+from wavefit.audit.hazards.sequences import straddling
+from wavefit.audit.hazards.sides import (
+    CALL_OR_RETURN,
+    NOT_MATRIX,
+    SALU,
+    VALU,
+    VALU_WRITES_EXEC,
+    VALU_WRITES_VGPR,
+    VECTOR_MEMORY,
+    anything,
+    reading,
+    touching,
+    writing,
+)
 from wavefit.audit.isa import Isa
-from wavefit.audit.operations import Operation, Pipe
+from wavefit.audit.operations import MATRIX, Operation, Pipe
 from wavefit.audit.registers import VECTORS
 
 _SHAPE = re.compile(r"_([fi]\d\d)_(\d+)x\d+x(\d+)(?:_\d+b)?_?(\w+)")
 _SMALL_FORMAT = re.compile(r"\b(?:cbsz|blgp):[2-4]")
+_DGEMM = "v_mfma_f64"
+_VECTOR_PIPES = (Pipe.VALU, *VECTOR_MEMORY)
+
+_RESULT = writing(VALU, VECTORS, MATRIX)
+_READS = reading(VALU, VECTORS, MATRIX)
 
 
 class _Mfma(NamedTuple):
@@ -22,6 +42,7 @@ class _Mfma(NamedTuple):
     xdl: bool  # it runs on the matrix core proper; from CDNA 3 on, single precision does not
     accumulator: int
     factors: int
+    opcode: tuple[str, int, int]  # with the widths of its factors, by which LLVM tells the formats apart
 
 
 @lru_cache(maxsize=1 << 14)
@@ -40,32 +61,83 @@ def _mfma(isa: Isa, instruction: Operation) -> _Mfma:
     for index, registers in enumerate(instruction.operands):
         factors |= registers if index not in (0, where) else 0
     xdl = result != "f64" and (isa.cdna < 3 or source != "f32")
-    return _Mfma(passes, result == "f64", xdl, instruction.operand(where) & VECTORS, factors)
+    widths = [instruction.operand(index).bit_count() * (source == "f8f6f4") for index in (1, 2)]
+    opcode = instruction.name, widths[0], widths[1]
+    return _Mfma(passes, result == "f64", xdl, instruction.operand(where) & VECTORS, factors, opcode)
 
 
-def _opens(isa: Isa, first: Operation) -> tuple[int, int] | None:
-    if not first.matrix:
-        return None
-    mfma = _mfma(isa, first)
-    return first.writes | mfma.accumulator, 19 if mfma.double else mfma.passes + 4
+def mfma_rules(isa: Isa) -> Iterator[Rule]:
+    def by_kind(distance: Callable[[Isa, _Mfma], int]) -> Callable[[Operation], int]:
+        return lambda first: distance(isa, _mfma(isa, first))
+
+    factors = Side(VALU, lambda second: _mfma(isa, second).factors, MATRIX)
+    accumulator = Side(VALU, lambda instruction: _mfma(isa, instruction).accumulator, MATRIX)
+    overwrites, written = writing(_VECTOR_PIPES, VECTORS, NOT_MATRIX), by_kind(_until_written)
+    chained = Pair(_RESULT, accumulator, by_kind(lambda isa, mfma: max(mfma.passes + 2, 4)))
+    table = {1: "checkMAIHazards908", 2: "checkMAIHazards90A and checkMAIVALUHazards", 3: "CDNA3 ISA table 37"}.get(
+        isa.cdna, "CDNA4 ISA table 38"
+    )
+    for title, pair in (
+        ("VALU writes EXEC, then an MFMA", Pair(VALU_WRITES_EXEC, anything(VALU, MATRIX), 4)),
+        ("An MFMA's result, an MFMA reads it as SrcA or SrcB", Pair(_RESULT, factors, 4 if isa.cdna == 1 else written)),
+        ("An MFMA's result, an MFMA reads it as SrcC", chained._replace(exactly=partial(_until_accumulated, isa))),
+        ("An MFMA's result, VALU reads it", Pair(_RESULT, reading(VALU, VECTORS, NOT_MATRIX), written)),
+        ("An MFMA's result, memory reads it", Pair(_RESULT, reading(VECTOR_MEMORY, VECTORS), by_kind(_until_stored))),
+        ("An MFMA's result is overwritten", Pair(_RESULT, overwrites, by_kind(_until_overwritten))),
+        ("An MFMA's SrcC is overwritten", Pair(accumulator, overwrites, by_kind(_until_read))),
+    ):
+        yield Rule(title, table, pair)
+    yield Rule(
+        "An MFMA's result, another kind of MFMA accumulates onto it",
+        "getMFMAReadWaitStates; pull request 218363" + (", made for CDNA 3" if isa.cdna < 3 else ""),
+        chained._replace(exactly=partial(_until_accumulated_by_another, isa)),
+        certain=isa.cdna >= 3,
+    )
+    jump = anything(SALU, CALL_OR_RETURN)
+    leaves = Pair(anything(VALU, MATRIX), jump, by_kind(lambda isa, mfma: _until_stored(isa, mfma) - 1))
+    yield Rule("An MFMA's result, then a call or return", "CDNA3 ISA table 37, beyond LLVM", leaves, False)
+    yield from _agpr_moves(table) if isa.cdna == 1 else _beside_mfmas(isa, table)
 
 
-def _needs(isa: Isa, first: Operation, second: Operation) -> int:
-    mfma, result = _mfma(isa, first), first.writes
-    if second.matrix:
-        later = _mfma(isa, second)
-        if result & later.factors:
-            return 4 if isa.cdna == 1 else _until_written(isa, mfma)
-        return _until_accumulated(isa, mfma, later, result == later.accumulator) if result & later.accumulator else 0
-    if result & second.reads:
-        if mfma.double and second.pipe is not Pipe.VALU:
-            return 9 if mfma.passes == 4 else 18
-        return _until_written(isa, mfma)
-    if result & second.writes:
-        return mfma.passes - 1 if isa.cdna == 1 else min(_until_written(isa, mfma), 11 if mfma.double else 20)
-    if mfma.accumulator & second.writes and mfma.xdl:
-        return mfma.passes - (3 if isa.cdna == 1 else 1)
-    return 0
+def _agpr_moves(source: str) -> Iterator[Rule]:
+    move_in = writing(VALU, VECTORS, "v_accvgpr_write")
+    takes_vgpr = reading(VALU, VECTORS, f"{MATRIX}|v_accvgpr_write")
+    reads_early = Side(VALU, lambda second: second.operand(1) | second.operand(2), f"{MATRIX}|v_accvgpr_read")
+    for title, pair in (
+        ("VALU writes EXEC, then v_accvgpr_write", Pair(VALU_WRITES_EXEC, anything(VALU, "v_accvgpr_write"), 4)),
+        (
+            "VALU writes a VGPR, an MFMA or v_accvgpr_write reads it",
+            Pair(_other_than("v_accvgpr_write"), takes_vgpr, 2),
+        ),
+        ("v_accvgpr_write, an MFMA reads it as SrcC", Pair(move_in, _READS)),
+        ("v_accvgpr_write, any other read", Pair(move_in, reads_early, 3)),
+    ):
+        yield Rule(title, source, pair)
+    move_out = Pair(writing(VALU, VECTORS, "v_accvgpr_read"), reading(VECTOR_MEMORY, VECTORS), 2)
+    yield Rule("v_accvgpr_read, memory reads it", "checkMAILdStHazards", move_out)
+    yield Rule("VALU writes a VGPR, an AGPR move, memory reads it", "checkMAILdStHazards", straddling("v_accvgpr_"))
+
+
+def _beside_mfmas(isa: Isa, table: str) -> Iterator[Rule]:
+    def after_dot(first: Operation, second: Operation) -> int:
+        """Only the accumulator of the same opcode is forwarded."""
+        return 3 if second.name != first.name or first.writes & (second.operand(1) | second.operand(2)) else 0
+
+    dot = Pair(writing(VALU, VECTORS, "v_dot"), touching(_VECTOR_PIPES, VECTORS), 3, exactly=after_dot)
+    dgemm, fma = anything(VALU, _DGEMM), anything(VALU, "v_fmac?_f64")
+    yield Rule("VALU writes a VGPR, an MFMA reads it", table, Pair(_other_than("v_dot"), _READS, 2))
+    yield Rule("A dot product's result is read or overwritten", "CDNA3 ISA table 37", dot)
+    yield Rule("A DGEMM, then v_fma_f64", "checkMAIVALUHazards", Pair(dgemm, fma, 2))
+    if isa.cdna == 2:
+        yield Rule("VALU writes a VGPR, a DGEMM, memory reads it", "checkMAIVALUHazards", straddling(_DGEMM))
+    if isa.cdna >= 4:
+        late = Pair(_RESULT.named(f"{_DGEMM}_16"), writing(_VECTOR_PIPES, VECTORS, NOT_MATRIX), 19)
+        source = "pull request 117262 raises reads to 19, and table 37 of CDNA3 has one row for reads and writes"
+        yield Rule("A long DGEMM's result is overwritten", source, late, certain=False)
+
+
+def _other_than(names: str) -> Side:
+    return VALU_WRITES_VGPR.named(f"(?!{names}){NOT_MATRIX}")
 
 
 def _until_written(isa: Isa, mfma: _Mfma) -> int:
@@ -76,28 +148,41 @@ def _until_written(isa: Isa, mfma: _Mfma) -> int:
     return mfma.passes + (4 if isa.cdna >= 4 and mfma.passes > 2 else 3)
 
 
-def _until_accumulated(isa: Isa, mfma: _Mfma, later: _Mfma, same_registers: bool) -> int:
-    if same_registers:  # the result is forwarded
-        if mfma.double:
-            return 4 if mfma.passes == 4 and later.double else 0
-        return 2 if mfma.passes == 2 and isa.cdna >= 3 else 0
+def _until_stored(isa: Isa, mfma: _Mfma) -> int:
+    return (9 if mfma.passes == 4 else 18) if mfma.double else _until_written(isa, mfma)
+
+
+def _until_overwritten(isa: Isa, mfma: _Mfma) -> int:
+    return mfma.passes - 1 if isa.cdna == 1 else min(_until_written(isa, mfma), 11 if mfma.double else 20)
+
+
+def _until_read(isa: Isa, mfma: _Mfma) -> int:
+    return mfma.passes - (3 if isa.cdna == 1 else 1) if mfma.xdl else 0
+
+
+def _until_accumulated(isa: Isa, first: Operation, second: Operation) -> int:
+    mfma, later = _mfma(isa, first), _mfma(isa, second)
+    if first.writes != later.accumulator:
+        return _until_overlapped(isa, mfma, later)
+    if mfma.double:
+        return 4 if mfma.passes == 4 and later.double else 0
+    return 2 if mfma.passes == 2 and isa.cdna >= 3 else 0
+
+
+def _until_accumulated_by_another(isa: Isa, first: Operation, second: Operation) -> int:
+    """A result is forwarded to the same registers only within a chain of one opcode."""
+    mfma, later = _mfma(isa, first), _mfma(isa, second)
+    is_forwarded = mfma.opcode == later.opcode or (later.xdl and not mfma.xdl and mfma.passes == later.passes)
+    return 0 if is_forwarded or first.writes != later.accumulator else _until_overlapped(isa, mfma, later)
+
+
+def _until_overlapped(isa: Isa, mfma: _Mfma, later: _Mfma) -> int:
     if isa.cdna == 1:
         return 2
-    if later.xdl and not mfma.xdl:
-        return 0
+    if later.xdl and not mfma.xdl:  # only the manual of CDNA 3 asks for any
+        return mfma.passes if isa.cdna == 3 and not mfma.double else 0
     if mfma.double:
         return 4 if mfma.passes == 4 else mfma.passes + 1
     if isa.cdna == 2:
         return mfma.passes + later.double
     return mfma.passes + mfma.xdl + (mfma.xdl and isa.cdna >= 4 and (later.xdl or mfma.passes > 2))
-
-
-def _opens_double(isa: Isa, first: Operation) -> tuple[int, int] | None:
-    return (ANY, 2) if first.matrix and _mfma(isa, first).double else None
-
-
-def _shares_double_unit(isa: Isa, first: Operation, second: Operation) -> int:
-    return 2 if second.name in ("v_fma_f64", "v_fmac_f64") else 0
-
-
-MFMA_HAZARDS = (Hazard(_opens, _needs), Hazard(_opens_double, _shares_double_unit))

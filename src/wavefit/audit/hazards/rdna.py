@@ -1,157 +1,146 @@
-"""The hazards of gfx10 and later. The hardware waits for most results here, and these are the exceptions."""
+"""The hazards of gfx10.1 to gfx12.0. The hardware waits for most results here, and these are the exceptions."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from wavefit.audit.counters import drains, wait_instruction
-from wavefit.audit.faults import Fault
-from wavefit.audit.hazards.distances import ANY, ENOUGH, Hazard, wait_states
+from wavefit.audit.counters import drains, number
+from wavefit.audit.hazards.dual_issue import lost_interlocks
+from wavefit.audit.hazards.guards import Guarded
+from wavefit.audit.hazards.mask_writes import stale_masks
+from wavefit.audit.hazards.rules import ENOUGH, VALU_SLOTS, WAIT_STATES, Gap, Pair, Rule, Side, until_wait, wait_states
+from wavefit.audit.hazards.scalar_reads import stale_scalar_reads
+from wavefit.audit.hazards.sequences import ACROSS_A_BRANCH, PARTIAL_FORWARDING, TRANSCENDENTAL_USE
+from wavefit.audit.hazards.sides import (
+    SALU,
+    VALU,
+    VALU_WRITES_EXEC,
+    VALU_WRITES_SGPR,
+    VECTOR_MEMORY,
+    VMEM,
+    anything,
+    reading,
+    scalar_operands,
+    touching,
+    writing,
+)
 from wavefit.audit.isa import Isa
-from wavefit.audit.operations import Operation, Pipe
+from wavefit.audit.operations import MATRIX, Operation, Pipe
 from wavefit.audit.registers import EXEC, SCALARS, VECTORS
-from wavefit.audit.routine import Routine
 
-_SMALL_FORMAT = re.compile(r"MATRIX_FMT_[BF][FP][46]")
+_REQUESTS = (Pipe.VMEM, Pipe.LDS)
+_LDS_DIRECT = r"l?ds_(?:param|direct)_load"
+_DEEPEST_VALU_QUEUE = 15
+_LONG_NSA = re.compile(r" \[(?:[^,\]]+,){5}")  # six addresses make the instruction 16 bytes long
 
 
-def rdna_hazards(isa: Isa) -> Iterator[Hazard]:
+def rdna_rules(isa: Isa) -> Iterator[Rule]:
     if isa.version == (10, 1):
-        yield from (_VECTOR_MEMORY_SOURCES, _SCALAR_MEMORY_SOURCES, _EXEC_READS)
+        yield from _rdna1()
     if isa.generation == 10:
-        yield _DENORMAL_MODE
-    if isa.version != (10, 3) and not isa.co_executes:
-        yield _PERMUTES
-    if isa.co_executes:
-        yield _CO_EXECUTION
-    elif isa.generation >= 11:
-        yield _WMMA_RESULTS
+        atomic, mode = anything(VMEM, r"\w+_atomic_f"), anything((Pipe.CONTROL,), "s_denorm_mode")
+        gap = WAIT_STATES._replace(worth=_towards_denormal_mode)
+        yield Rule("A float atomic, then s_denorm_mode", "checkFPAtomicToDenormModeHazard", Pair(atomic, mode, 3, gap))
+    if isa.version != (10, 3):
+        gap = Gap("", lambda isa, between: between.pipe is Pipe.VALU and between.name != "v_nop", _idle_valu)
+        pair = Pair(VALU_WRITES_EXEC.named("v_cmpx"), anything(VALU, "v_permlane"), gap=gap)
+        yield Rule("v_cmpx, then a permlane", "fixVcmpxPermlaneHazards", pair)
+    if isa.generation >= 11:
+        pair = Pair(writing(VALU, VECTORS, MATRIX), Side(VALU, wmma_inputs, MATRIX), gap=VALU_SLOTS)
+        yield Rule("A WMMA's result, a WMMA reads it as A, B or index", "RDNA3.5 ISA 7.9.1; fixWMMAHazards", pair)
+    if isa.generation >= 11 and not isa.co_executes:
+        yield from _lds_direct()
+        release = Guarded("s_sendmsg", lambda message: "MSG_DEALLOC_VGPRS" in message.text, _is_nop, guards=["s_nop 0"])
+        yield Rule("A nop before the message that frees VGPRs", "SIInsertWaitcnts", release)
+    if isa.version == (11, 0):
+        yield Rule("A transcendental result, VALU reads it", "fixVALUTransUseHazard", TRANSCENDENTAL_USE)
+    if isa.generation == 11:
+        yield Rule("In wave64, results from both sides of EXEC", "fixVALUPartialForwardingHazard", PARTIAL_FORWARDING)
+        source = "fixVALUMaskWriteHazard; pull request 138663"
+        yield Rule("In wave64, a mask is overwritten and then read", source, stale_masks)
+        yield Rule("VOPD sources of the same parity, one still in flight", "pull request 220348", lost_interlocks)
+    if isa.version == (12, 0):
+        yield Rule("VALU has read an SGPR, it is overwritten and read", "AMDGPUWaitSGPRHazards", stale_scalar_reads)
 
 
-def _waiting(counter: str) -> Callable[[Isa, Operation, int], list[str]]:
-    return lambda isa, second, missing: [wait_instruction(isa, counter, 0)]
-
-
-def _vector_instructions(isa: Isa, instruction: Operation) -> int:
-    return ENOUGH if instruction.pipe is Pipe.UNKNOWN else int(instruction.pipe is Pipe.VALU)
-
-
-def _vector_nops(isa: Isa, second: Operation, missing: int) -> list[str]:
-    return ["v_nop"] * missing
-
-
-# A scalar instruction overwrites an SGPR that a vector memory instruction has yet to read.
-_VECTOR_MEMORY_SOURCES = Hazard(
-    lambda isa, first: (first.reads & SCALARS | EXEC, 1) if first.pipe in (Pipe.VMEM, Pipe.LDS) else None,
-    lambda isa, first, second: (
-        second.pipe in (Pipe.SALU, Pipe.SMEM) and bool(second.operand(0) & second.writes & (first.reads | EXEC))
-    ),
-    lambda isa, each: (
-        each.pipe is Pipe.VALU
-        or drains(isa, each, "vm_vsrc")
-        or (drains(isa, each, "load") and drains(isa, each, "ds"))
-    ),
-    _waiting("vm_vsrc"),
-    unit="",
-)
-# A vector instruction overwrites an SGPR that a scalar load has yet to read.
-_SCALAR_MEMORY_SOURCES = Hazard(
-    lambda isa, first: (first.reads, 1) if first.pipe is Pipe.SMEM else None,
-    lambda isa, first, second: second.pipe is Pipe.VALU and bool(second.writes & first.reads),
-    lambda isa, each: each.pipe is Pipe.SALU or drains(isa, each, "ds"),
-    lambda isa, second, missing: ["s_mov_b32 null, 0"],
-    unit="",
-)
-# A comparison overwrites EXEC before a scalar instruction has read it.
-_EXEC_READS = Hazard(
-    lambda isa, first: (EXEC, 1) if first.pipe is Pipe.SALU and first.reads & EXEC else None,
-    lambda isa, first, second: second.pipe is Pipe.VALU and bool(second.writes & EXEC),
-    lambda isa, each: bool(each.pipe is Pipe.VALU and each.writes & SCALARS) or drains(isa, each, "sa_sdst"),
-    _waiting("sa_sdst"),
-    unit="",
-)
-# A floating-point atomic reads the denormal mode late.
-_DENORMAL_MODE = Hazard(
-    lambda isa, first: (ANY, 3) if first.pipe is Pipe.VMEM and "_atomic_f" in first.name else None,
-    lambda isa, first, second: 3 if second.name == "s_denorm_mode" else 0,
-    lambda isa, each: ENOUGH if each.pipe is Pipe.VALU or each.name.startswith("s_waitcnt") else wait_states(isa, each),
-)
-
-
-def _copy_in_place(isa: Isa, second: Operation, missing: int) -> list[str]:
-    """A `v_nop` would be dropped before it counts."""
-    source = second.arguments.split(",")[1].strip()
-    return [f"v_mov_b32_e32 {source}, {source}"]
-
-
-# A permute misses the EXEC that the comparison before it wrote.
-_PERMUTES = Hazard(
-    lambda isa, first: (ANY, 1) if first.name.startswith("v_cmpx") else None,
-    lambda isa, first, second: second.name.startswith("v_permlane") and len(second.operands) > 1,
-    lambda isa, each: each.pipe is Pipe.VALU and each.name != "v_nop",
-    _copy_in_place,
-    unit="",
-)
-
-
-def _wmma_inputs(instruction: Operation) -> int:
+def wmma_inputs(instruction: Operation) -> int:
     """Its factors, and the index of a sparse one."""
     index = instruction.operand(3) if instruction.name.startswith("v_swmmac") else 0
     return instruction.operand(1) | instruction.operand(2) | index
 
 
-_WMMA_RESULTS = Hazard(
-    lambda isa, first: (first.writes, 1) if first.matrix else None,
-    lambda isa, first, second: second.matrix and bool(first.writes & _wmma_inputs(second)),
-    _vector_instructions,
-    _vector_nops,
-    unit="vector instruction",
-)
+def _rdna1() -> Iterator[Rule]:
+    def ends_scalar_load(isa: Isa, between: Operation) -> bool:
+        return (between.pipe is Pipe.SALU and between.name != "s_version") or drains(isa, between, "ds")
+
+    def exec_read(first: Operation) -> int:
+        return EXEC if first.pipe in VECTOR_MEMORY or first.name.startswith("s_sendmsg") else first.reads & EXEC
+
+    def writes_a_mask(isa: Isa, between: Operation) -> bool:
+        return between.pipe is Pipe.VALU and bool(between.writes & SCALARS) and not between.name.startswith("v_read")
+
+    def has_odd_offset(second: Operation) -> bool:
+        return bool((found := re.search(r"offset: ?(\w+)", second.text)) and (number(found[1]) or 0) & 6)
+
+    overwrites = Side((Pipe.SALU, Pipe.SMEM), lambda second: second.operand(0) & second.writes)
+    yield Rule(
+        "A request reads an SGPR, SALU or SMEM overwrites it",
+        "fixVMEMtoScalarWriteHazards",
+        Pair(Side(_REQUESTS, scalar_operands), overwrites, gap=until_wait("vm_vsrc", _has_read_its_sources)),
+    )
+    gap = Gap("", ends_scalar_load, lambda isa, second, missing: ["s_mov_b32 null, 0"])
+    pair = Pair(reading((Pipe.SMEM,), SCALARS), VALU_WRITES_SGPR, gap=gap)
+    yield Rule("SMEM reads an SGPR, VALU overwrites it", "fixSMEMtoVectorWriteHazards", pair)
+    gap = until_wait("sa_sdst", writes_a_mask)
+    pair = Pair(Side((*SALU, Pipe.CONTROL, *VECTOR_MEMORY), exec_read), VALU_WRITES_EXEC, gap=gap)
+    yield Rule("Anything but VALU reads EXEC, VALU overwrites it", "fixVcmpxExecWARHazard", pair)
+    yield Rule("LDS and VMEM on the two sides of a branch", "fixLdsBranchVmemWARHazard", ACROSS_A_BRANCH)
+    long_image = anything(VMEM, "image").where(lambda first: _LONG_NSA.search(first.text))
+    pair = Pair(long_image, anything(VMEM, "t?buffer").where(has_odd_offset))
+    yield Rule("A long NSA image instruction, then a buffer access", "checkNSAtoVMEMHazard", pair)
 
 
-def _slots(wmma: Operation, *, at_most: bool) -> int:
-    """How many vector instructions can issue while it runs. LLVM's releases disagree about the 8-bit floats."""
-    name = wmma.name
-    if "16x16x4_f" in name:  # it does not run on the matrix unit
-        return 0
-    if name.startswith("v_swmmac"):
-        return 4 if "_iu" in name else 2
-    if "_iu" in name or (at_most and "f8f6f4" in name and len(_SMALL_FORMAT.findall(wmma.text)) < 2):
-        return 8
-    return 1 if not at_most and ("16x16x64" in name or wmma.text.count("MATRIX_FMT_FP4") == 2) else 4
+def _lds_direct() -> Iterator[Rule]:
+    """These loads write their VGPR without an interlock, and have fields that wait."""
+
+    def unwaited(first: Operation, second: Operation) -> int:
+        allowed = int(found[1]) if (found := re.search(r"wait_(?:va_)?vdst:(\d+)", second.text)) else 0
+        return _DEEPEST_VALU_QUEUE if allowed and first.transcendental else allowed
+
+    def towards_drained(isa: Isa, between: Operation) -> int:
+        drained = between.pipe in VECTOR_MEMORY and not re.match(_LDS_DIRECT, between.name)
+        return ENOUGH if drained or drains(isa, between, "va_vdst") else VALU_SLOTS.worth(isa, between)
+
+    load = writing((Pipe.LDS,), VECTORS, _LDS_DIRECT)
+    gap = until_wait("va_vdst")._replace(worth=towards_drained)
+    pair = Pair(touching(VALU, VECTORS), load, _DEEPEST_VALU_QUEUE, gap, unwaited)
+    yield Rule("VALU uses a VGPR, LDS-direct overwrites it", "fixLdsDirectVALUHazard", pair)
+    gap = until_wait(
+        "vm_vsrc",
+        lambda isa, between: (
+            between.pipe is Pipe.EXPORT or "wait_vm_vsrc:0" in between.text or _has_read_its_sources(isa, between)
+        ),
+    )
+    impatient = load.where(lambda second: "wait_vm_vsrc:0" not in second.text)
+    pair = Pair(touching(_REQUESTS, VECTORS, f"(?!{_LDS_DIRECT})"), impatient, gap=gap)
+    yield Rule("A request uses a VGPR, LDS-direct overwrites it", "fixLdsDirectVMEMHazard", pair)
 
 
-def _beside(first: Operation, second: Operation, *, at_most: bool) -> int:
-    if second.pipe is not Pipe.VALU or second.transcendental:
-        return 0
-    slots = _slots(first, at_most=at_most) if first.matrix else 1
-    if first.matrix and second.matrix:
-        return 1 + slots * bool(_slots(second, at_most=False)) if first.writes & _wmma_inputs(second) else 0
-    if first.matrix:
-        return slots if first.writes & second.touched or _wmma_inputs(first) & second.writes else 0
-    if first.name.endswith("f64") and not at_most:
-        return 0
-    return int(bool(first.writes & second.reads or first.reads & second.writes))
+def _has_read_its_sources(isa: Isa, between: Operation) -> bool:
+    return between.pipe is Pipe.VALU or all(drains(isa, between, counter) for counter in ("load", "ds", "exp"))
 
 
-def _opens_co_execution(isa: Isa, first: Operation) -> tuple[int, int] | None:
-    if first.matrix:
-        return first.touched & VECTORS, 9
-    return (first.touched, 1) if first.transcendental else None
+def _towards_denormal_mode(isa: Isa, between: Operation) -> int:
+    ends = between.pipe is Pipe.VALU or (between.name.startswith("s_waitcnt") and "depctr" not in between.name)
+    return ENOUGH if ends else wait_states(isa, between)
 
 
-_CO_EXECUTION = Hazard(
-    _opens_co_execution,
-    lambda isa, first, second: _beside(first, second, at_most=False),
-    _vector_instructions,
-    _vector_nops,
-    "vector instruction",
-    lambda isa, first, second: _beside(first, second, at_most=True),
-)
+def _is_nop(isa: Isa, instruction: Operation) -> bool:
+    return instruction.name == "s_nop"
 
 
-def early_releases(routine: Routine) -> Iterator[Fault]:
-    """The message that frees a wave's VGPRs has to follow a nop."""
-    releases = {each for each in routine.distinct if "MSG_DEALLOC_VGPRS" in each.text and not routine.isa.co_executes}
-    for position, instruction in enumerate(routine.code) if releases else ():
-        if instruction in releases and any(routine.code[at].name != "s_nop" for at in routine.predecessors(position)):
-            yield Fault(routine, position, "hazard", "needs a nop before it", ["s_nop 0"])
+def _idle_valu(isa: Isa, second: Operation, missing: int) -> list[str]:
+    """A `v_nop` would be dropped before it counts. On gfx1250 the VGPR that a name means depends on a mode."""
+    source = second.arguments.split(",")[1:2]
+    if isa.co_executes or not source:
+        return ["v_cmp_eq_u32_e64 null, 0, 0"]
+    return [f"v_mov_b32_e32 {source[0].strip()}, {source[0].strip()}"]

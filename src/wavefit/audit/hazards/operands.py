@@ -1,0 +1,103 @@
+"""Instructions that go wrong with certain operands, at any distance from others. No nop mends these."""
+
+import re
+from collections.abc import Iterator
+from functools import reduce
+from itertools import count
+from operator import or_
+
+from wavefit.audit.faults import Fault
+from wavefit.audit.hazards.rules import Rule
+from wavefit.audit.isa import Isa
+from wavefit.audit.operations import Operation, operation
+from wavefit.audit.registers import AGPRS, VECTORS, vgpr, vgpr_count
+from wavefit.audit.routine import CALLS, Routine
+
+_SHIFTS = ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
+_PACKED = ("v_pk_add_f32", "v_pk_mul_f32", "v_pk_fma_f32")
+_PLAIN_PACKED = re.compile(r"(\S+ [^,]+), ?([^,]+), ?([^, ]+)(.*)")
+_SELECTORS = re.compile(r"\[(\d), ?(\d)")
+
+
+def operand_rules(isa: Isa) -> Iterator[Rule]:
+    if isa.cdna >= 2:
+        source = "fixShift64HighRegBug; pull request 183839"
+        yield Rule("The amount of a 64-bit shift is in the wave's last VGPR", source, _shifts_by_last_vgpr)
+    if isa.cdna == 4 or isa.chip == "gfx9-4-generic":
+        source = "fixPkF32InvalidOpSel; measured in ROCm/rocMLIR pull request 2459"
+        yield Rule("Packed f32 takes its low result from a high half", source, _wrong_selectors)
+    if isa.version == (11, 0):
+        source = "FeatureMADIntraFwdBug; pull request 79460"
+        yield Rule("A 64-bit multiply-add overwrites its own source", source, _overlapping_products, certain=False)
+    if isa.co_executes:
+        yield Rule("Beside f64, VOPD3 reads the wave's last VGPR", "pull request 224741", _dual_reads_of_last_vgpr)
+
+
+def _instances(routine: Routine, names: tuple[str, ...]) -> list[tuple[int, Operation]]:
+    if routine.mnemonics.keys().isdisjoint(names):
+        return []
+    return [(position, instruction) for position, instruction in enumerate(routine.code) if instruction.name in names]
+
+
+def _last_vgprs(routine: Routine, granule: int) -> tuple[int, int]:
+    """The VGPR that is surely the wave's last, and all that LLVM avoids: a granule's last before an unused one."""
+    used = reduce(or_, (instruction.touched for instruction in routine.distinct))
+    agprs = used & AGPRS if routine.isa.cdna else 0  # they follow the VGPRs in one allocation
+    used &= ~agprs
+    owned = max(vgpr_count(used), routine.declared_vgprs)
+    ends = [end for end in range(granule, owned + 1, granule) if not used & vgpr(end)]
+    is_alone = not routine.is_callee and not any(name.startswith(CALLS) for name in routine.mnemonics)
+    surely = vgpr(owned - 1) if is_alone and not agprs and owned in ends else 0
+    return surely, sum(vgpr(end - 1) for end in ends)
+
+
+def _shifts_by_last_vgpr(routine: Routine) -> Iterator[Fault]:
+    shifts = _instances(routine, _SHIFTS)
+    surely, perhaps = _last_vgprs(routine, 8) if shifts else (0, 0)
+    for position, shift in shifts:
+        if amount := shift.operand(1) & perhaps:
+            remedy, problem = _with_amount_moved(shift), "takes its amount from the last VGPR of the wave"
+            superseded = [position] * bool(remedy)
+            yield Fault(routine, position, "hazard", problem, remedy, None, bool(amount & surely), 1, superseded)
+
+
+def _with_amount_moved(shift: Operation) -> list[str]:
+    """Into the destination, or else for a moment into another VGPR. Empty if the amount is shifted in place itself."""
+    result, amount, value = shift.operands[:3]
+    head, amount_text, tail = shift.text.split(",", 2)
+    if result and not result & value:
+        free = f"v{vgpr_count(result) - 2}"
+        return [f"v_mov_b32_e32 {free},{amount_text}", f"{head}, {free},{tail}"]
+    if amount & result or not result:
+        return []
+    free = f"v{next(number for number in count() if not shift.touched & vgpr(number))}"
+    swap = f"v_swap_b32 {free},{amount_text}"
+    return [swap, f"{head}, {free},{tail}", swap]
+
+
+def _wrong_selectors(routine: Routine) -> Iterator[Fault]:
+    """Only `op_sel:[0,1]` was measured, and swapping the first two sources avoids it."""
+    for position, packed in _instances(routine, _PACKED):
+        selected = found[1].replace(" ", "") if (found := re.search(r"op_sel:\[([^]]*)", packed.text)) else ""
+        problem = "has an op_sel that gfx950 sometimes gets wrong"
+        if selected in ("0,1", "0,1,0") and (parts := _PLAIN_PACKED.fullmatch(packed.text)):
+            head, first, second, rest = parts.groups()
+            swapped = f"{head}, {second}, {first}" + _SELECTORS.sub(r"[\2,\1", rest)
+            yield Fault(routine, position, "hazard", problem, [swapped], superseded=[position])
+        elif "fma" in packed.name and "1" in selected[1:]:
+            yield Fault(routine, position, "hazard", problem, certain=False)
+
+
+def _overlapping_products(routine: Routine) -> Iterator[Fault]:
+    for position, product in _instances(routine, ("v_mad_u64_u32", "v_mad_i64_i32")):
+        if product.writes & (product.operand(2) | product.operand(3)) & VECTORS:
+            yield Fault(routine, position, "hazard", "overwrites a factor before it has read it all")
+
+
+def _dual_reads_of_last_vgpr(routine: Routine) -> Iterator[Fault]:
+    duals = [(at, dual) for at, dual in _instances(routine, ("v_dual",)) if "f64" in dual.text.partition("::")[0]]
+    surely, perhaps = _last_vgprs(routine, 16) if duals else (0, 0)
+    for position, dual in duals:
+        if last := operation(routine.isa, dual.text.partition("::")[2].strip()).reads & perhaps:
+            problem = "reads the last VGPR of the wave in its second half"
+            yield Fault(routine, position, "hazard", problem, certain=bool(last & surely))

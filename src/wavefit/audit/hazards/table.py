@@ -1,0 +1,56 @@
+"""The hazard rules of each chip, and the faults that they find."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from wavefit.audit.faults import Fault
+from wavefit.audit.hazards.distances import PairTable
+from wavefit.audit.hazards.expert_mode import unguarded_operands
+from wavefit.audit.hazards.gfx9 import gfx9_rules
+from wavefit.audit.hazards.gfx1250 import gfx1250_rules
+from wavefit.audit.hazards.mfma import mfma_rules
+from wavefit.audit.hazards.operands import operand_rules
+from wavefit.audit.hazards.rdna import rdna_rules
+from wavefit.audit.hazards.rules import Gap, Pair, Rule
+from wavefit.audit.hazards.sequences import replayed_clauses
+from wavefit.audit.isa import Isa, isa_of
+from wavefit.audit.operations import Pipe
+from wavefit.audit.routine import Routine
+
+
+def hazard_faults(routine: Routine) -> Iterator[Fault]:
+    for table in _pair_tables(routine.isa):
+        yield from table.faults(routine)
+    for rule in rules_of(routine.isa):
+        for fault in () if isinstance(rule.test, Pair) else rule.test(routine):
+            fault.certain, fault.citation = fault.certain and rule.certain, rule.citation
+            yield fault
+
+
+@cache
+def rules_of(isa: Isa) -> tuple[Rule, ...]:
+    rules = [*(gfx9_rules(isa) if isa.generation == 9 else rdna_rules(isa)), *operand_rules(isa)]
+    if isa.cdna:
+        rules += mfma_rules(isa)
+    if isa.chip == "gfx9-4-generic":  # LLVM pads it as gfx942, but it runs on gfx950 too
+        rules += [rule._replace(certain=False) for rule in mfma_rules(isa_of("gfx950")) if rule.certain]
+    if isa.co_executes:
+        rules += gfx1250_rules(isa)
+    if isa.xnack is not False:
+        clauses = replayed_clauses(Pipe.SMEM, Pipe.VMEM) if isa.generation == 9 else replayed_clauses(Pipe.SMEM)
+        title = "With XNACK, a clause overwrites its own operands"
+        rules.append(Rule(title, "checkSoftClauseHazards", clauses, certain=bool(isa.xnack)))
+    if isa.generation >= 12:
+        title = "In expert scheduling mode, VALU and memory share a VGPR"
+        rules.append(Rule(title, "SIInsertWaitcnts; ROCm/llvm-project pull request 1793", unguarded_operands, False))
+    return tuple(rules)
+
+
+@cache
+def _pair_tables(isa: Isa) -> list[PairTable]:
+    by_gap: defaultdict[Gap, list[tuple[Rule, Pair]]] = defaultdict(list)
+    for rule in rules_of(isa):
+        if isinstance(rule.test, Pair):
+            by_gap[rule.test.gap].append((rule, rule.test))
+    return [PairTable(gap, rows) for gap, rows in by_gap.items()]
