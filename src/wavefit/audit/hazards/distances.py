@@ -77,13 +77,16 @@ class PairTable:
     def _windows(self, routine: Routine) -> dict[Operation, tuple[list[_Window], int, int]]:
         """For each first instruction: its windows, all their registers and their farthest reach."""
         roles = {instruction.name: self._roles(instruction) for instruction in routine.mnemonics.values()}
-        closable = frozenset().union(*(seconds for _, seconds in roles.values()))
+        closable = {row for _, seconds in roles.values() for row in seconds}
+        for row in [row for row in closable if self._pairs[row].second.condition]:
+            if not any(filter(self._pairs[row].second.condition, routine.distinct)):
+                closable.remove(row)
         rows = {name: [(row, self._pairs[row]) for row in firsts & closable] for name, (firsts, _) in roles.items()}
         opened = {}
         for first in routine.distinct:
             windows, watched, reach = [], 0, 0
             for row, pair in rows[first.name]:
-                if registers := pair.first.registers(first):
+                if registers := pair.first.registers_of(first):
                     distance = pair.distance if isinstance(pair.distance, int) else pair.distance(first)
                     windows.append(_Window(row, registers, distance))
                     watched, reach = watched | registers, max(reach, distance)
@@ -97,7 +100,8 @@ class PairTable:
         """The rows that ask for more than the distance, each with what it asks."""
         closes = self._known_roles[second.name][1]
         for row, registers, most in windows:
-            if distance < most and row in closes and registers & (pair := self._pairs[row]).second.registers(second):
+            pair = self._pairs[row]
+            if distance < most and row in closes and registers & pair.second.registers_of(second):
                 needed = pair.exactly(first, second) if pair.exactly else most
                 if needed > distance:
                     yield row, needed

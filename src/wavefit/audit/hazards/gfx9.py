@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 
 from wavefit.audit.hazards.rules import Pair, Rule, Side
 from wavefit.audit.hazards.sides import (
@@ -36,10 +37,10 @@ _PARTIAL_RESULT = re.compile(
 )
 _TO_8_BITS = r"v_cvt_(?:scalef32_)?(?:sr|pk)_(?:fp8|bf8)_"
 
-_DPP = anything(VALU).where(lambda instruction: instruction.dpp)
-_DPP_READS = reading(VALU, VECTORS).where(lambda instruction: instruction.dpp)
-_DPP_TOUCHES = touching(VALU, VECTORS).where(lambda instruction: instruction.dpp)
-_COPY_READS = reading(VMEM, VECTORS).where(lambda instruction: instruction.copies)
+_DPP = anything(VALU).where(attrgetter("dpp"))
+_DPP_READS = reading(VALU, VECTORS).where(attrgetter("dpp"))
+_DPP_TOUCHES = touching(VALU, VECTORS).where(attrgetter("dpp"))
+_COPY_READS = reading(VMEM, VECTORS).where(attrgetter("copies"))
 
 
 def gfx9_rules(isa: Isa) -> Iterator[Rule]:

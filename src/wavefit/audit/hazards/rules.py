@@ -22,13 +22,16 @@ class Side(NamedTuple):
     pipes: tuple[Pipe, ...]
     registers: Callable[[Operation], int]
     names: str = ""  # a pattern for the start of the mnemonic
+    condition: Callable[[Operation], object] | None = None
 
     def named(self, names: str) -> "Side":
         return self._replace(names=names)
 
     def where(self, condition: Callable[[Operation], object]) -> "Side":
-        registers = self.registers
-        return self._replace(registers=lambda instruction: registers(instruction) if condition(instruction) else 0)
+        return self._replace(condition=condition)
+
+    def registers_of(self, instruction: Operation) -> int:
+        return self.registers(instruction) if self.condition is None or self.condition(instruction) else 0
 
 
 class Gap(NamedTuple):
