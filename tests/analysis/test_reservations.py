@@ -76,7 +76,7 @@ def test_one_sgpr_more_than_is_free_spills(chip, attributes, convention, head, f
     assert [overheads.sgpr_spill_lane_vgprs for _, overheads in compiled] == [0, 1]
 
 
-@pytest.mark.parametrize(("waves", "fewer"), [(8, 7), (10, 8)])
+@pytest.mark.parametrize(("waves", "fewer"), [(7, 6), (8, 7)])
 @pytest.mark.parametrize(
     ("attributes", "between"), [(NO_INIT, ""), (NO_INIT, STACK_SLOT), (SMALL_GROUPS, FLAT_ACCESS_TO_STACK)]
 )
