@@ -105,6 +105,7 @@ class Options:
     exhaustive: bool = False  # search even where the model sees nothing to gain, since a measurement will pick
     reports_all: bool = True  # False where nobody reads the JSON, so unsearched kernels need no bounds
     opt_ins: tuple[OptIn, ...] = ()
+    cooperative: bool = False  # the launch needs its whole grid resident, whatever the code shows
     # No part of a cache key: a whole result serves under any limit, and one that was cut short is not stored.
     time_limits: TimeLimits = field(default=DEFAULT_LIMITS, repr=False)
 

@@ -38,7 +38,8 @@ def with_trusted_launch(request: Request, job: CompileJob, warnings: list[str]) 
     for code in read_assembly(job.backend.direct()).kernels:
         if code.resources.vgpr_spills and not options.excludes(code.name):
             kernel = describe_kernel(code, job.ir, chip, job.flags, options)
-            if kernel.group_size and (sizes := tighter_bounds(kernel)):
+            # More registers would leave fewer workgroups resident.
+            if kernel.group_size and not kernel.cooperation and (sizes := tighter_bounds(kernel)):
                 ir = with_attributes(ir, kernel.name, {GROUP_SIZES: sizes})
                 bounded.append(kernel)
     if not bounded:
@@ -73,7 +74,8 @@ def with_bounds_warnings(request: Request, outcome: Outcome) -> Outcome:
         if 2 * left[kernel.name] <= now:
             bounds = attribute_text(language_of(ir, kernel.name), GROUP_SIZES, sizes)
             unsure = f"if it runs in groups of at most {_USUAL_GROUP}"
-            condition = ", which the opt-in `trust-launch` sets" if kernel.group_size else f", {unsure}"
+            trusted = "" if kernel.cooperation else ", which the opt-in `trust-launch` sets"
+            condition = trusted if kernel.group_size else f", {unsure}"
             warnings.append(
                 f"{BOUNDS_WARNING_START}: {kernel.name} spills {now} VGPR{'s' * (now > 1)} because it allows groups "
                 f"of {kernel.setup.group_sizes[1]}, and {left[kernel.name] or 'none'} with {bounds}{condition}"

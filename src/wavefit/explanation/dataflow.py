@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from wavefit.analysis.control_flow import Loop
 from wavefit.explanation.program import FlatProgram, opcode_of
+from wavefit.graphs import cycles, reached
 from wavefit.mir.instruction import Instruction
 from wavefit.target.registers import Bank
 
-_Edges = Mapping[str, Iterable[str]]
 _MOVE = re.compile(r"COPY|(?:V|AV|S)_MOVK?_[BI]\d+.*|V_ACCVGPR_(?:READ|WRITE|MOV).*|V_PK_MOV_B32")
 _BARRIER = re.compile(r"S_BARRIER(?:_WAIT)?")
 _FLOATING_POINT = re.compile(r"_B?F(16|32|64)")
@@ -43,7 +43,7 @@ class Dataflow:
         self.barriers = [at for at, each in enumerate(program.instructions) if _BARRIER.fullmatch(each.opcode)]
         for position in range(len(program)):
             self._note(position)
-        self.addresses = _reached(self._addressed, self._inputs) - _reached(self._consumed, self._inputs)
+        self.addresses = reached(self._addressed, self._inputs) - reached(self._consumed, self._inputs)
         self.accumulators = self._find_accumulators()
 
     def _note(self, position: int) -> None:
@@ -87,43 +87,7 @@ class Dataflow:
         live_in = self._program.analysis.liveness.live_in
         carried = {name for loop, names in self.written_in.items() for name in names & live_in[loop.header].keys()}
         found = set()
-        for members in _cycles(self._inputs):
+        for members in cycles(self._inputs):
             if not carried.isdisjoint(members):
                 found |= members
         return found
-
-
-def _reached(starts: Iterable[str], edges: _Edges, seen: set[str] | None = None) -> set[str]:
-    """Without passing through what is `seen`."""
-    found = set(starts)
-    pending = list(found)
-    while pending:
-        for name in edges.get(pending.pop(), ()):
-            if name not in found and name not in (seen or ()):
-                found.add(name)
-                pending.append(name)
-    return found
-
-
-def _cycles(edges: _Edges) -> Iterator[set[str]]:
-    """The strongly connected components that hold a cycle, by Kosaraju's two searches."""
-    finished: list[str] = []
-    visited: set[str] = set()
-    stack = [("", iter(edges))]
-    while stack:
-        if (name := next((each for each in stack[-1][1] if each not in visited), None)) is None:
-            finished.append(stack.pop()[0])
-        else:
-            visited.add(name)
-            stack.append((name, iter(edges.get(name, ()))))
-    reverse = defaultdict(list)
-    for name, targets in edges.items():
-        for target in targets:
-            reverse[target].append(name)
-    seen: set[str] = set()
-    for name in reversed(finished[:-1]):
-        if name not in seen:
-            members = _reached([name], reverse, seen)
-            seen |= members
-            if len(members) > 1 or name in edges.get(name, ()):
-                yield members

@@ -24,10 +24,9 @@ _HOLDERS = {
 def limit_json(study: KernelStudy, language: Language) -> Json:
     kernel, figures = study.outcome.kernel, study.outcome.chosen
     used, target = figures.resources, kernel.target
-    sizes = (kernel.group_size, kernel.group_size) if kernel.group_size else kernel.setup.group_sizes
     usage, launch = (
         RegisterDemand.of(vgprs=used.vgprs, agprs=used.agprs, sgprs=used.sgprs),
-        Launch(sizes, used.lds_bytes),
+        Launch(kernel.group_sizes, used.lds_bytes),
     )
     if study.charged_vgprs > round_up(max(used.total_vgprs, 1), target.vgpr_granule):
         usage = RegisterDemand.of(vgprs=study.charged_vgprs, sgprs=used.sgprs)

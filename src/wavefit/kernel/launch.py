@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from wavefit.assembly.model import AsmFunction, Resources
 from wavefit.errors import WavefitError
+from wavefit.ir.cooperation import why_cooperative
 from wavefit.ir.lds import may_add_rows, takes_lds_at_launch
 from wavefit.options import Options
 from wavefit.target.caps import waves_per_eu
@@ -30,6 +31,7 @@ class Kernel:
     expected: Expected | None = None  # what its code or a profile says about how it runs
     profiled: ProfiledKernel | None = None
     has_known_lds: bool = False  # so much is known of its launch that spills can have LDS behind all of its own
+    cooperation: str | None = None  # why its workgroups may wait for each other, so that none may be lost
 
     @property
     def target(self) -> Target:
@@ -39,6 +41,11 @@ class Kernel:
     def machine(self) -> Machine:
         return machine_of(self.target)
 
+    @property
+    def group_sizes(self) -> tuple[int, int]:
+        """The least and the most work-items that the launch may have."""
+        return (self.group_size, self.group_size) if self.group_size else self.setup.group_sizes
+
     def resident_waves(self, wave_limit: int, *, round_lds: bool = True) -> float:
         """The mean waves per SIMD. Without `round_lds`, LDS is counted as LLVM 22 counts it."""
         if self.lds_unknown:  # a further wave may not fit
@@ -46,8 +53,8 @@ class Kernel:
         chip = self.target.chip
         # The limit stands for all that limits a wave itself, so a chip with that many slots behaves the same.
         chip = replace(chip, wave_slots=wave_limit, lds_granule=chip.lds_granule if round_lds else 1)
-        sizes = (self.group_size, self.group_size) if self.group_size else self.setup.group_sizes
-        found = occupancy(replace(self.target, chip=chip), RegisterDemand.of(), Launch(sizes, self.lds_bytes))
+        launch = Launch(self.group_sizes, self.lds_bytes)
+        found = occupancy(replace(self.target, chip=chip), RegisterDemand.of(), launch)
         return found.mean_waves if self.group_size else float(min(found.max_waves, wave_limit))
 
     @property
@@ -106,4 +113,5 @@ def describe_kernel(function: AsmFunction, ir: str, chip: str, flags: Sequence[s
     unknown = takes_lds and not options.dynamic_lds
     is_exact = takes_lds == (lds_bytes > resources.lds_bytes)  # a size for a kernel that takes none may be another's
     known = bool(group_size) and is_exact and setup.system == "amdhsa" and may_add_rows(ir, function.name)
-    return Kernel(function.name, setup, group_size, lds_bytes, unknown, waves, has_known_lds=known)
+    why = "its launch is cooperative" if options.cooperative else why_cooperative(ir, function.name)
+    return Kernel(function.name, setup, group_size, lds_bytes, unknown, waves, has_known_lds=known, cooperation=why)

@@ -18,6 +18,7 @@ from wavefit.checker.lds_slots import StatedLaunch
 from wavefit.efforts import ALLOWANCES, Allowance
 from wavefit.errors import LDS_WARNING_START, UnsupportedError, WavefitError
 from wavefit.ir.attribute_edits import with_attributes
+from wavefit.kernel.coresidency import endangers_grid
 from wavefit.kernel.figures import KernelFigures, measure
 from wavefit.kernel.launch import Kernel
 from wavefit.mir.module import Module
@@ -150,6 +151,14 @@ class Contest:
         if self.options.excludes(kernel.name) and not same_code(kernel.name, self.direct, candidate):
             return "the kernel is excluded, and this changes its code"
         return objection(kernel, candidate.figures[kernel.name], self.direct.figures[kernel.name], self.options)
+
+    def danger_to_a_grid(self, candidate: CandidateBuild) -> str | None:
+        """For a result that is not compared with LLVM's in any other way."""
+        for kernel in self.kernels:
+            new, direct = (each.figures[kernel.name].resources for each in (candidate, self.direct))
+            if danger := endangers_grid(kernel, new, direct):
+                return f"{kernel.name}: {danger}"
+        return None
 
     def was_allocated_well(self, entry: Entry) -> bool:
         """Whether its waves and spills let it win for some kernel. Nothing after allocation changes those."""

@@ -93,6 +93,8 @@ def _notes(contest: Contest, kernel: Kernel, winner: CandidateBuild) -> Iterator
     name, sustained = kernel.name, kernel.target.chip.sustained_waves
     yield from winner.notes
     yield from winner.proposals[name].notes if name in winner.proposals else ()
+    if kernel.cooperation:
+        yield f"It keeps its waves, since {kernel.cooperation}."
     if sustained and winner.figures[name].waves > sustained:
         yield f"Count on {sustained} waves at most: {SUSTAINED_WAVES_REASON}."
     if (reason := contest.prospects[name]) is NoSearch.UNKNOWN:

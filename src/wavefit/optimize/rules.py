@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from wavefit.kernel.coresidency import endangers_grid
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.options import Goal, Options
@@ -54,7 +55,7 @@ def broken_limit(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) 
     least = (*kernel.setup.numbers("amdgpu-waves-per-eu"), 0)[0]
     if figures.wave_limit not in kernel.allowed_wave_limits or figures.llvm_waves < least <= direct.llvm_waves:
         return f"{figures.wave_limit} waves would break the author's amdgpu-waves-per-eu"
-    return None
+    return endangers_grid(kernel, figures.resources, direct.resources)
 
 
 def best_of(entries: Sequence[_Entry], figures_of: Callable[[_Entry], KernelFigures], options: Options) -> _Entry:

@@ -43,7 +43,10 @@ class StrategyRun:
             if choice.strategy is not asked.strategy
         ]
         try:
-            return self._finish(unscheduled.result(), choices, contest.options)
+            result = self._finish(unscheduled.result(), choices, contest.options)
+            if danger := contest.danger_to_a_grid(result):
+                raise UnsupportedError(danger)
+            return result
         except UnsupportedError as error:
             self._warnings.append(f"{asked.name} was not used, and this is LLVM's own result: {error}")
             return contest.direct

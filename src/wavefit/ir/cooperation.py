@@ -1,0 +1,80 @@
+"""Whether a kernel needs other workgroups of its grid to be resident with it. In doubt, it does."""
+
+import re
+from functools import lru_cache, reduce
+from operator import or_
+
+from wavefit.ir.attributes import NAME, function_attributes, spelled_out
+from wavefit.ir.references import Global, references_of
+from wavefit.ir.sharing import Sharing, assembly_of, callee_of, sharing_of
+from wavefit.ir.spin_loops import has_spin_loop, read_blocks
+
+_GRID_BARRIER = re.compile(r"__ockl_(?:multi_)?grid_(?:sync|bar_)|__ockl_gws_|ds[._]gws[._]")
+_CLUSTER_BARRIER = re.compile(  # barrier -3 is the cluster's, and -4 its trap handler's
+    r"llvm\.amdgcn\.s\.cluster\.barrier|llvm\.amdgcn\.s\.barrier\.[\w.]+\(i\d+ (?:noundef )?-[34]\)"
+    r"|s_barrier_\w+\s+(?:-[34]|0xf+[cd])\b"
+)
+_ASSEMBLY_BRANCH = re.compile(r"s_c?branch|s_set_?pc")
+_INDIRECT_CALL = re.compile(rf'(?:call|invoke) [^@"\n]*%(?:{NAME})\(')
+_MAY_SHARE = re.compile(r"load|atomic|cmpxchg|fence|asm |inv|sleep|gather")
+_READS_NO_MEMORY = re.compile(r"\b(?:readnone|memory\(none\))")
+_ANYTHING = Sharing.POLLS | Sharing.LOADS | Sharing.REFRESHES
+
+
+def why_cooperative(ir: str, kernel: str) -> str | None:
+    """A clause for the report, or None if its workgroups are sure to finish without each other."""
+    if kernel not in references_of(ir).globals:
+        return "its MIR has no IR that shows whether it waits for other workgroups"
+    functions = [each for each in references_of(ir).reached_from(kernel) if each.keyword]
+    for reason, pattern in (("a grid barrier", _GRID_BARRIER), ("a cluster barrier", _CLUSTER_BARRIER)):
+        if any(pattern.search(each.text) for each in functions):
+            return f"it has {reason}"
+    if reason := next(filter(None, (_why_it_may_wait(ir, each) for each in functions)), None):
+        return reason
+    # Without that attribute the argument is listed for any kernel, but only this pointer leads to it.
+    if "amdgpu-no-multigrid-sync-arg" not in function_attributes(ir, kernel) and any(
+        "llvm.amdgcn.implicitarg.ptr" in each.mentions for each in functions
+    ):
+        return "it may read hidden_multigrid_sync_arg, which serves cooperative launches"
+    return None
+
+
+@lru_cache(maxsize=256)  # kernels share callees
+def _why_it_may_wait(ir: str, function: Global) -> str | None:
+    if function.keyword == "declare":
+        reason = f"it calls {function.name}, which is not in the module and may wait for other workgroups"
+        return reason if _own_sharing(ir, function) else None
+    if _INDIRECT_CALL.search(function.text):
+        return "it calls through a pointer, and the callee may wait for other workgroups"
+    if _whole_sharing(ir, function.name) in Sharing.LOADS:
+        return None
+    blocks, references = read_blocks(function.text), references_of(ir)
+    texts = [each.text for block in blocks.values() for each in block]
+
+    def sharing(instruction: str) -> Sharing:
+        callee = callee_of(instruction)
+        if callee in references.globals and not references.globals[callee].is_intrinsic:
+            return _whole_sharing(ir, callee)
+        return sharing_of(instruction)
+
+    spins = any(_ASSEMBLY_BRANCH.search(assembly_of(each) or "") and Sharing.POLLS in sharing(each) for each in texts)
+    if spins or _recurses(ir, function) or has_spin_loop(blocks, sharing):
+        return "a loop in it may wait for another workgroup"
+    return None
+
+
+def _recurses(ir: str, function: Global) -> bool:
+    return any(function.name in each.mentions for each in references_of(ir).reached_from(function.name))
+
+
+@lru_cache(maxsize=256)
+def _whole_sharing(ir: str, name: str) -> Sharing:
+    return reduce(or_, (_own_sharing(ir, each) for each in references_of(ir).reached_from(name)))
+
+
+@lru_cache(maxsize=256)
+def _own_sharing(ir: str, function: Global) -> Sharing:
+    if function.keyword == "declare":
+        return Sharing.NONE if _READS_NO_MEMORY.search(spelled_out(ir, function.text.partition("\n")[0])) else _ANYTHING
+    statements = (each for block in read_blocks(function.text, _MAY_SHARE).values() for each in block)
+    return reduce(or_, (sharing_of(each.text) for each in statements), Sharing.NONE)
