@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.kernels import TRIPLE
-from support.llc import llc, unscheduled_mir
+from support.llc import llc
 from support.tools import tiny, wavefit
 
 from wavefit.audit.compiles import Auditor
@@ -134,13 +134,6 @@ def test_a_kernel_with_nothing_to_gain_is_mended_too(flags):
     done = wavefit("compile", "-", "--mcpu=gfx942", "-o", "-", *flags, input=loop(3, BARRIER))
     assert "lgkmcnt(0)" in head_of_loop(done.stdout, "s_barrier")
     assert MENDED in " ".join(done.stderr.split())
-
-
-def test_mir_cannot_be_mended_so_its_user_is_warned(tmp_path):
-    (source := tmp_path / "k.mir").write_text(unscheduled_mir(loop(3, BARRIER), "gfx942"))
-    done = wavefit("schedule", source, "--mcpu=gfx942", "--effort=fast", "-o", tmp_path / "out.mir")
-    assert done.returncode == 0, done.stderr
-    assert "cannot be mended in MIR" in " ".join(done.stderr.split())
 
 
 def test_gfx1250_gets_its_prologue():

@@ -61,8 +61,10 @@ def run_here(request: Request, progress: "Progress | None" = None) -> Result:
     with head_start(request) as job:
         from wavefit.driver.build import build, result_of
         from wavefit.driver.launch_bounds import with_bounds_warnings
+        from wavefit.driver.resumable import resumable_outcome
 
-        outcome = build(request, progress, job=job, by_kernel=True)
+        scheduled = partial(build, request, progress, job=job, by_kernel=True)
+        outcome = resumable_outcome(job, scheduled) if job.is_mir else scheduled()
     result = result_of(request, with_bounds_warnings(request, outcome))
     was_cut_short = any(each.startswith(LATE_WARNING_START) for each in result.summary["warnings"])
     return replace(result, repeatable=disturbances() == before and not was_cut_short)

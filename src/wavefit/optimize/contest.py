@@ -30,6 +30,7 @@ from wavefit.optimize.triage import NoSearch
 from wavefit.options import OptIn, Options
 from wavefit.scheduler.distance import Searched
 from wavefit.toolchain.backend import Backend, Setting
+from wavefit.toolchain.llc_backend import LlcBackend
 from wavefit.toolchain.workers import Workers
 
 Entry = Future[CandidateBuild | Dropped]
@@ -221,13 +222,24 @@ class Contest:
     def _enter(self, unfinished: CandidateBuild, compile_it: Callable[[], str], clones: Mapping[str, int]) -> Entry:
         def finish() -> CandidateBuild | Dropped:
             try:
-                assembly = self._with_held_code(compile_it())
-                return replace(unfinished, assembly=assembly, figures=self._figures(assembly, clones, unfinished))
+                done = self._proved(unfinished, compile_it())
+                return replace(done, figures=self._figures(done.assembly, clones, unfinished))
             except WavefitError as error:
                 return Dropped(unfinished.label, str(error))
 
         self._entries.append(self._workers.start(finish))
         return self._entries[-1]
+
+    def _proved(self, unfinished: CandidateBuild, assembly: str) -> CandidateBuild:
+        """MIR as the output cannot be mended, but the waits of its fences can be written out."""
+        try:
+            return replace(unfinished, assembly=self._with_held_code(assembly))
+        except UnsupportedError:
+            if not (self._gives_mir and unfinished.mir and isinstance(self.backend, LlcBackend)):
+                raise
+            if (mir := self.backend.with_fence_waits(unfinished.mir)) == unfinished.mir:
+                raise
+        return replace(unfinished, mir=mir, assembly=self._with_held_code(self.backend.resume(mir)))
 
     def _figures(
         self, assembly: str, clones: Mapping[str, int], unfinished: CandidateBuild

@@ -16,6 +16,8 @@ from wavefit.toolchain.process import DEFAULT_TIMEOUT, Output, ToolFailure, enco
 from wavefit.toolchain.releases import Release, Repair
 from wavefit.toolchain.repairs import calls, narrow_fences
 from wavefit.toolchain.repairs.assembly import with_direct_interface
+from wavefit.toolchain.repairs.fence_waits import with_fence_waits
+from wavefit.toolchain.repairs.interface import with_stated_interface
 from wavefit.toolchain.repairs.lds_dma import with_separate_dma
 from wavefit.toolchain.repairs.mir import repaired
 from wavefit.toolchain.repairs.mir_text import MirText
@@ -91,7 +93,7 @@ class LlcBackend:
             *setting_flags(setting, self.release),
             AFTER_SCHEDULER if scheduled else BEFORE_SCHEDULER,
         ]
-        return repaired(self._llc(text, flags, self._timeout()).text, self.release)
+        return self._repaired(self._llc(text, flags, self._timeout()).text)
 
     def resume(self, mir: str, *, post_ra_scheduler: bool = True, thorough: bool = False) -> str:
         self._refuse_unsafe_flags()
@@ -101,7 +103,7 @@ class LlcBackend:
         def finish(text: str) -> Output:
             return self._llc(text, [*flags, calls.REPORT_FLAG], self._timeout())
 
-        text, repairs = MirText.of(repaired(mir, self.release)), self.release.repairs
+        text, repairs = MirText.of(self._repaired(mir)), self.release.repairs
         if self.source.is_mir:  # its user resumes with plain llc, so that is what has to be measured
             return finish(str(text)).text
         if Repair.NARROW_FENCES in repairs:
@@ -111,6 +113,17 @@ class LlcBackend:
         clobbers = direct.clobbers if Repair.CALL_CLOBBERS in repairs else {}
         assembly = calls.finish_with_narrow_calls(text, clobbers, finish)
         return with_direct_interface(assembly, direct.assembly)
+
+    def reselected(self, embedded_ir: str) -> str:
+        """The assembly of the IR that MIR embeds, which has been through all passes before instruction selection."""
+        return self._run(embedded_ir, ["-start-before=amdgpu-isel"], timeout=self._timeout()).text
+
+    def with_fence_waits(self, mir: str) -> str:
+        return with_fence_waits(mir, self._lower_fences)
+
+    def _repaired(self, mir: str) -> str:
+        mir = repaired(mir, self.release)
+        return with_stated_interface(mir) if self.source.is_mir else mir
 
     def _lower_fences(self, probe: str) -> str:
         with self._lock:
@@ -140,7 +153,7 @@ class LlcBackend:
         return _DirectCompile(output.text, messages, clobbers, time.monotonic() - start)
 
     def _input(self, setting: Setting) -> str:
-        text = repaired(self.source.text, self.release) if self.source.is_mir else self.source.text
+        text = self._repaired(self.source.text) if self.source.is_mir else self.source.text
         for function, waves in setting.waves:
             text = with_attributes(text, function, {"amdgpu-waves-per-eu": waves})
         return text

@@ -8,7 +8,10 @@ from wavefit.errors import WavefitError
 from wavefit.mir.module import Module
 from wavefit.mir.parser import parse_module
 from wavefit.toolchain.renumbering import renumbered
+from wavefit.toolchain.repairs.fence_waits import without_fence_waits
+from wavefit.toolchain.repairs.interface import with_stated_interface
 from wavefit.toolchain.repairs.mir import repaired
+from wavefit.toolchain.repairs.prologue import without_prologues
 from wavefit.toolchain.source import as_text
 
 _OTHER_NUMBERS = re.compile("virtual-reg:|the blocks or their order")
@@ -37,7 +40,7 @@ def _mismatch(original: Module, scheduled: Module) -> Mismatch | None:
 def _repaired(module: Module) -> Module | None:
     """None if it needs no repair, or can have none."""
     with suppress(WavefitError):
-        if (text := repaired(str(module))) != str(module):
+        if (text := with_stated_interface(repaired(str(module)))) != str(module):
             return parse_module(text)
     return None
 
@@ -45,6 +48,6 @@ def _repaired(module: Module) -> Module | None:
 def _module(data: bytes, name: str) -> Module:
     text = as_text(data, name, "MIR")
     try:
-        return parse_module(text)
+        return parse_module(without_prologues(without_fence_waits(text)))
     except WavefitError as error:
         raise WavefitError(f"{name}: {error}") from None

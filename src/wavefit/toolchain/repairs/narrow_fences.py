@@ -34,7 +34,8 @@ def _narrowed(ir: str, name: str, function: str, lower: Callable[[str], str]) ->
     kinds = [kind for kind in kinds if is_attached(ir, "mmra", kind[2])]
     if not kinds:
         return function
-    pieces = _marked_pieces(lower(_probe(ir, name, kinds)))
+    fences = [(fence_text(ir, ordering, scope), written_out(ir, node)) for ordering, scope, node in kinds]
+    pieces = lowered_fences(ir, name, [each for full, tag in fences for each in (f"{full}, !mmra {tag}", full)], lower)
     if not re.search(r"[A-Z0-9]_LDS", function):  # with no copy into LDS, there is none to wait for
         pieces = [[line for line in piece if line != "S_WAITCNT_lds_direct"] for piece in pieces]
     lowerings = {
@@ -53,18 +54,16 @@ def _narrowed(ir: str, name: str, function: str, lower: Callable[[str], str]) ->
     return _NARROW_FENCE.sub(replace, function)
 
 
-def _probe(ir: str, name: str, kinds: list[tuple[str, str, str]]) -> str:
-    """A function for the same subtarget with each kind of fence twice: with its metadata, and without."""
+def fence_text(ir: str, ordering: str, scope: str) -> str:
+    """The IR of a fence that MIR gives by numbers."""
+    return f'fence syncscope("{scope_names(ir)[int(scope)]}") {ORDERINGS[ordering]}'
+
+
+def lowered_fences(ir: str, name: str, fences: list[str], lower: Callable[[str], str]) -> list[list[str]]:
+    """The machine instructions of each fence, in a function for the same subtarget as `name`."""
     features = function_attributes(ir, name).get("target-features")
-    lines = ["define amdgpu_kernel void @probe()" + (f' "target-features"="{features}"' if features else "") + " {"]
-    scopes = scope_names(ir)
-    for ordering, scope, node in kinds:
-        fence = f'fence syncscope("{scopes[int(scope)]}") {ORDERINGS[ordering]}'
-        lines += [_MARK, f"{fence}, !mmra {written_out(ir, node)}", _MARK, fence]
-    return "\n".join([*lines, _MARK, "ret void", "}"])
-
-
-def _marked_pieces(mir: str) -> list[list[str]]:
+    header = "define amdgpu_kernel void @probe()" + (f' "target-features"="{features}"' if features else "") + " {"
+    mir = lower("\n".join([header, *(f"{_MARK}\n{fence}" for fence in fences), _MARK, "ret void", "}"]))
     return [[line.strip() for line in piece.strip().splitlines()] for piece in mir.split("S_SLEEP 1\n")[1:-1]]
 
 

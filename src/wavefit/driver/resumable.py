@@ -1,0 +1,121 @@
+"""Handing out MIR only if plain llc resumes it rightly. Nobody mends or repairs the assembly that it will print."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from wavefit.assembly.expressions import Symbols
+from wavefit.assembly.layout import chip_of, function_texts
+from wavefit.assembly.metadata import hsa_kernel, read_metadata
+from wavefit.assembly.reader import read_assembly
+from wavefit.audit.compiles import Auditor
+from wavefit.errors import FAULT_WARNING_START, UnsupportedError, WavefitError
+from wavefit.ir.references import references_of
+from wavefit.ir.spin_loops import read_blocks
+from wavefit.kernel.coresidency import endangers_grid
+from wavefit.optimize.job import CompileJob
+from wavefit.optimize.outcome import Outcome, outcome_with
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.repairs.prologue import with_prologues
+
+_ADVICE = "Use `wavefit compile` on the IR"
+_COUNTS = {
+    "user_sgpr_kernarg_preload_length": "preloaded arguments",
+    "user_sgpr_count": "user SGPRs",
+    "named_barrier_count": "blocks of named barriers",
+}
+
+
+def resumable_outcome(job: CompileJob, schedule: Callable[[], Outcome]) -> Outcome:
+    """Raises WavefitError, with the cause, where there is no such MIR."""
+    assert isinstance(job.backend, LlcBackend)
+    warnings = _check_interface(job, job.backend)
+    outcome = _resumable(job, job.backend, schedule())
+    kept = [each for each in outcome.warnings if not each.startswith(FAULT_WARNING_START)]
+    faults = _fault_warnings(job) if len(kept) < len(outcome.warnings) else []
+    return replace(outcome, warnings=[*kept, *faults, *warnings])
+
+
+def _fault_warnings(job: CompileJob) -> list[str]:
+    """As `compile` gives them: by now the MIR has all that mending would add."""
+    return Auditor(job.ir, job.backend.direct(), job.backend.chip).warnings
+
+
+def _check_interface(job: CompileJob, backend: LlcBackend) -> list[str]:
+    """The kernels' true interface is that of their embedded IR, compiled anew. Gives a warning if it cannot be."""
+    kernels = [
+        each.name for each in function_texts(backend.direct()) if each.is_kernel and _has_code(job.ir, each.name)
+    ]
+    if not kernels:
+        return []
+    try:
+        true = dict(_interface(backend.reselected(job.ir)))
+    except WavefitError as error:
+        return [f"the kernels' interface is not checked, since their embedded IR does not compile: {error}"]
+    for (name, what), resumed in _interface(backend.direct()):
+        if name in kernels and (wanted := true.get((name, what), resumed)) != resumed:
+            loss = f"its {what} would be {resumed}, not {wanted}"
+            raise WavefitError(f"{backend.version} cannot resume {name} from MIR: {loss}. {_ADVICE}")
+    return []
+
+
+def _resumable(job: CompileJob, backend: LlcBackend, outcome: Outcome) -> Outcome:
+    """The winner, with what it needs written out. Failing that, the fastest other candidate that llc gets right."""
+    problem = ""
+    for attempt in _winner_and_others(outcome):
+        assert attempt.mir is not None
+        for mir in _with_remedies(backend, attempt.mir):
+            if (found := _problem(job, attempt, mir)) is None:
+                note = f"the best schedule is not used, since llc would not resume it rightly: {problem}"
+                return replace(attempt, mir=mir, warnings=[*attempt.warnings, *[note] * (attempt is not outcome)])
+            problem = found if attempt is outcome else problem
+    raise WavefitError(f"llc would not resume this MIR rightly: {problem}. {_ADVICE}")
+
+
+def _winner_and_others(outcome: Outcome) -> Iterator[Outcome]:
+    yield outcome
+    if (contest := outcome.contest) is None:
+        return
+    others = [each for each in outcome.candidates if each.mir not in (None, outcome.mir)]
+    for candidate in sorted(others, key=lambda each: sum(figures.score for figures in each.figures.values())):
+        if all(contest.may_win(kernel, candidate) for kernel in contest.kernels):
+            yield outcome_with(contest, candidate, outcome.split, outcome.warnings)
+
+
+def _with_remedies(backend: LlcBackend, mir: str) -> Iterator[str]:
+    """As it is, and then with more and more."""
+    yield mir
+    if (begun := with_prologues(mir)) != mir:
+        yield begun
+    if (waiting := backend.with_fence_waits(begun)) != begun:
+        yield waiting
+
+
+def _problem(job: CompileJob, outcome: Outcome, mir: str) -> str | None:
+    assembly = job.backend.resume(mir)
+    try:
+        auditor = Auditor(job.ir, assembly, job.backend.chip)
+    except UnsupportedError:  # a chip older than the proof's rules
+        return None
+    if auditor.direct != assembly:
+        return f"only its assembly can be mended, for {auditor.warnings[0].partition(': ')[2]}"
+    used = {each.name: each.resources for each in read_assembly(assembly).functions}
+    dangers = (endangers_grid(each.kernel, used[each.kernel.name], each.llvm.resources) for each in outcome.kernels)
+    return next(filter(None, dangers), None)
+
+
+def _has_code(ir: str, name: str) -> bool:
+    """MIR that was written by hand has only a stub for its IR."""
+    function = references_of(ir).globals.get(name)
+    statements = [each.text for block in read_blocks(function.text).values() for each in block] if function else []
+    return any(not each.startswith(("define", "ret", "unreachable", "br ", "}")) for each in filter(None, statements))
+
+
+def _interface(assembly: str) -> Iterator[tuple[tuple[str, str], str]]:
+    """By kernel, the parts that instruction selection decides and MIR may lose."""
+    symbols, metadata = Symbols(assembly, chip_of(assembly)), read_metadata(assembly)
+    for function in function_texts(assembly):
+        fields = {"user_sgpr_count": function.notes.get("COMPUTE_PGM_RSRC2:USER_SGPR", "0"), **function.descriptor}
+        for field, counted in _COUNTS.items():
+            yield (function.name, f"count of {counted}"), str(symbols.evaluate(fields.get(field, "0")))
+        kinds = [each.get(".value_kind") for each in hsa_kernel(metadata, function.name).get(".args", ())]
+        yield (function.name, "hidden_dynamic_lds_size"), "there" if "hidden_dynamic_lds_size" in kinds else "missing"

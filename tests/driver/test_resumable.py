@@ -1,0 +1,101 @@
+"""`schedule` writes MIR that plain llc resumes rightly, or refuses and names the cause."""
+
+import re
+
+import pytest
+from support.llc import llc, unscheduled_mir
+from support.round_trip import HSA, RESUME
+from support.toolchains import LLCS
+
+import wavefit
+from wavefit.assembly.interface import interface_difference
+from wavefit.audit.compiles import Auditor
+from wavefit.errors import WavefitError
+from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.source import load_ir
+from wavefit.toolchain.tools import find_toolchain
+from wavefit.toolchain.trap_kernels import BRANCH_ON_VCC, NAMED_BARRIER, TWO_KERNELS
+
+PRELOAD = """define amdgpu_kernel void @k(ptr addrspace(1) inreg %out, i32 inreg %x) {
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+}"""
+LOOP = """define amdgpu_kernel void @k(ptr addrspace(3) %data, i32 %n) {
+entry:
+  %t = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(3) %data, i32 %t
+  call void asm sideeffect "", "s,v"(i32 %n, ptr addrspace(3) %own)
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  store i32 %i, ptr addrspace(3) %own
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}"""
+UNWAITED = """define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(3) %from) {
+  %x = call i32 asm sideeffect "ds_read_b32 $0, $1", "=v,v"(ptr addrspace(3) %from)
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+}"""
+
+
+def scheduled(mir, chip, **settings):
+    return wavefit.schedule(mir, chip=chip, effort="fast", cache=False, **settings).data.decode()
+
+
+def resumed(ir, chip, **settings):
+    """The four commands of the manual."""
+    before = unscheduled_mir(HSA + ir, chip)
+    after = scheduled(before, chip, **settings)
+    assert wavefit.verify(before, after).reason is None
+    return llc(after, chip, *RESUME)
+
+
+@pytest.mark.parametrize(
+    ("ir", "chip", "settings"),
+    [(TWO_KERNELS, "gfx1100", {}), (TWO_KERNELS, "gfx1102", {"strategy": "max-ilp"}), (PRELOAD, "gfx942", {})],
+    ids=["user SGPRs and dynamic LDS", "with a strategy", "preload"],
+)
+def test_the_interface_is_the_direct_compiles(ir, chip, settings):
+    assert interface_difference(llc(HSA + ir, chip), resumed(ir, chip, **settings)) is None
+
+
+@pytest.mark.parametrize(
+    ("ir", "chip"), [(LOOP, "gfx942"), (LOOP, "gfx1201"), (BRANCH_ON_VCC, "gfx1250")], ids=["wait", "gfx12", "prologue"]
+)
+def test_what_llvm_leaves_out_is_written_into_the_mir(ir, chip):
+    assert Auditor(HSA + ir, llc(HSA + ir, chip), chip).warnings
+    assert Auditor(HSA + ir, resumed(ir, chip), chip).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("ir", "chip", "cause"),
+    [(NAMED_BARRIER, "gfx1250", "named barriers would be 0, not 1"), (UNWAITED, "gfx942", "ds_read_b32")],
+    ids=["named barriers", "a wait for inline assembly"],
+)
+def test_what_mir_cannot_say_is_refused(ir, chip, cause):
+    with pytest.raises(WavefitError, match=cause):
+        scheduled(unscheduled_mir(HSA + ir, chip), chip)
+
+
+@pytest.mark.parametrize(
+    ("ir", "chip", "cause"),
+    [(TWO_KERNELS, "gfx1100", "user SGPRs would be"), (PRELOAD, "gfx942", "preloaded arguments would be 0")],
+    ids=["user SGPRs", "preload"],
+)
+def test_an_llvm_whose_mir_has_no_field_for_it_is_refused(ir, chip, cause):
+    old = find_toolchain(LLCS["llvm-19"])
+    mir = LlcBackend(old, load_ir((HSA + ir).encode(), "k.ll", old, chip)).split(scheduled=False)
+    with pytest.raises(WavefitError, match=cause):
+        scheduled(mir, chip, llc=LLCS["llvm-19"])
+
+
+def test_verify_overlooks_only_waits():
+    before = unscheduled_mir(HSA + LOOP, "gfx942")
+    disguised = re.sub(r"( +)ATOMIC_FENCE", r"\1$exec = S_MOV_B64 0 ; the wait of the fence below\n\g<0>", before)
+    assert wavefit.verify(before, disguised).reason is not None
