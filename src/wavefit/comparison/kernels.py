@@ -9,6 +9,7 @@ from wavefit.assembly.model import Assembly
 from wavefit.comparison.machine_code import KernelCode
 from wavefit.kernel.figures import KernelFigures, measure
 from wavefit.kernel.launch import Kernel, wave_limit_of
+from wavefit.kernel.spills import Spills
 from wavefit.target.chips import find_chip
 from wavefit.target.demand import RegisterDemand
 from wavefit.target.occupancy import Launch, occupancy
@@ -33,6 +34,10 @@ class Numbers(NamedTuple):
     sgpr_spills: int | None
     scratch_bytes: int
     modelled_clocks: float | None
+
+    @property
+    def spills(self) -> Spills:
+        return Spills(self.vgpr_spills, self.sgpr_spills, self.scratch_bytes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from wavefit.comparison.kernels import Numbers
 from wavefit.errors import WavefitError
+from wavefit.kernel.spills import spills_more
 
 
 class Loss(StrEnum):
@@ -26,14 +27,11 @@ def named_losses(lists: Iterable[str]) -> list[Loss]:
 
 def losses(old: Numbers, new: Numbers, tolerance: float) -> list[Loss]:
     """`tolerance` is the share by which the modelled time may grow."""
-    more_scratch = _grew(old.scratch_bytes, new.scratch_bytes)
-    more_spills = _grew(old.vgpr_spills, new.vgpr_spills) or _grew(old.sgpr_spills, new.sgpr_spills)
     found = {
         Loss.WAVES: _grew(new.waves, old.waves),
-        # Only HSA kernels count their spills. Elsewhere the stack is all that shows them.
-        Loss.SPILLS: more_scratch if None in (old.vgpr_spills, new.vgpr_spills) else more_spills,
+        Loss.SPILLS: spills_more(new.spills, old.spills),
         Loss.REGISTERS: _grew(old.vgprs, new.vgprs) or _grew(old.sgprs, new.sgprs),
-        Loss.SCRATCH: more_scratch,
+        Loss.SCRATCH: _grew(old.scratch_bytes, new.scratch_bytes),
         Loss.TIME: _grew(old.modelled_clocks, new.modelled_clocks, tolerance),
     }
     return [loss for loss, lost in found.items() if lost]

@@ -7,6 +7,7 @@ from wavefit.assembly.model import AsmFunction, Resources
 from wavefit.errors import WavefitError
 from wavefit.ir.cooperation import why_cooperative
 from wavefit.ir.lds import may_add_rows, takes_lds_at_launch
+from wavefit.kernel.spills import Spills
 from wavefit.options import Options
 from wavefit.target.caps import waves_per_eu
 from wavefit.target.chips import Target
@@ -45,6 +46,11 @@ class Kernel:
     def group_sizes(self) -> tuple[int, int]:
         """The least and the most work-items that the launch may have."""
         return (self.group_size, self.group_size) if self.group_size else self.setup.group_sizes
+
+    def spills(self, used: Resources) -> Spills:
+        if self.setup.is_kernel and self.setup.system == "amdhsa":
+            return Spills(used.vgpr_spills, used.sgpr_spills, used.scratch_bytes)
+        return Spills(None, None, used.scratch_bytes)
 
     def resident_waves(self, wave_limit: int, *, round_lds: bool = True) -> float:
         """The mean waves per SIMD. Without `round_lds`, LDS is counted as LLVM 22 counts it."""

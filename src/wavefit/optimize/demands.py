@@ -61,7 +61,10 @@ def _register_limit(contest: Contest, kernel: Kernel, demanded: int) -> str:
     nearest = min(enough, key=lambda each: each.figures[name].resources.vgpr_spills)
     if (objection := contest.objection(kernel, nearest)) is None:
         return "the schedule that has them does not combine with those of the module's other kernels"
-    spills = nearest.figures[name].resources.vgpr_spills - direct.vgpr_spills
+    used = nearest.figures[name].resources
+    spills = used.vgpr_spills - direct.vgpr_spills
+    if not spills and used.sgpr_spills > direct.sgpr_spills and not contest.options.max_spills:
+        return f"{used.sgpr_spills - direct.sgpr_spills} more SGPRs would spill, which any --max-spills allows"
     if spills > contest.options.for_kernel(name).max_spills:
         return f"{spills} more registers would spill, which --max-spills {spills} allows"
     return f"the nearest candidate was refused, as {objection}"

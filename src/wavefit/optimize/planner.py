@@ -9,7 +9,7 @@ from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import WaveTarget, wave_targets
 from wavefit.optimize.candidate import Proposal
 from wavefit.optimize.retries import WORTH_A_COMPILE, NoRetry, Promise, margin_step, why_no_retry
-from wavefit.optimize.rules import SAFER, WORTH_A_WAVE, objection
+from wavefit.optimize.rules import SAFER, WORTH_A_WAVE, objection, spill_objection
 from wavefit.options import Options
 from wavefit.passes.attempt import Attempt
 from wavefit.passes.fitter import Fitter
@@ -168,7 +168,7 @@ class Planner:
         if not results:
             return NoRetry.DROPPED
         result = min(results, key=lambda figures: figures.score)
-        if attempt.must_spill and attempt.unplaced and result.spill_traffic > self._direct.spill_traffic:
+        if attempt.must_spill and attempt.unplaced and spill_objection(self._kernel, result, self._direct):
             return self._fitter.left_to_the_allocator(replace(attempt.unplaced, retries=self._allowance.retries))
         if attempt.retries >= self._allowance.retries:
             return NoRetry.SPENT

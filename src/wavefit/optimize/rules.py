@@ -6,6 +6,7 @@ from typing import TypeVar
 from wavefit.kernel.coresidency import endangers_grid
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
+from wavefit.kernel.spills import spills_more
 from wavefit.options import Goal, Options
 
 WORTH_A_WAVE = 1.10  # the speedup for which a wave may be given up
@@ -40,8 +41,15 @@ def allocation_objection(kernel: Kernel, figures: KernelFigures, direct: KernelF
         return reason
     added_spills = figures.resources.vgpr_spills - direct.resources.vgpr_spills
     spills_allowed = figures.waves > direct.waves and options.max_spills and added_spills <= options.max_spills
-    if figures.spill_traffic > direct.spill_traffic and not spills_allowed:
+    return None if spills_allowed else spill_objection(kernel, figures, direct)
+
+
+def spill_objection(kernel: Kernel, figures: KernelFigures, direct: KernelFigures) -> str | None:
+    """Nor may spills move into loops, which the counts do not show."""
+    if figures.spill_traffic > direct.spill_traffic:
         return "it has more spill traffic"
+    if spills_more(kernel.spills(figures.resources), kernel.spills(direct.resources)):
+        return "it spills more registers"
     return None
 
 

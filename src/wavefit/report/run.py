@@ -18,12 +18,13 @@ th, td { padding: 0.3em 0.8em; border-bottom: 1px solid #8884; text-align: left;
 
 def run_json(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     counts = Counter(row["status"] for row in rows)
-    measured = [row for row in rows if row["llvm"]]
+    removed = [row["llvm"]["vgpr_spills"] - row["wavefit"]["vgpr_spills"] for row in rows if row["llvm"]]
     return {
         "schema_version": SCHEMA_VERSION,
         **{status: counts[status] for status in ("improved", "unchanged", "skipped")},
         "skipped_because": dict(Counter(row["reason"] for row in rows if row["status"] == "skipped").most_common()),
-        "spills_removed": sum(row["llvm"]["vgpr_spills"] - row["wavefit"]["vgpr_spills"] for row in measured),
+        "spills_removed": sum(count for count in removed if count > 0),
+        "spills_added": -sum(count for count in removed if count < 0),  # only on request, as by a measured choice
         "seconds": round(sum(row["seconds"] for row in rows), 1),
         "rows": list(rows),
     }
@@ -34,9 +35,10 @@ def run_line(report: Mapping[str, Any]) -> str:
     shown = reasons[:_REASONS_IN_A_LINE] + (["others"] if reasons[_REASONS_IN_A_LINE:] else [])
     kernels = f"{report['improved']} improved, {report['unchanged']} unchanged, {report['skipped']} skipped"
     why = f" ({'; '.join(shown)})" if shown else ""
-    return printable(
-        f"{kernels}{why}. Spills removed: {report['spills_removed']}. Time spent: {report['seconds']:g} s."
+    spills = f"{report['spills_removed']}" + f", and added on request: {report['spills_added']}" * bool(
+        report["spills_added"]
     )
+    return printable(f"{kernels}{why}. Spills removed: {spills}. Time spent: {report['seconds']:g} s.")
 
 
 def run_table(report: Mapping[str, Any]) -> Iterator[str]:
