@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import pytest
 
 from wavefit.assembly.model import Resources
+from wavefit.comparison.kernels import Numbers
+from wavefit.comparison.losses import Loss, losses
 from wavefit.kernel.figures import KernelFigures
 from wavefit.kernel.launch import Kernel
 from wavefit.kernel.wave_targets import wave_targets
 from wavefit.optimize.rules import best_of, objection
 from wavefit.options import Goal, Options
+from wavefit.report.run import run_json, run_line
 from wavefit.target.chips import CHIPS, Target
 from wavefit.target.setup import Setup
 from wavefit.timing.trips import Times
@@ -58,6 +63,27 @@ def figures(waves=4, clocks=1000.0, spills=0, far=None, likely=None):
 def test_objections(candidate, direct, options, reason):
     found = objection(kernel(), candidate, direct, Options(**options))
     assert found is None if reason is None else reason in found
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "more"),
+    [((401, 0), (477, 0), True), ((0, 3), (0, 4), True), ((9, 0), (0, 4), False), ((9, 3), (9, 3), False)],
+)
+def test_the_winner_and_diff_agree_on_more_spills_even_where_the_traffic_falls(old, new, more):
+    direct, candidate = (
+        replace(figures(clocks=clocks, spills=traffic), resources=Resources(vgpr_spills=vgprs, sgpr_spills=sgprs))
+        for (vgprs, sgprs), clocks, traffic in ((old, 1000, 9), (new, 500, 1))
+    )
+    assert (objection(kernel(), candidate, direct, Options()) == "it spills more registers") == more
+    assert (Loss.SPILLS in losses(*(Numbers(4, 64, 0, 30, *each, 0, 1000) for each in (old, new)), 0)) == more
+
+
+def test_a_summary_does_not_set_added_spills_against_removed_ones():
+    rows = [
+        {"status": "improved", "seconds": 1, "llvm": {"vgpr_spills": old}, "wavefit": {"vgpr_spills": new}}
+        for old, new in ((401, 477), (5, 0))
+    ]
+    assert "Spills removed: 5, and added on request: 76." in run_line(run_json(rows))
 
 
 @pytest.mark.parametrize("waves", [2, 6])

@@ -17,6 +17,7 @@ from wavefit.integrations.closing import print_summary_at_exit
 from wavefit.integrations.log import contained, warn_once
 from wavefit.integrations.pick_run import TRIAL_VARIABLE
 from wavefit.integrations.triton import autotuner_patches, vllm
+from wavefit.integrations.triton.cut_short import warn_of_cut_short_kernels
 from wavefit.integrations.triton.patches import wrap
 from wavefit.integrations.triton.stage import scheduled
 from wavefit.integrations.triton.treatment import Treatment, current_treatment, follow_async_compiles
@@ -87,6 +88,7 @@ def _change_triton(hook: _Hook) -> None:
     _put_in_front(hook)
     wrap(_undo, HIPBackend, "parse_options", _parse_options)
     follow_async_compiles(_undo)
+    warn_of_cut_short_kernels(_undo)
     if hook.config.choices or os.environ.get(TRIAL_VARIABLE):  # there the user's own benchmark decides
         autotuner_patches.keep_timings_apart(_undo)
     else:
