@@ -102,7 +102,10 @@ def test_forms_that_only_ir_has(body, reason):
 @pytest.mark.parametrize(
     ("body", "waits"),
     [
-        ("%g = addrspacecast ptr %p to ptr addrspace(1)\natomicrmw fsub ptr addrspace(1) %g, float 2.0 monotonic", False),
+        (
+            "%g = addrspacecast ptr %p to ptr addrspace(1)\natomicrmw fsub ptr addrspace(1) %g, float 2.0 monotonic",
+            False,
+        ),
         (f"br label %a\na:\n{POLL}\n%y = trunc i32 %x to i1\nbr i1 %y, label %a, label %b\nb:", True),
     ],
     ids=["an atomic that LLVM expands", "a poll"],

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
 
 from wavefit.analysis.control_flow import Loop
 from wavefit.explanation.program import FlatProgram, opcode_of
