@@ -146,6 +146,11 @@ CASES |= {
         "v_cndmask_b32 v1, v1, v2, vcc | v_mov_b32 v4, s9 | v_cmp_eq_u32 vcc, 3, v5 | v_cndmask_b32 v3, v1, v2, vcc",
         ["s_waitcnt_depctr 0xfffd"],
     ),
+    "whose width alone shows the wave size": (
+        "gfx1100",
+        "v_cndmask_b32 v1, v1, v2, s[2:3] | s_mov_b32 s2, 0 | s_not_b32 s4, s2",
+        ["s_waitcnt_depctr 0xfffe"],
+    ),
     "VOPD of one parity": (
         "gfx1100",
         f"v_not_b32 v0, v9 | {DUAL.format(6)}",
@@ -164,6 +169,11 @@ CASES |= {
     "v_perm_pk16": ("gfx1250", "v_perm_pk16_b4_u4 v[0:1], v2, v3, v[4:5] | s_mov_b32 s0, 0", ["v_nop"]),
     "with a safe follower": ("gfx1250", "v_perm_pk16_b4_u4 v[0:1], v2, v3, v[4:5] | v_mov_b32 v9, 0", []),
     "two tensor copies": ("gfx1250", f"{TENSOR} | s_wait_tensorcnt 11 | {TENSOR}", ["s_wait_tensorcnt 0xa"]),
+    "both halves of the scratch base": (
+        "gfx1250",
+        "s_mov_b32 s103, 0 | s_mov_b64 s[0:1], src_flat_scratch_base_lo",
+        ["s_wait_alu 0xf1fe"],
+    ),
     "the VGPR mode after MODE": (
         "gfx1250",
         "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 4), 1 | s_set_vgpr_msb 1",
@@ -202,6 +212,7 @@ def test_operands_that_nothing_mends(chip, code):
             f"v_not_b32 v0, v9 | s_delay_alu 1 | {DUAL.format(6)}",
             ["v_add_f32 v4, v0, v1", "v_mul_f32 v5, v6, v2"],
         ),
+        ("gfx1250", "s_getreg_b32 s0, hwreg(HW_REG_WAVE_SCRATCH_BASE_LO)", ["s_wait_alu 0"]),
         ("gfx1100", "v_mad_u64_u32 v[0:1], null, v0, v2, 0", []),
     ],
 )

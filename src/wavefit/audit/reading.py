@@ -23,7 +23,7 @@ _SPANS_CUS = re.compile(r"\.amdhsa_(?:workgroup_processor_mode|tg_split)[ \t]+1\
 _LABEL = re.compile(rf"\s*({SYMBOL})[ \t]*:(?!:)")
 _LOCATION = re.compile(r"[ \t]*\.loc[ \t]+(\d+)[ \t]+(\d+)")
 _NAME = re.compile(r"[\w.$]+")
-_WAVE64 = re.compile(r"\b(?:exec|vcc)\b|saveexec_b64")
+_WAVE64 = re.compile(r"\b(?:exec|vcc)\b|saveexec_b64|^v_cmp\w+ s\[|^v_cndmask.*, ?s\[\d+:\d+\]$")
 _FARTHEST_ADDRESS = 8  # a long branch computes its target within so many instructions
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from wavefit.audit.counters import drains, wait_instruction, waits_of
@@ -107,7 +108,8 @@ def _hardware_registers() -> Iterator[Rule]:
         return instruction.name == "v_nop"
 
     def base_read(second: Operation) -> int:
-        return sum(bit for half, bit in _SCRATCH_BASE.items() if f"scratch_base_{half}" in second.text.lower())
+        halves = re.findall(r"scratch_base_(lo|hi)", second.text.lower())
+        return sum(_SCRATCH_BASE[half] for half in (_SCRATCH_BASE if halves and "64" in second.name else set(halves)))
 
     def sgpr_writes(isa: Isa, between: Operation) -> int:
         waited = drains(isa, between, "sa_sdst") and drains(isa, between, "va_sdst")
@@ -116,6 +118,8 @@ def _hardware_registers() -> Iterator[Rule]:
     state = accessing("s_getreg", "status", "state_priv", "excp_flag_priv", "excp_flag_user")
     idle = Guarded("s_getreg", state.registers, is_idle, ["s_wait_alu 0"])
     yield Rule("A full wait before s_getreg of the wave's state", "CDNA5 ISA 5.7.2; fixGetRegWaitIdle", idle)
+    base = replace(idle, needs_guard=accessing("s_getreg", "scratch_base_lo", "scratch_base_hi").registers)
+    yield Rule("A full wait before s_getreg of the scratch base", "CDNA5 ISA 5.7.2, beyond LLVM", base, certain=False)
     mode, msb = accessing("s_setreg", "mode"), anything((Pipe.CONTROL,), "s_set_vgpr_msb")
     yield Rule("s_setreg of MODE, then s_set_vgpr_msb", "CDNA5 ISA 5.7.2; pull request 184904", Pair(mode, msb))
     nops = Guarded("s_setreg", lambda setting: hardware_field(setting) == (1, 0, 1), is_nop, ["v_nop"] * 2)

@@ -111,6 +111,7 @@ def _agpr_moves(source: str) -> Iterator[Rule]:
         ),
         ("v_accvgpr_write, an MFMA reads it as SrcC", Pair(move_in, _READS)),
         ("v_accvgpr_write, any other read", Pair(move_in, reads_early, 3)),
+        ("v_accvgpr_write, another overwrites it", Pair(move_in, move_in, 3)),
     ):
         yield Rule(title, source, pair)
     move_out = Pair(writing(VALU, VECTORS, "v_accvgpr_read"), reading(VECTOR_MEMORY, VECTORS), 2)
