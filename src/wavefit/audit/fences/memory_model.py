@@ -1,4 +1,8 @@
-"""What fences and atomics need on each chip. A number in a rule's source is a pull request of llvm-project."""
+"""What fences and atomics need on each chip.
+
+A rule's source is a part of LLVM's SIMemoryLegalizer, which implements the memory model of AMDGPUUsage, or the number
+of a pull request of llvm-project.
+"""
 
 from enum import Enum, Flag, IntEnum, auto
 from typing import NamedTuple
@@ -53,28 +57,28 @@ _TRANSLATED = frozenset({Traffic.UNTRANSLATED})
 
 _WAVEFRONT, _WORKGROUP, _CLUSTER, _AGENT, _SYSTEM = Scope
 _RELEASE, _ACQUIRE, _GLOBAL, _LDS = Role.RELEASE, Role.ACQUIRE, Space.GLOBAL, Space.LDS
-_USAGE = "AMDGPUUsage, Memory Model"
-_6, _90A, _942, _10, _12, _125 = (f"{_USAGE} GFX{each}" for each in ("6-GFX9", "90A", "942", "10-GFX11", "12", "125x"))
+_ALL = "SIMemoryLegalizer"
+_6, _10, _12 = "SIGfx6CacheControl", "SIGfx10CacheControl", "SIGfx12CacheControl"
 
 _EVERY_CHIP = (
-    Rule(_RELEASE, _WORKGROUP, _LDS | Space.CROSS, f"{_USAGE}; 159282", IN_LDS),
-    Rule(_ACQUIRE, _WORKGROUP, _LDS | Space.CROSS, _USAGE, IN_LDS),
-    Rule(_RELEASE, _CLUSTER, _GLOBAL, _USAGE, _WRITTEN),
-    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _USAGE, IN_MEMORY),
+    Rule(_RELEASE, _WORKGROUP, _LDS | Space.CROSS, f"{_ALL}; 159282", IN_LDS),
+    Rule(_ACQUIRE, _WORKGROUP, _LDS | Space.CROSS, _ALL, IN_LDS),
+    Rule(_RELEASE, _CLUSTER, _GLOBAL, _ALL, _WRITTEN),
+    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _ALL, IN_MEMORY),
     Rule(Role.BEFORE_COPY, _WAVEFRONT, _LDS | Space.CROSS, "208280; 220288, open", IN_LDS),
 )
 _DIRECT_LOADS = (
-    Rule(_RELEASE, _WORKGROUP, _LDS, "SIMemoryLegalizer's S_WAITCNT_lds_direct; wider scopes by inclusion", _COPIED),
-    Rule(_RELEASE, _AGENT, _GLOBAL, _USAGE, _COPIED),
+    Rule(_RELEASE, _WORKGROUP, _LDS, "S_WAITCNT_lds_direct; wider scopes by inclusion", _COPIED),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _ALL, _COPIED),
 )
 _SPLIT_MODE = (
-    Rule(_RELEASE, _WORKGROUP, _GLOBAL, _90A, _WRITTEN, spans_cus=True),
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _90A, IN_MEMORY, spans_cus=True),
+    Rule(_RELEASE, _WORKGROUP, _GLOBAL, _6, _WRITTEN, spans_cus=True),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _6, IN_MEMORY, spans_cus=True),
 )
 _RDNA = (
     Rule(_RELEASE, _WORKGROUP, _GLOBAL, f"{_10}; in CU mode 161638", _WRITTEN),
     Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _10, IN_MEMORY, spans_cus=True),
-    Rule(Role.ACQ_REL, _WORKGROUP, _GLOBAL, "SIMemoryLegalizer since 161638", IN_MEMORY),
+    Rule(Role.ACQ_REL, _WORKGROUP, _GLOBAL, f"{_10} since 161638", IN_MEMORY),
 )
 
 GFX9 = (
@@ -85,26 +89,26 @@ GFX9 = (
 GFX90A = (
     *GFX9,
     *_SPLIT_MODE,
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _90A, caches=("buffer_wbinvl1_vol",), spans_cus=True),
-    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _90A, caches=("buffer_invl2", "buffer_wbinvl1_vol")),
-    Rule(_RELEASE, _SYSTEM, _GLOBAL, _90A, caches=("buffer_wbl2",)),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _6, caches=("buffer_wbinvl1_vol",), spans_cus=True),
+    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _6, caches=("buffer_invl2", "buffer_wbinvl1_vol")),
+    Rule(_RELEASE, _SYSTEM, _GLOBAL, _6, caches=("buffer_wbl2",)),
 )
 GFX942 = (
     *_EVERY_CHIP,
     *_DIRECT_LOADS,
     *_SPLIT_MODE,
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _942, caches=("buffer_inv sc0",), spans_cus=True),
-    Rule(_ACQUIRE, _AGENT, _GLOBAL, _942, caches=("buffer_inv sc1",)),
-    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _942, caches=("buffer_inv sc0 sc1",)),
-    Rule(_RELEASE, _AGENT, _GLOBAL, _942, caches=("buffer_wbl2 sc1",)),
-    Rule(_RELEASE, _SYSTEM, _GLOBAL, _942, caches=("buffer_wbl2 sc0 sc1",)),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _6, caches=("buffer_inv sc0",), spans_cus=True),
+    Rule(_ACQUIRE, _AGENT, _GLOBAL, _6, caches=("buffer_inv sc1",)),
+    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _6, caches=("buffer_inv sc0 sc1",)),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _6, caches=("buffer_wbl2 sc1",)),
+    Rule(_RELEASE, _SYSTEM, _GLOBAL, _6, caches=("buffer_wbl2 sc0 sc1",)),
 )
 GFX11 = (
     *_EVERY_CHIP,
     *_RDNA,
     Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _10, caches=("buffer_gl0_inv",), spans_cus=True),
     Rule(_ACQUIRE, _AGENT, _GLOBAL, _10, caches=("buffer_gl1_inv", "buffer_gl0_inv")),
-    Rule(Role.INVALIDATE, _WORKGROUP, _GLOBAL, "SIInsertWaitcnts", frozenset({Traffic.LOAD})),
+    Rule(Role.INVALIDATE, _WORKGROUP, _GLOBAL, "the code of LLVM 22 and 23", frozenset({Traffic.LOAD})),
 )
 GFX10 = (*GFX11, *_DIRECT_LOADS, Rule(_RELEASE, _WORKGROUP, _GLOBAL, _10, _COPIED))
 _FROM_GFX12 = (
@@ -117,13 +121,13 @@ _FROM_GFX12 = (
 GFX12 = (
     *_FROM_GFX12,
     Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _12, caches=("global_inv scope:SCOPE_SE",), spans_cus=True),
-    Rule(Role.VOLATILE_STORE, _SYSTEM, _GLOBAL, "SIMemoryLegalizer, before stores of system scope", IN_MEMORY),
+    Rule(Role.VOLATILE_STORE, _SYSTEM, _GLOBAL, f"{_12}::finalizeStore", IN_MEMORY),
 )
 GFX1250 = (
     *_FROM_GFX12,
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _125, IN_MEMORY),  # the two ports of its cache keep no order
-    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _125, caches=("global_inv scope:SCOPE_SE",)),
-    Rule(_RELEASE, _AGENT, _GLOBAL, _125, caches=("global_wb scope:SCOPE_DEV",)),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _12, IN_MEMORY),  # the two ports of its cache keep no order
+    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _12, caches=("global_inv scope:SCOPE_SE",)),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _12, caches=("global_wb scope:SCOPE_DEV",)),
     Rule(Role.ATOMIC_WRITE, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
     Rule(Role.VOLATILE_LOAD, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
     Rule(Role.VOLATILE_STORE, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
