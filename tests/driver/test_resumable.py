@@ -12,6 +12,8 @@ from wavefit.assembly.interface import interface_difference
 from wavefit.audit.compiles import Auditor
 from wavefit.errors import WavefitError
 from wavefit.toolchain.llc_backend import LlcBackend
+from wavefit.toolchain.repairs.interface import with_stated_interface
+from wavefit.toolchain.repairs.mir import repaired
 from wavefit.toolchain.source import load_ir
 from wavefit.toolchain.tools import find_toolchain
 from wavefit.toolchain.trap_kernels import BRANCH_ON_VCC, NAMED_BARRIER, TWO_KERNELS
@@ -93,6 +95,12 @@ def test_an_llvm_whose_mir_has_no_field_for_it_is_refused(ir, chip, cause):
     mir = LlcBackend(old, load_ir((HSA + ir).encode(), "k.ll", old, chip)).split(scheduled=False)
     with pytest.raises(WavefitError, match=cause):
         scheduled(mir, chip, llc=LLCS["llvm-19"])
+
+
+def test_verify_knows_the_repairs_in_text_that_llc_prints_anew():
+    before = unscheduled_mir(HSA + TWO_KERNELS, "gfx1100")
+    printed = llc(with_stated_interface(repaired(before)), "gfx1100", "-x=mir", "-run-pass=none")
+    assert wavefit.verify(before, printed).reason is None
 
 
 def test_verify_overlooks_only_waits():

@@ -26,9 +26,9 @@ def why_cooperative(ir: str, kernel: str) -> str | None:
     if kernel not in references_of(ir).globals:
         return "its MIR has no IR that shows whether it waits for other workgroups"
     functions = [each for each in references_of(ir).reached_from(kernel) if each.keyword]
-    for reason, pattern in (("a grid barrier", _GRID_BARRIER), ("a cluster barrier", _CLUSTER_BARRIER)):
+    for barrier, pattern in (("a grid barrier", _GRID_BARRIER), ("a cluster barrier", _CLUSTER_BARRIER)):
         if any(pattern.search(each.text) for each in functions):
-            return f"it has {reason}"
+            return f"it has {barrier}"
     if reason := next(filter(None, (_why_it_may_wait(ir, each) for each in functions)), None):
         return reason
     # Without that attribute the argument is listed for any kernel, but only this pointer leads to it.

@@ -58,7 +58,7 @@ def _branches_on_a_poll(loop: Blocks, sharing: Callable[[str], Sharing]) -> bool
     refreshed = any(Sharing.REFRESHES in kind for _, kind in statements)
     polling = Sharing.POLLS | Sharing.LOADS if refreshed else Sharing.POLLS
     polled = [place for each, kind in statements if kind & polling for place in _written(each, polls=True)]
-    flows = defaultdict(list)
+    flows: dict[str, list[str]] = defaultdict(list)
     for each, _ in statements:
         for source in _read(each):
             flows[source] += _written(each, polls=False)

@@ -37,7 +37,7 @@ def _with_user_sgpr_padding(function: str) -> str:
     if counted >= first_system:
         return function
     start = f"    firstKernArgPreloadReg: {{ reg: '$sgpr{counted}' }}\n"
-    padded = function[: arguments.start(1)] + start + function[arguments.start(1) :]
+    padded = function.replace("    workGroupIDX:", f"{start}    workGroupIDX:", 1)  # where llc prints it
     return _NO_PRELOAD.sub(rf"\g<1>{first_system - counted}", padded)
 
 
