@@ -224,10 +224,10 @@ ATOMIC = "GLOBAL_ATOMIC_ADD %0, %0.sub0, 0, 0, implicit $exec :: (load store {} 
 @pytest.mark.parametrize(
     ("above", "passes"),
     [
-        ("ATOMIC_FENCE 4, 2\n", True),
-        ("ATOMIC_FENCE 5, 3\n", True),
-        ("ATOMIC_FENCE 4, 3\n", False),
-        ("ATOMIC_FENCE 7, 1\n", False),
+        ("ATOMIC_FENCE 4, 2\n" + BARRIER, True),
+        ("ATOMIC_FENCE 5, 3\n" + BARRIER, True),
+        ("ATOMIC_FENCE 4, 3\n" + BARRIER, False),
+        ("ATOMIC_FENCE 7, 1\n" + BARRIER, False),
         (ATOMIC.format("monotonic") + BARRIER, True),
         (ATOMIC.format("acq_rel") + BARRIER, False),
         ("BUFFER_WBINVL1 implicit $exec\n", False),
@@ -247,3 +247,37 @@ def test_the_wait_for_a_mark_may_end_a_store(between, passes):
         assert passes_after(START + STORE + BARRIER + between) == (passes, passes)
     with tables_selected(BASE_TABLES):
         assert passes_after(START + STORE + BARRIER + between) == (False, False)  # LLVM 22 has no such opcode
+
+
+@pytest.mark.parametrize(
+    "wait",
+    ["ATOMIC_FENCE 7, 2\n", "DS_ADD_U32_gfx9 %0.sub0, %0.sub0, 0, 0, implicit $exec :: (load store release (s32))\n"],
+)
+def test_what_llvm_turns_into_a_wait_may_end_a_store(wait):
+    assert passes_after(START + STORE + BARRIER + wait) == (False, False)
+
+
+READ = "%{}:vgpr_32 = DS_READ_B32_gfx9 %0.sub0, 0, 0, implicit $exec :: (load (s32), addrspace 3)\n"
+
+
+@pytest.mark.parametrize(
+    ("chip", "wait", "vector_may_swap", "lds_may_swap"),
+    [
+        ("gfx942", "S_WAITCNT 49279", True, True),  # lgkmcnt(0)
+        ("gfx942", "S_WAITCNT 49535", True, False),  # lgkmcnt(1)
+        ("gfx942", "S_WAITCNT 3953", False, True),  # vmcnt(1)
+        ("gfx1100", "S_WAITCNT 64535", True, False),  # lgkmcnt(1)
+        ("gfx1100", "S_WAITCNT 2039", False, True),  # vmcnt(1)
+        ("gfx942", 'INLINEASM &"s_waitcnt vmcnt(0) lgkmcnt(0)", 1', True, True),
+        ("gfx942", 'INLINEASM &"s_waitcnt lgkmcnt($0)", 1', False, False),
+    ],
+)
+def test_loads_keep_their_order_in_a_queue_that_a_wait_ends_in_part(chip, wait, vector_may_swap, lds_may_swap):
+    ir = IR.replace(") {", f') "target-cpu"="{chip}" {{')
+    pairs = ((LOAD, LOAD.replace("%1", "%2"), vector_may_swap), (READ.format(1), READ.format(2), lds_may_swap))
+    for first, second, may_swap in pairs:
+        before, after = f"{START}{first}{second}{wait}", f"{START}{second}{first}{wait}"
+        analysis = analyse(before, ir)
+        mismatch = check_modules(*(parse_module(mir_text(body, ir)) for body in (before, after)))
+        is_free = 1 not in ancestors(analysis.dependences(analysis.regions[0]))[2]
+        assert (is_free, mismatch is None) == (may_swap, may_swap)

@@ -183,8 +183,8 @@ def test_llvms_own_schedules_verify(kernel):
 
 @pytest.mark.parametrize(("wait", "allowed"), [("S_WAITCNT 0", True), ("S_WAITCNT 3953", False)])
 def test_a_counted_wait_finds_a_copy_into_lds_by_its_place(wait, allowed):
-    """With the load first, `vmcnt(1)` no longer waits for the copy."""
+    """After a swap, `vmcnt(1)` no longer waits for the one that stood first."""
     copy = "GLOBAL_LOAD_LDS_DWORD_SADDR %9, %0, 0, 0 @E :: (load (s32), addrspace 1), (store (s32), addrspace 3)"
     load = CONSTANT.replace("dereferenceable invariant ", "")
     assert (swap_verdict(copy, load, INPUTS, wait) is None) == allowed
-    assert swap_verdict(load, copy, INPUTS, wait) is None
+    assert (swap_verdict(load, copy, INPUTS, wait) is None) == allowed

@@ -11,7 +11,7 @@ from support.llc import llc, unscheduled_mir
 import wavefit
 from wavefit.integrations.ledger import compiled_rows
 from wavefit.ir.module import kernel_names
-from wavefit.optimize.exclusion import function_code
+from wavefit.optimize.exclusion import changed_function, function_code
 from wavefit.options import Listing
 from wavefit.screening.inline_assembly import why_not_understood
 from wavefit.screening.screen import obstacle
@@ -40,6 +40,10 @@ ODD = '  call void asm sideeffect ".long 0", ""()'
         (r"v_mov_b32 $0, $1\0Av_add_f32 $0, $0, $2", "=&v,v,v"),
         ("v_mov_b32 $0, v7", "=v,{v7}"),
         ("s_mov_b64 $0, exec", "=s"),
+        ("v_accvgpr_read $0, $1", "=v,a"),
+        ("v_mov_b32 $0, 0", "={v9}"),
+        ("", "={v9},0"),
+        ("v_add_f32 $0, $1, $1 row_shr:1 bound_ctrl:0", "=v,v"),
         (r"again${:uid}: s_sub_u32 $0, $0, 1\0As_cbranch_scc0 again${:uid}", "=s,0,~{scc}"),
     ],
 )
@@ -67,6 +71,15 @@ def test_inline_assembly_that_keeps_to_its_operands(template, constraints):
         ("s_mov_b64 exec, $0", "s", "writes EXEC"),
         ("v_cmpx_le_u32 exec, 1, $0", "v", "`v_cmpx_le_u32`, which changes"),
         ("s_set_gpr_idx_on $0, gpr_idx(SRC0)", "s", "`s_set_gpr_idx_on`, which changes"),
+        ("", "={v29}", "gives out v29"),
+        ("v_fmac_f32 $0, $1, $2", "=v,v,v", "reads operand 0"),
+        ("v_wmma_f32_16x16x16_f16 $0, $1, $2, $3", "=v,v,v,v", "lacks `&`"),
+        (r"again: global_load_dword $0, $1, off glc\0As_cbranch_vccz again", "=v,v,{vcc}", "lacks `&`"),
+        (r"s_mov_b32 $0, 1\0As_mul_i32 $0, $0, $1", "=r,s", "lacks `&`"),
+        ("v_cmp_lt_f32 vcc, $0, $1", "v,v,~{vcc_lo}", "writes vcc_hi"),
+        ("v_mov_b32 $0, src_scc", "=v", "reads scc"),
+        ("s_mov_b32 flat_scratch_lo, $0", "s", "writes flat_scratch"),
+        ("v_dual_mov_b32 $0, $2 :: v_dual_mov_b32 $1, $3", "=&v,=&v,v,v", "register banks"),
         ("s_branch elsewhere", "", "jumps out"),
         (".long 0xbf8c0000", "", "`.long`, which is no known instruction"),
         ("my_macro $0", "v", "`my_macro`, which is no known instruction"),
@@ -90,6 +103,8 @@ def test_inline_assembly_that_relies_on_the_allocators_luck(template, constraint
         ("  call void @f()", "", "@f = ifunc void (), ptr @k", "`ifunc` in f"),
         ("  call void @f()", "", f"define void @f() {{\n{ODD}\n  ret void\n}}", "known instruction in f"),
         ("  call void %p()", "", f"@t = global ptr @f\ndefine void @f() {{ {ODD}\n ret void }}", "instruction in f"),
+        (f"  br label %target.exit\ntarget.exit:\n  br label %define\ndefine:\n{ODD}", "", "", "known instruction"),
+        ("  %uselistorder = call i32 @llvm.future()", "", "", "the intrinsic llvm.future"),
         ("", "", f"define void @unreached() {{\n{ODD}\n  ret void\n}}", None),
         ('  br label %"invoke it"\n"invoke it": ; indirectbr\n  %resume.1 = add i32 0, 1', "", "", None),
         ('  store ptr @"a b", ptr %p', "", '@"a b" = constant [7 x i8] c"invoke;", section "odd"', None),
@@ -124,6 +139,13 @@ def test_no_candidate_changes_it_beside_another_kernel(flags, options):
     assert {tuple(function_code(each.assembly)["k"]) for each in outcome.candidates} == {
         tuple(function_code(llc(ir, "gfx1201"))["k"])
     }
+
+
+def test_a_function_that_only_another_module_calls_is_held_too():
+    body = PINNED.replace("kernel void k", "void k").replace("__attribute__((reqd_work_group_size(256, 1, 1)))", "")
+    ir = from_opencl(gemm() + "#undef N\n" + body, "gfx1201")
+    outcome = outcome_of(ir, "gfx1201", listing=Listing("max-ilp"))
+    assert changed_function(llc(ir, "gfx1201"), outcome.assembly, ["k"]) is None
 
 
 def test_from_mir_to_mir_it_gets_llvms_own_schedule():

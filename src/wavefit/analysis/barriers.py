@@ -116,13 +116,20 @@ def find_passages(
     """By block, for a load that such instructions may overwrite. By default it is one from global memory."""
     passages: dict[int, list[Passage]] = {}
     stores = overwrites or writes_global_memory
+    grouped = {(barrier.block, index) for barrier in barriers for index in barrier.indices}
+    waits = {
+        (block.number, index)
+        for block in (function.blocks if barriers else ())
+        for index, instruction in enumerate(block.instructions)
+        if _may_end_a_store(instruction) and (block.number, index) not in grouped
+    }
     for fences in dict.fromkeys(barrier.fences for barrier in barriers):
         alike = [barrier for barrier in barriers if barrier.fences == fences]
         # Only an equal barrier can stand in for one, unless its fences promise nothing about this memory.
         points = {(barrier.block, index) for barrier in alike for index in barrier.indices}
         equals = None if overwrites is None and fences[1:] == (_LDS_ONLY,) else points
-        after_a_store = set(_first_barriers(function, flow.successors, 1, stores, equals))
-        before_a_store = set(_first_barriers(function, flow.predecessors, -1, stores, equals))
+        after_a_store = set(_first_barriers(function, flow.successors, 1, stores, equals, waits))
+        before_a_store = set(_first_barriers(function, flow.predecessors, -1, stores, equals, ()))
         for block, indices, _ in alike:
             rises, sinks = (block, indices[1]) not in after_a_store, (block, indices[-2]) not in before_a_store
             passages.setdefault(block, []).append(Passage(indices, rises, sinks))
@@ -135,6 +142,7 @@ def _first_barriers(
     direction: int,
     stores: Callable[[Instruction], bool],
     among: Container[ProgramPoint] | None,
+    waits: Container[ProgramPoint],
 ) -> Iterator[ProgramPoint]:
     """Those that come first on the ways from the stores, forwards or backwards.
 
@@ -147,8 +155,7 @@ def _first_barriers(
         number, stored = pending.pop()
         for index, instruction in list(enumerate(function.block_by_number[number].instructions))[::direction]:
             if instruction.opcode not in _LETTERS:
-                # An author's wait may end a store that earlier fences did not wait for.
-                stored = stored or stores(instruction) or (direction > 0 and is_wait(instruction.opcode))
+                stored = stored or stores(instruction) or (number, index) in waits
             elif (
                 stored
                 and (letter := _LETTERS[instruction.opcode]) != far_half
@@ -159,6 +166,15 @@ def _first_barriers(
         if stored:
             pending += [(other, True) for other in neighbours[number] if other not in entered]
             entered.update(neighbours[number])
+
+
+def _may_end_a_store(instruction: Instruction) -> bool:
+    """One that earlier barriers did not wait for. LLVM makes waits of fences, atomics and volatile stores."""
+    opcode = find_opcode(instruction.opcode)
+    if opcode is None or is_wait(opcode.name) or opcode.name == "ATOMIC_FENCE":
+        return True
+    is_plain = bool(instruction.memory) and not any(access.ordered for access in instruction.memory)
+    return opcode.ds and opcode.may_store and (opcode.may_load or not is_plain)
 
 
 def writes_global_memory(instruction: Instruction) -> bool:

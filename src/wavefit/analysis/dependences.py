@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from wavefit.analysis.aliasing import AliasAnalysis
 from wavefit.analysis.barriers import Passage
+from wavefit.analysis.counted_waits import Queue, add_counter_edges
 from wavefit.analysis.dependence_graph import DependenceGraph, EdgeKind, Edges
 from wavefit.analysis.effects import Effects, EffectTable
 from wavefit.analysis.float_mode import may_follow_mode
 from wavefit.analysis.hints import add_hint_edges
 from wavefit.analysis.liveness import Liveness
-from wavefit.analysis.memory_dependences import add_counter_edges, add_memory_edges
+from wavefit.analysis.memory_dependences import add_memory_edges
 from wavefit.analysis.origins import add_origin_edges
 from wavefit.analysis.regions import Region
 from wavefit.analysis.register_dependences import add_physical_edges, add_virtual_edges
@@ -26,10 +27,10 @@ def build_dependences(
     table: EffectTable,
     liveness: Liveness,
     aliasing: AliasAnalysis,
-    counted_waits: bool,
+    counted_queues: Queue | None,
     passages: Sequence[Passage],
 ) -> DependenceGraph:
-    """`passages` are those of the block."""
+    """`counted_queues` is None in a function without a counted wait. `passages` are those of the block."""
     nodes = [index for index in range(region.start, region.end) if not block.instructions[index].is_debug]
     instructions = [block.instructions[index] for index in nodes]
     effects = [_with_hidden_reads(instruction, table[instruction]) for instruction in instructions]
@@ -48,8 +49,8 @@ def build_dependences(
     inside = [each for each in passages if all(index in node_at for index in each.indices)]
     by_node = [each._replace(indices=[node_at[index] for index in each.indices]) for each in inside]
     add_memory_edges(edges, instructions, effects, aliasing, by_node)
-    if counted_waits:
-        add_counter_edges(edges, instructions)
+    if counted_queues is not None:
+        add_counter_edges(edges, instructions, counted_queues)
     add_hint_edges(edges, instructions)
     _add_argument_edges(edges, instructions)
     return DependenceGraph(nodes, edges)

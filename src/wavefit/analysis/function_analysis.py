@@ -7,10 +7,10 @@ from functools import cache, cached_property, partial
 from wavefit.analysis.aliasing import AliasAnalysis
 from wavefit.analysis.barriers import Barrier, Passage, find_barriers, find_passages, may_poll
 from wavefit.analysis.control_flow import ControlFlow
+from wavefit.analysis.counted_waits import Queue, has_counted_wait, partly_awaited
 from wavefit.analysis.dependences import DependenceGraph, build_dependences
 from wavefit.analysis.effects import EffectTable
 from wavefit.analysis.liveness import Liveness
-from wavefit.analysis.memory_dependences import has_counted_wait
 from wavefit.analysis.regions import Region, find_regions
 from wavefit.analysis.wave_roles import may_take_roles
 from wavefit.mir.instruction import Instruction
@@ -51,7 +51,7 @@ class FunctionAnalysis:
             block = self.function.block_by_number[region.block]
             passages = self.passages.get(region.block, ())
             self._graphs[region] = build_dependences(
-                block, region, self.effects, self.liveness, self.aliasing, self.has_counted_wait, passages
+                block, region, self.effects, self.liveness, self.aliasing, self._counted_queues, passages
             )
         return self._graphs[region]
 
@@ -69,6 +69,10 @@ class FunctionAnalysis:
     @cached_property
     def has_counted_wait(self) -> bool:
         return has_counted_wait(self.function)
+
+    @cached_property
+    def _counted_queues(self) -> Queue | None:
+        return partly_awaited(self.function, self.aliasing.facts.chip) if self.has_counted_wait else None
 
     @cached_property
     def barriers(self) -> list[Barrier]:

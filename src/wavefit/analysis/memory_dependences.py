@@ -13,7 +13,6 @@ from wavefit.analysis.effects import Effects
 from wavefit.analysis.register_dependences import OrderedResource
 from wavefit.mir.instruction import Instruction
 from wavefit.mir.memory import MemoryOperand
-from wavefit.mir.module import Function
 from wavefit.target.opcodes import VECTOR_SPILL, Opcode, find_opcode
 
 _HINTS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
@@ -186,27 +185,3 @@ def _add_edges(
                 waits.write(edges, node, EdgeKind.COUNTED)
         for register, _ in effects[node].writes:
             versions[register] = node
-
-
-def has_counted_wait(function: Function) -> bool:
-    """Whether the author may wait for some accesses and not for later ones."""
-    return any(
-        any(operand.immediate for operand in instruction.operands)
-        if instruction.opcode.startswith("S_WAIT")
-        else instruction.opcode == "INLINEASM" and inline_assembly.has_wait(instruction)
-        for instruction in function.instructions()
-    )
-
-
-def add_counter_edges(edges: Edges, instructions: Sequence[Instruction]) -> None:
-    """Keep each store and each copy to LDS at its place in its queue, since a counted wait finds it by that place.
-
-    Loads may still swap: LLVM adds the waits for their results.
-    """
-    vector_queue, lds_queue = OrderedResource(), OrderedResource()
-    for node, instruction in enumerate(instructions):
-        opcode = find_opcode(instruction.opcode)
-        if opcode is not None and (opcode.vector_memory or opcode.ds):
-            generic = opcode.flat and not (opcode.flat_global or opcode.flat_scratch)
-            for queue in [lds_queue] if opcode.ds else [vector_queue, lds_queue] if generic else [vector_queue]:
-                (queue.write if opcode.may_store else queue.read)(edges, node, EdgeKind.COUNTED)

@@ -97,9 +97,9 @@ class Barriers:
             for label in range(len(traces[block].steps))[start::direction]:
                 if stores(step := traces[block].steps[label]):
                     return True
-                if direction < 0 and may_wait(step.instruction):
-                    return True  # it may end a store that earlier fences did not wait for
                 other = self._members(block).get(label)
+                if direction < 0 and other is None and _may_become_a_wait(step):
+                    return True  # it may end a store that earlier fences did not wait for
                 is_equal = other is not None and other[2:] == group[2:]
                 if ((is_equal or any_will_do) and _separates(step, direction)) or (
                     is_equal and [step.instruction.opcode] == _OF_ONE_WAVE
@@ -165,6 +165,12 @@ def loads_globally(step: Step) -> bool:
         return False
     in_global_memory = opcode.flat_global or opcode.buffer or opcode.smem
     return in_global_memory and all(access.address_space in _GLOBAL_SPACES for access in instruction.memory)
+
+
+def _may_become_a_wait(step: Step) -> bool:
+    name = step.instruction.opcode
+    is_ordered_access = step.effect is Effect.ORDERED and kind_of(name) is Kind.ACCESS
+    return may_wait(step.instruction) or name == "ATOMIC_FENCE" or (is_ordered_access and not stores_globally(step))
 
 
 def _separates(step: Step, direction: int) -> bool:

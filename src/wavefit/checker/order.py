@@ -7,12 +7,11 @@ from wavefit.checker.accesses import check_accesses
 from wavefit.checker.aliasing import Aliasing
 from wavefit.checker.barriers import Barriers, Group, loads_globally
 from wavefit.checker.behaviour import Effect, immediate_at, may_wait
+from wavefit.checker.counted_waits import overtaken_requests
 from wavefit.checker.mismatch import RejectionError, quote
-from wavefit.checker.opcodes import Kind, kind_of
 from wavefit.checker.program import Program
 from wavefit.checker.steps import CONDITION_CODES, Step
 from wavefit.checker.trace import Label, SymbolicTrace
-from wavefit.mir.instruction import Instruction
 from wavefit.target.opcodes import find_opcode
 
 _ALU, _VALU, _SALU, _MATRIX, _VMEM, _VMEM_READ, _VMEM_WRITE, _DS, _DS_READ, _DS_WRITE, _TRANS = (
@@ -27,7 +26,7 @@ def check_order(before: Program, after: Program, block: int, aliasing: Aliasing,
     for step, crossed, why in (
         *_crossed_barriers(old, twins, groups),
         *_crossed_guards(twins, barriers, groups),
-        *_overtaken_copies(before, twins),
+        *overtaken_requests(before, twins, aliasing.chip),
         *_swapped_writes(twins),
     ):
         raise RejectionError(f"it crossed {quote(old.steps[crossed].instruction)}, {why}", block, step.instruction)
@@ -70,29 +69,6 @@ def _crossed_guards(
                 if barriers.guards_a_store(groups[member], 1 if passed > expected else -1):
                     yield step, member, "which keeps it from another wave's store"
                     return
-
-
-def _overtaken_copies(before: Program, twins: list[tuple[Label, Step]]) -> Iterator[tuple[Step, Label, str]]:
-    """A counted wait covers a copy into LDS by the number of accesses that follow it, so none of those may go first."""
-    latest = -1
-    for label, step in twins:
-        if (opcode := find_opcode(step.instruction.opcode)) is None or not opcode.vector_memory:
-            continue
-        if label < latest and kind_of(opcode.name) is not Kind.ACCESS:
-            if has_counted_wait(before):
-                yield step, latest, "which a counted wait may take to follow it"
-            return
-        latest = max(latest, label)
-
-
-def has_counted_wait(program: Program) -> bool:
-    waits = filter(may_wait, (step.instruction for trace in program.traces.values() for step in trace.steps))
-    return any(map(_may_count, waits))
-
-
-def _may_count(wait: Instruction) -> bool:
-    kind = kind_of(wait.opcode)
-    return any(operand.immediate for operand in wait.operands) if kind is Kind.WAIT else kind is not Kind.WAIT_FOR_MARK
 
 
 def _why_held(step: Step, barrier: Hashable) -> str:

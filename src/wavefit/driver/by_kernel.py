@@ -58,7 +58,7 @@ def scheduled_by_kernel(
         own = replace(options.for_kernel(name), kernels=(), time_limits=replace(options.time_limits, file=left))
         try:
             backend = KernelBackend(open_backend(ir := parts.only(name)), name, codes[name])
-            outcomes[name] = optimize(replace(job, backend=backend, ir=ir), own)
+            outcomes[name] = optimize(replace(job, backend=backend, ir=ir, is_part=True), own)
         except WavefitError as error:
             warnings.append(f"{name} keeps LLVM's code: {error}")
     return _joined(whole, split, tied, outcomes, warnings)

@@ -7,12 +7,13 @@ from functools import cached_property, lru_cache
 
 from wavefit.ir.attributes import NAME, unquoted
 
-_START = re.compile(
-    rf'^[ \t]*(?:(define|declare)\b(?:"[^"\n]*"|[^@"])*@({NAME})|@({NAME})\s*='
-    rf"|attributes\b|module\b|target\b|source_filename\b|[!$](?:{NAME})\s*=|%(?:{NAME})\s*=\s*type\b)",
+_START = re.compile(  # no label may match, such as `target.exit:`
+    rf'^[ \t]*(?:(define|declare)\s(?:"[^"\n]*"|[^@"])*@({NAME})|@({NAME})\s*=|attributes\s+#|module\s+asm\s'
+    rf"|(?:target\s+\w+|source_filename|[!$](?:{NAME}))\s*=|%(?:{NAME})\s*=\s*type\s)",
     re.M,
 )
-_MENTION = re.compile(rf'@({NAME})(\s*\()?|"[^"]*"|;.*|uselistorder.*|#dbg_.*')
+NO_CODE = r";.*|#dbg_.*|\n[ \t]*uselistorder\s.*"  # comments, debug records and the order of uses
+_MENTION = re.compile(rf'@({NAME})(\s*\()?|"[^"]*"|{NO_CODE}')
 _INDIRECT_CALL = re.compile(r'(?:%[-\w$.]++|%"[^"\n]*"|\))\(')  # arguments behind a value, or behind a cast
 _LDS_VARIABLE = re.compile(r"[^\"\n]*?\baddrspace\(3\) (?:externally_initialized )?(?:global|constant)\b")
 _KEEP_ALIVE = ("llvm.used", "llvm.compiler.used")

@@ -57,7 +57,9 @@ class Contest:
         self.starts: dict[str, Searched] = {}  # LLVM's own order of each kernel that was searched
         self.prospects: dict[str, float | NoSearch] = dict.fromkeys(direct.figures, inf)  # by kernel
         self.obstacles: dict[str, str] = {}  # what the screen has found, by kernel
-        self.held: frozenset[str] = frozenset()  # those kernels and their callees, which no candidate may change
+        self.held: frozenset[str] = (
+            frozenset()
+        )  # those kernels, other such functions and their callees, which no candidate may change
         self.warnings = list(auditor.warnings)  # from opening it
         self._workers, self.auditor = workers, auditor
         self._entries: list[Entry] = []

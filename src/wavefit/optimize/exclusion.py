@@ -17,11 +17,11 @@ def same_code(name: str, direct: CandidateBuild, candidate: CandidateBuild) -> b
     return same_figures and function_code(candidate.assembly)[name] == function_code(direct.assembly)[name]
 
 
-def held_functions(ir: str, kernels: Collection[str]) -> frozenset[str]:
-    """These kernels and all that they may call."""
+def held_functions(ir: str, names: Collection[str]) -> frozenset[str]:
+    """These functions and all that they may call."""
     references = references_of(ir)
-    reached = (part.name for name in kernels if name in references.globals for part in references.reached_from(name))
-    return frozenset({*kernels, *reached})
+    reached = (part.name for name in names if name in references.globals for part in references.reached_from(name))
+    return frozenset({*names, *reached})
 
 
 def changed_function(old: str, new: str, names: Collection[str]) -> str | None:

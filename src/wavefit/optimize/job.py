@@ -17,3 +17,4 @@ class CompileJob:
     flags: Sequence[str] = ()  # those that the backend gives to LLVM
     is_mir: bool = False  # the input is MIR, and so the result must be
     profile: "Profile | None" = None
+    is_part: bool = False  # of a larger module, which takes only the code of its one kernel

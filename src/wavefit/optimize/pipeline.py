@@ -26,7 +26,7 @@ from wavefit.optimize.stages.strategies import StrategyRun
 from wavefit.optimize.triage import NoSearch, prospect
 from wavefit.options import Effort, Options
 from wavefit.scheduler.listing.choice import check_choices, named_strategy, own_strategy
-from wavefit.screening.screen import obstacle
+from wavefit.screening.screen import obstacle, unknown_functions
 from wavefit.target.chips import find_chip
 from wavefit.target.tables import tables_selected
 from wavefit.toolchain.workers import Progress, Workers, running_workers
@@ -113,7 +113,8 @@ def open_contest(
     direct = CandidateBuild(DIRECT_LABEL, auditor.direct, figures)
     contest = Contest(job.backend, kernels, direct, options, workers, auditor, gives_mir=job.is_mir)
     contest.direct_code, contest.prospects = parsed, prospects
-    contest.obstacles, contest.held = obstacles, held_functions(job.ir, obstacles)
+    others = [] if job.is_part or not contest.searched_kernels else unknown_functions(job.ir, figures)
+    contest.obstacles, contest.held = obstacles, held_functions(job.ir, [*obstacles, *others])
     contest.warnings += warnings
     return contest
 

@@ -18,9 +18,11 @@ from wavefit.ir.attributes import unquoted
 from wavefit.target.opcodes import Opcode, find_mnemonic
 
 _COMMENT = re.compile(r";.*|//.*|/\*.*?\*/")
-_LABEL = re.compile(r"\s*((?:\$\{:uid\}|[\w.$])+):(?!\w)")
+_LABEL = re.compile(r"^[ \t]*((?:\$\{:uid\}|[\w.$])+):", re.M)
 _OPERAND = re.compile(r"(?<!\$)\$\{?(\d+)")
-_REGISTER = re.compile(r"(?<![\w.$])(?:(v|s|a|acc|ttmp)(?:(\d+)\b|\[(\d+)(?::(\d+))?\]|(?=[\[$]))|(vcc|scc|exec)\w*)")
+_REGISTER = re.compile(
+    r"(?<![\w.$])(?:(v|s|a|acc|ttmp)(?:(\d+)\b|\[(\d+)(?::(\d+))?\]|(?=[\[$]))|(?:src_)?(vcc_lo|vcc_hi|vcc|scc|exec|flat_scratch|xnack_mask)\w*)"
+)
 _HARMLESS_DIRECTIVE = (".p2align", ".align", ".balign")
 _CHANGES_THE_WAVE = re.compile(
     r"cmpx|saveexec|wrexec|movrel|swaprel|gpr_idx|setvskip|_pc_|pc_b64|s_call|vgpr_msb|alloc"
@@ -30,13 +32,17 @@ _RETURNING_ATOMIC = re.compile(r"\b(?:glc|sc0)\b|atomic_return")
 _WRITES_TWO = re.compile(r"_co_|v_div_scale|v_mad_[iu]64|_swap_|v_(?:add|sub|subrev|addc|subb|subbrev)_u32$")
 _KEEPS_SCC = re.compile(r"s_(?:c?movk?|cselect|mulk?|pack|sext|brev|bfm|bitset|ff[01]|flbit|ctz|cl[sz]|getreg)_")
 _READS_SCC = re.compile(r"cselect|cmov|addc|subb|_ci_|_scc")
-_READS_ITS_RESULT = re.compile(r"mac_|dot\dc|_swap_|writelane|mixlo|mixhi|bitset|cmov|addk|mulk|d16|preserve|dpp|row_")
+_READS_ITS_RESULT = re.compile(
+    r"mac_|dot\dc|_swap_|writelane|mixlo|mixhi|bitset|cmov|addk|mulk|d16|preserve|buffer_atomic"
+    r"|(?:row_sh|wave_sh|row_bcast)(?!.*bound_ctrl)"
+)
 
 
 @dataclass(frozen=True)
 class _Line:
     written: str  # the text of those operands, with the implicit ones
     read: str
+    writes_early: bool  # before it has read all its inputs
 
 
 @lru_cache(maxsize=1024)
@@ -48,15 +54,18 @@ def why_not_understood(template: str, constraints: str) -> str | None:
         mnemonic, _, operands = line.replace("\t", " ").partition(" ")
         if mnemonic in _HARMLESS_DIRECTIVE:
             continue
-        if (opcode := find_mnemonic(mnemonic)) is None:
+        if (opcode := find_mnemonic(mnemonic) or find_mnemonic(f"{mnemonic}_b32")) is None:
             return f"has `{mnemonic}`, which is no known instruction"
         if _CHANGES_THE_WAVE.search(mnemonic):
             return f"has `{mnemonic}`, which changes how the code after it runs"
+        if mnemonic.startswith("v_dual_"):
+            return "issues two instructions at once, which suits only some register banks"
         if "branch" in mnemonic and not {operands.strip(), operands.strip()[:-1]} & labels:
             return "jumps out of its statement"
         lines.append(_decoded(mnemonic, opcode, operands))
     listed = constraints.lower().split(",")
-    return next(chain(_hidden_registers(lines, listed), _misused_operands(lines, listed)), None)
+    trips = 2 if labels else 1  # a loop reads its inputs again
+    return next(chain(_hidden_registers(lines, listed), _misused_operands(lines * trips, listed)), None)
 
 
 def _decoded(mnemonic: str, opcode: Opcode, text: str) -> _Line:
@@ -70,12 +79,12 @@ def _decoded(mnemonic: str, opcode: Opcode, text: str) -> _Line:
     elif base.startswith("v_div_fmas") or (base.startswith("v_cndmask") and len(operands) == 3):
         operands.append("vcc")
     count = _result_count(base, opcode, text, len(operands))
-    keeps_some = _READS_ITS_RESULT.search(f"{mnemonic} {text}") is not None or "atomic" in base
+    keeps_some = _READS_ITS_RESULT.search(f"{mnemonic} {text}") is not None
     written, read = operands[:count], operands[0 if keeps_some else count :]
     if opcode.salu:
         written += ["scc"] * bool((count or "cmp" in base) and not _KEEPS_SCC.match(base))
         read += ["scc"] * bool(_READS_SCC.search(base)) + ["vcc"] * ("_vcc" in base)
-    return _Line(" ".join(written), " ".join(read))
+    return _Line(" ".join(written), " ".join(read), opcode.matrix or "qsad" in base)
 
 
 def _result_count(mnemonic: str, opcode: Opcode, text: str, operands: int) -> int:
@@ -92,7 +101,9 @@ def _result_count(mnemonic: str, opcode: Opcode, text: str, operands: int) -> in
 def _registers(text: str) -> Iterator[str]:
     """A register whose number is an expression or an operand counts as `v?`."""
     for bank, single, first, last, special in _REGISTER.findall(text):
-        if special or not (single or first):
+        if special == "vcc":
+            yield from ("vcc_lo", "vcc_hi")
+        elif special or not (single or first):
             yield special or f"{bank}?"
         else:
             yield from (f"{bank}{number}" for number in range(int(single or first), int(single or last or first) + 1))
@@ -111,6 +122,13 @@ def _hidden_registers(lines: list[_Line], constraints: list[str]) -> Iterator[st
             elif name not in clobbered:
                 yield _pinned(name) or f"writes {name}, which it does not list as an output or a clobber"
             defined.add(name)
+    outputs = [each for each in constraints if each.startswith("=")]
+    numbered = {index for line in lines for index in _operand_numbers(line.written, outputs)}
+    for index, output in enumerate(outputs):
+        if index not in numbered and str(index) not in constraints:
+            for name in _registers(output):
+                if name not in defined:
+                    yield f"gives out {name}, which it has not written"
 
 
 def _pinned(register: str) -> str | None:
@@ -120,17 +138,24 @@ def _pinned(register: str) -> str | None:
 def _misused_operands(lines: list[_Line], constraints: list[str]) -> Iterator[str]:
     operands = [each for each in constraints if not each.startswith("~")]
     tied = {int(each): index for index, each in enumerate(operands) if each.isdecimal()}
+    written = set(tied)
     exposed: set[int] = set()  # outputs that are written already, and may share a register with an input
     for line in lines:
+        results = _operand_numbers(line.written, operands)
+        fresh = {each for each in results if re.fullmatch(r"=[^&]*", operands[each]) and each not in tied}
+        exposed |= fresh if line.writes_early else set()
         for index in _operand_numbers(line.read, operands):
-            is_input = not operands[index].startswith("=") and index not in tied.values()
-            if sharing := [each for each in exposed if is_input and _may_share(operands[each], operands[index])]:
-                yield f"writes operand {min(sharing)} before it reads operand {index}, and lacks `&`"
-        for index in _operand_numbers(line.written, operands):
+            if operands[index].startswith("="):
+                if index not in written:
+                    yield f"reads operand {index}, which is an output that it has not written"
+            elif index not in tied.values():
+                for output in sorted(each for each in exposed if _may_share(operands[each], operands[index])):
+                    yield f"writes operand {output} before it reads operand {index}, and lacks `&`"
+        for index in results:
             if not operands[index].startswith("=") and index not in tied.values():
                 yield f"writes operand {index}, which is an input"
-            elif operands[index].startswith("=") and "&" not in operands[index] and index not in tied:
-                exposed.add(index)
+        written.update(results)
+        exposed |= fresh
 
 
 def _operand_numbers(text: str, operands: list[str]) -> list[int]:
@@ -138,5 +163,11 @@ def _operand_numbers(text: str, operands: list[str]) -> list[int]:
 
 
 def _may_share(output: str, given: str) -> bool:
-    """A register that the constraint names is the author's own choice."""
-    return "{" not in output + given and not {"v", "s", "a", "r"}.isdisjoint(set(output) & set(given))
+    """Two registers that the constraints name are the author's own choice."""
+    return not ("{" in output and "{" in given) and not _banks(output).isdisjoint(_banks(given))
+
+
+def _banks(constraint: str) -> set[str]:
+    letters = constraint.lstrip("=&")
+    named = {letters[1]} if letters.startswith("{") else set(letters.replace("r", "vs"))
+    return named & {"v", "s", "a"}

@@ -61,7 +61,7 @@ KEYWORDS = Entries(
             {,no}builtin nocreateundeforpoison speculatable cold hot {min,opt}size optdebug uwtable strictfp
             denormal_fpenv null_pointer_is_valid alloc{kind,size} disable_sanitizer_instrumentation
             nosanitize_{coverage,bounds} noprofile noimplicitfloat noredzone
-            read{,write} write {,a}sync ieee preservesign positivezero dynamic""",
+            read{,write} write {,a}sync ieee preservesign positivezero dynamic nonlazybind""",
         ),
     ]
 )
@@ -100,7 +100,8 @@ STRING_ATTRIBUTES = Entries(
             "notes of front ends",
             Effect.NO_CODE,
             """kernel omp_target_{thread_limit,num_teams} llvm.assume sycl-* alloc-family min-legal-vector-width
-            dontcall-{error,warn} align nonnull dereferenceable separate_storage convergencectrl""",
+            dontcall-{error,warn} align nonnull dereferenceable separate_storage convergencectrl ExplicitUse
+            julia.* probe-stack""",
         ),
     ]
 )

@@ -1,11 +1,11 @@
 """Whether all of a kernel, and all that it reaches, is on the lists."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from wavefit.ir.attributes import spelled_out
-from wavefit.ir.references import Global, references_of
+from wavefit.ir.references import NO_CODE, Global, references_of
 from wavefit.screening.entries import Effect, Entries, Entry
 from wavefit.screening.inline_assembly import why_not_understood
 from wavefit.screening.intrinsics import find_intrinsic
@@ -14,7 +14,7 @@ from wavefit.screening.language import ADDRESS_SPACES, KEYWORDS, SCOPES, STRING_
 # The first group is what may hold white space. The rest mean nothing here: quoted names, comments and debug records.
 _QUOTED = re.compile(
     r'(asm [a-z ]*"[^"]*"\s*,\s*"[^"]*"|syncscope\("[^"]*"\)|"[^"]*"(?!:)(?:\s*=\s*"[^"]*")?)'
-    r'|(?:[%@$!c]|section |target\(|allockind\(|)"[^"]*"|;.*|#dbg_.*|uselistorder.*'
+    rf'|(?:[%@$!c]|section |target\(|allockind\(|)"[^"]*"|{NO_CODE}'
 )
 _PHRASE = re.compile(
     r'asm [a-z ]*"(?P<template>[^"]*)"\s*,\s*"(?P<constraints>[^"]*)"|syncscope\("(?P<scope>[^"]*)"\)'
@@ -38,11 +38,20 @@ def obstacle(ir: str, kernel: str) -> str | None:
     if kernel not in references.globals:  # MIR may come without IR
         return "LLVM makes this kernel by itself" if references.globals else None
     for part in references.reached_from(kernel):
-        for what, entry in uses(ir, part):
-            if entry is None or entry.effect is Effect.RULED_OUT:
-                place = "" if part.name == kernel else f" in {part.name}"
-                return f"{what}{place}" + (f" ({entry.subject})" if entry else "")
+        if use := _first_unknown(ir, part):
+            place = "" if part.name == kernel else f" in {part.name}"
+            return f"{use.what}{place}" + (f" ({use.entry.subject})" if use.entry else "")
     return None
+
+
+def unknown_functions(ir: str, kernels: Container[str]) -> list[str]:
+    """The other functions with something unknown in their text. Another module may call one that no kernel reaches."""
+    defined = (each for each in references_of(ir).globals.values() if each.keyword == "define")
+    return [each.name for each in defined if each.name not in kernels and _first_unknown(ir, each)]
+
+
+def _first_unknown(ir: str, part: Global) -> Use | None:
+    return next((use for use in uses(ir, part) if use.entry is None or use.entry.effect is Effect.RULED_OUT), None)
 
 
 def uses(ir: str, part: Global) -> Iterator[Use]:

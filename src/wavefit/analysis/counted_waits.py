@@ -1,0 +1,65 @@
+"""An author's wait for some accesses and not for later ones, which finds them by their place in a queue."""
+
+import re
+from collections.abc import Sequence
+from enum import Flag, auto
+
+from wavefit.analysis import inline_assembly
+from wavefit.analysis.dependence_graph import EdgeKind, Edges
+from wavefit.analysis.register_dependences import OrderedResource
+from wavefit.mir.instruction import Instruction
+from wavefit.mir.module import Function
+from wavefit.target.opcodes import find_opcode
+
+
+class Queue(Flag):
+    VECTOR = auto()
+    LDS = auto()
+
+
+# The bits of vmcnt and of lgkmcnt in the operand of `s_waitcnt`.
+_FIELDS = {"gfx9": (0xC00F, 0x0F00), "gfx10": (0xC00F, 0x3F00), "gfx11": (0xFC00, 0x03F0)}
+
+
+def has_counted_wait(function: Function) -> bool:
+    """Whether any wait is for less than everything."""
+    return any(map(_is_counted, function.instructions()))
+
+
+def _is_counted(instruction: Instruction) -> bool:
+    if instruction.opcode.startswith("S_WAIT"):
+        return any(operand.immediate for operand in instruction.operands)
+    return instruction.opcode == "INLINEASM" and inline_assembly.has_wait(instruction)
+
+
+def partly_awaited(function: Function, chip: str) -> Queue:
+    """The queues in which a wait may end some requests and leave others."""
+    queues = Queue(0)
+    for wait in filter(_is_counted, function.instructions()):
+        fields = next((masks for family, masks in _FIELDS.items() if chip.startswith(family)), None)
+        if wait.opcode == "S_WAITCNT" and fields:
+            count = wait.operands[0].immediate or 0
+            partial = [0 < count & mask < mask for mask in fields]
+        elif wait.opcode == "INLINEASM":
+            text = wait.operands[0].text.lower()
+            partial = [bool(re.search(r"s_wait(?!cnt(?:[ &,]*(?:vm|lgkm|exp)cnt\(0\))+ *(?:\\0a|;|\"))", text))] * 2
+        else:
+            partial = [True, True]
+        for queue, is_partial in zip(Queue, partial, strict=True):
+            queues |= queue if is_partial else Queue(0)
+    return queues
+
+
+def add_counter_edges(edges: Edges, instructions: Sequence[Instruction], in_order: Queue) -> None:
+    """Keeps each store and each copy at its place in its queue, and in the queues `in_order` each load too.
+
+    LLVM adds the waits for a load's result, but the author's may be what frees the load's buffer for another wave.
+    """
+    resources = {queue: OrderedResource() for queue in Queue}
+    for node, instruction in enumerate(instructions):
+        opcode = find_opcode(instruction.opcode)
+        if opcode is not None and (opcode.vector_memory or opcode.ds):
+            generic = opcode.flat and not (opcode.flat_global or opcode.flat_scratch)
+            for queue in Queue.LDS if opcode.ds else Queue.VECTOR | Queue.LDS if generic else Queue.VECTOR:
+                is_fixed = opcode.may_store or queue in in_order
+                (resources[queue].write if is_fixed else resources[queue].read)(edges, node, EdgeKind.COUNTED)
