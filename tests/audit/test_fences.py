@@ -94,6 +94,12 @@ LOOPS = {
         "store i32 %w, ptr addrspace(1) %g",
         ["s_waitcnt vmcnt(0) > global_store_dword"],
     ),
+    "and two that LLVM merges": (
+        "gfx90a",
+        f"{FLAG.replace('monotonic', 'release')}\n%v = load i32, ptr addrspace(1) %g\n"
+        f"%h = getelementptr i32, ptr addrspace(1) %g, i32 1\nstore i32 %v, ptr addrspace(1) %h\n{STORE}",
+        ["s_waitcnt vmcnt(0) > global_store_dword"],
+    ),
     "an acquire of a flag in LDS": (
         "gfx942",
         f'{ACQUIRE}\n{STORE}\n%o = atomicrmw xchg ptr addrspace(3) %l, i32 %t syncscope("workgroup") monotonic',

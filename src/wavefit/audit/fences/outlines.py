@@ -6,6 +6,7 @@ this are struck out until none does. Source lines then decide among what is left
 """
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -26,6 +27,7 @@ class Outline:
     """Sets of anchors are the bits of an integer. Anchor 0 is the entry, and the first stretch starts there."""
 
     def __init__(self, stretches: Mapping[Hashable, Stretch], anchored: Collection[str]) -> None:
+        self._stretches = stretches
         self.events = [event for stretch in stretches.values() for event in stretch.events]
         self.anchors = [Event(-1, "entry"), *(event for event in self.events if event.site in anchored)]
         self._bits = {anchor.key: 1 << index for index, anchor in enumerate(self.anchors)}
@@ -44,6 +46,23 @@ class Outline:
         for index, earlier in enumerate(self.earlier):
             for each in members(earlier):
                 self.later[each] |= 1 << index
+
+    @cached_property
+    def loop_openers(self) -> set[int]:
+        """The events that are the first of their kind in the header of a loop."""
+        stretches, entry = self._stretches, next(iter(self._stretches))
+        path, seen, headers = {entry: iter(stretches[entry].successors)}, {entry}, set()
+        while path:
+            following = next(path[name := next(reversed(path))], None)
+            if following is None:
+                del path[name]
+            elif following in path:
+                headers.add(following)
+            elif following in stretches and following not in seen:
+                seen.add(following)
+                path[following] = iter(stretches[following].successors)
+        firsts = ({each.site: each.key for each in reversed(stretches[name].events)} for name in headers)
+        return {key for own in firsts for key in own.values()}
 
     def after(self, anchors: int, *sites: str) -> list[Event]:
         """The events that can follow one of the anchors with no other between."""

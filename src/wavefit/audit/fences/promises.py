@@ -119,6 +119,8 @@ class _Match:
             places = self.ours.after(self._images_of(latest), site)
             places = [each for each in places if each.line == line] or places
             places = [each for each in places if coherent and is_coherent(code[each.key])] or places
+            if not plain and all(each.key in self.theirs.loop_openers for each in events):
+                places = [each for each in places if each.key in self.ours.loop_openers] or places
             needed = min(len(events), len(places))
             if plain:  # these may have been merged, or have become scalar loads
                 others = len(self.theirs.after(latest, site)) - len(events)
