@@ -12,7 +12,8 @@ from soaking.kernels import MOTIFS, generate
 
 from wavefit.toolchain.tools import find_toolchain
 
-SAMPLE = (3, 5, 7, 9, 10, 12, 13, 22, 77)
+SAMPLE = (3, 5, 7, 9, 10, 12, 22, 77)
+SAMPLE += (16, 19, 20, 95, 148, 1061)  # release 0.1.0 has a finding in each
 
 
 def compiled(motif, chip, *contents):
