@@ -31,6 +31,12 @@ def _others_hold(facts, _, holder, waves, free):
     )
 
 
+@rule(r"This has N waves per SIMD, and more than N do not count: with every CU busy, .+")
+def _engine_holds(facts, _, waves, sustained):
+    is_advised = facts.limit["next_wave"] is not None
+    return _holds(facts, waves) and waves >= sustained == facts.target.chip.sustained_waves and not is_advised
+
+
 @rule(r"It is (?:N VGPRs?)?(?:, | and )?(?:N SGPRs?)?(?: and )?(?:N bytes? of LDS)? from N waves")
 def _distance(facts, _, *numbers):
     *gaps, waves = (each or 0 for each in numbers)
