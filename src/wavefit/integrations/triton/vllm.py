@@ -4,7 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,33 +12,37 @@ from wavefit.integrations.log import contained
 from wavefit.integrations.triton.patches import wrap
 from wavefit.integrations.triton.startup.sitecustomize import ImportWatcher
 
+_ENVS = "vllm.envs"
 _FACTOR = "WAVEFIT_CACHE_KEY"
 _UNNOTICED = "vLLM's compile cache may not notice wavefit, so set VLLM_DISABLE_COMPILE_CACHE=1"
 
 
 def keep_caches_apart(undo: ExitStack, key: str) -> None:
     """Without wavefit, vLLM's keys and folders are as they were."""
-    for name, change in {"vllm.envs": _add_factor, "vllm.compilation.backends": _add_folder}.items():
-        apply = partial(_apply, change, undo, key)
-        if name in sys.modules:
-            apply(sys.modules[name])
-        else:
-            sys.meta_path.insert(0, watcher := ImportWatcher(name, apply))
-            undo.callback(watcher.remove)
-
-
-def _apply(change: Callable[[ExitStack, str, Any], None], undo: ExitStack, key: str, module: Any) -> None:
-    with contained(_UNNOTICED):
-        change(undo, key, module)
+    add_factor = partial(_add_factor, undo, key)
+    if envs := sys.modules.get(_ENVS):
+        add_factor(envs)
+    else:
+        sys.meta_path.insert(0, watcher := ImportWatcher(_ENVS, add_factor))
+        undo.callback(watcher.remove)
 
 
 def _add_factor(undo: ExitStack, key: str, envs: Any) -> None:
     """Each entry of this table goes into the names of vLLM's folders, those of whole models too."""
-    envs.environment_variables[_FACTOR] = lambda: key
-    undo.callback(envs.environment_variables.pop, _FACTOR, None)
+    add_folder = cache(partial(_add_folder, undo, key))
+
+    def factor() -> str:
+        # vLLM asks before it opens a cache. Triton, and so wavefit, may have started while this module was loading.
+        if manager := getattr(sys.modules.get("vllm.compilation.backends"), "CompilerManager", None):
+            add_folder(manager)
+        return key
+
+    with contained(_UNNOTICED):
+        envs.environment_variables[_FACTOR] = factor
+        undo.callback(envs.environment_variables.pop, _FACTOR, None)
 
 
-def _add_folder(undo: ExitStack, key: str, backends: Any) -> None:
+def _add_folder(undo: ExitStack, key: str, manager: type) -> None:
     """A `cache_dir` that the user has named gets no key from vLLM."""
 
     def initialize(original: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -51,4 +55,5 @@ def _add_folder(undo: ExitStack, key: str, backends: Any) -> None:
             arguments, keywords = call.args, call.kwargs
         return original(*arguments, **keywords)
 
-    wrap(undo, backends.CompilerManager, "initialize_cache", initialize)
+    with contained(_UNNOTICED):
+        wrap(undo, manager, "initialize_cache", initialize)
