@@ -23,11 +23,11 @@ from typing import Any
 
 from wavefit.errors import WavefitError
 from wavefit.folders import temporary_roots
+from wavefit.fork_lock import no_fork
 
 _GUARD = ("/bin/sh", "-c", "trap '' TERM; read -r line || kill -KILL 0")
 _SECONDS_TO_END = 3.0
 
-_lock = threading.RLock()
 _stopping = threading.Event()
 _groups: dict[subprocess.Popen[bytes], int] = {}
 _pipes: dict[subprocess.Popen[bytes], dict[int, os.stat_result]] = {}  # our ends
@@ -39,7 +39,7 @@ def child(command: Sequence[str | Path], **arguments: Any) -> Iterator[subproces
     """As `Popen`, from any thread. Unless it has succeeded when the block ends, its whole group is killed."""
     nowhere, owner = subprocess.DEVNULL, os.getpid()
     with contextlib.ExitStack() as stack:
-        with _lock:
+        with no_fork:
             if _stopping.is_set():
                 raise InterruptedError(errno.EINTR, "interrupted")
             ends = {"stdin": subprocess.PIPE, "stdout": nowhere, "stderr": nowhere}
@@ -50,7 +50,7 @@ def child(command: Sequence[str | Path], **arguments: Any) -> Iterator[subproces
             yield process
         finally:
             if os.getpid() == owner:
-                with _lock:
+                with no_fork:
                     del _groups[process]
                     if process.returncode == 0:
                         guard.communicate(b"\n")  # a server that it has started, such as a compiler cache, stays
@@ -59,7 +59,7 @@ def child(command: Sequence[str | Path], **arguments: Any) -> Iterator[subproces
 
 
 def _start(stack: contextlib.ExitStack, command: Sequence[str | Path], **arguments: Any) -> subprocess.Popen[bytes]:
-    """Call it with the lock, which a fork waits for. `Popen` itself waits for the end of a pipe."""
+    """Call it with `no_fork`: even `Popen` waits for the end of a pipe."""
     process = subprocess.Popen(command, **arguments)
     stack.callback(_pipes.pop, process, None)
     stack.enter_context(process)
@@ -79,10 +79,9 @@ def _disown_after_fork() -> None:
     for owned in (_pipes, _groups, _folders):
         owned.clear()
     _stopping = threading.Event()
-    _lock.release()
 
 
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_disown_after_fork)
+os.register_at_fork(after_in_child=_disown_after_fork)
 
 
 @contextlib.contextmanager
@@ -110,7 +109,7 @@ def _remove(folder: str) -> None:
 @contextlib.contextmanager
 def tools_stopped() -> Iterator[None]:
     """End all children and let no thread start another. Wait for worker threads inside this block."""
-    with _lock:
+    with no_fork:
         _stopping.set()
         _kill_all()
     try:
@@ -128,6 +127,7 @@ def clean_up_on_signals() -> None:
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
 
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our parent ignores it, every child would seem to succeed
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, end)
@@ -141,7 +141,7 @@ def _clean_up() -> None:
 
 
 def _kill_all() -> None:
-    with _lock:
+    with no_fork:
         for process, group in list(_groups.items()):
             _kill(process, group)
 

@@ -3,7 +3,8 @@
 import os
 import re
 import signal
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
@@ -60,7 +61,10 @@ def run_tool(command: Sequence[str | Path], data: bytes = b"", timeout: float = 
     """Feed `data` to a tool and return what it writes. It may be called from any thread."""
     tool = Path(command[0]).name
     try:
-        with child(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | _QUIET_CRASHES) as process:
+        with (
+            child(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | _QUIET_CRASHES) as process,
+            _no_sigpipe(),
+        ):
             output, errors = process.communicate(data, timeout)
     except TimeoutExpired:
         raise _disturbed(f"{tool} did not finish within {timeout:.0f} s") from None
@@ -73,6 +77,18 @@ def run_tool(command: Sequence[str | Path], data: bytes = b"", timeout: float = 
         failure = _disturbed if killed or _OUT_OF_ROOM.search(messages) else ToolFailure
         raise failure(_reason(tool, process.returncode, messages))
     return Output(output, messages)
+
+
+@contextmanager
+def _no_sigpipe() -> Iterator[None]:
+    """A tool may end before it has read its input. That would kill a program which does not ignore the signal."""
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+    try:
+        yield
+    finally:
+        if signal.SIGPIPE not in blocked:
+            signal.sigtimedwait([signal.SIGPIPE], 0)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPIPE])
 
 
 def run_llvm(command: Sequence[str | Path], data: bytes, timeout: float = DEFAULT_TIMEOUT) -> Output:

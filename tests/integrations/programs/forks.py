@@ -40,6 +40,7 @@ def watch(frame, event, callee):
 
 
 if __name__ == "__main__":
+    sys.unraisablehook = lambda _: os._exit(1)  # a failure in a handler of forks
     threading.setprofile(watch)
     (thread := threading.Thread(target=compile_it, daemon=True)).start()
     assert reached.wait(PATIENCE)

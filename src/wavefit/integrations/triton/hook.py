@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from wavefit.driver.config import Config
 from wavefit.driver.identity import key_of
 from wavefit.driver.isolation import Interpreter
 from wavefit.errors import describe
+from wavefit.fork_lock import no_fork
 from wavefit.integrations.closing import print_summary_at_exit
 from wavefit.integrations.log import contained, warn_once
 from wavefit.integrations.pick_run import TRIAL_VARIABLE
@@ -37,15 +37,12 @@ class _Hook:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         how = Treatment.UNTOUCHED if self.retired else current_treatment.get()
-        # A hook that calls this one may name the arguments, or pass on its own defaults.
-        given = (
-            dict(zip(("self", "stages", "options"), arguments, strict=False)) | keywords
-            if arguments or keywords
-            else {}
-        )
-        if given.get("stages") is None:
+        given = keywords  # a hook that calls this one may name the arguments, or pass on its own defaults
+        if arguments:
+            given = dict(zip(("self", "stages", "options"), arguments, strict=False)) | keywords
+        if given.get("stages") is None:  # at each launch
             key, digest = self.previous(*arguments, **keywords) if self.previous else ("", "")
-            return (key, digest) if how is Treatment.UNTOUCHED else (key + self.key + how, f"{digest}{self.key}{how}")
+            return (key, digest) if how is Treatment.UNTOUCHED else (key + self.key + how, str(digest) + self.key + how)
         # Ours goes first, so that a hook which wraps the stage wraps ours too, and keeps its effect.
         if how is not Treatment.UNTOUCHED and "amdgcn" in (stages := given["stages"]):
             stages["amdgcn"] = partial(self._stage, stages["amdgcn"], given.get("options"), how)
@@ -58,8 +55,6 @@ class _Hook:
         return assembly
 
 
-_lock = threading.RLock()
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 _current: _Hook | None = None
 _undo = ExitStack()  # of all that `install` has changed
 _tunings: dict[str, Tuning] = {}
@@ -72,7 +67,7 @@ def install(config: Config, host: Interpreter) -> bool:
     if problem := why_unsupported():
         warn_once(f"{problem}, so its kernels are compiled as usual")
         return False
-    with _lock:
+    with no_fork:
         _undo.close()
         with contained("Triton compiles as usual, since wavefit cannot start"):
             _change_triton(_Hook(config, host, key))
@@ -104,7 +99,7 @@ def _tuning(hook: _Hook) -> Tuning:
 
 def uninstall() -> None:
     global switched_off
-    with _lock:
+    with no_fork:
         switched_off = True
         _undo.close()
 
@@ -158,7 +153,7 @@ def _parse_options(original: Callable[..., Any], *arguments: Any, **keywords: An
     """
     from triton import knobs
 
-    with _lock:
+    with no_fork:
         if (hook := _current) is not None and knobs.runtime.add_stages_inspection_hook is not hook:
             _retire()
             _put_in_front(_Hook(hook.config, hook.host, hook.key))

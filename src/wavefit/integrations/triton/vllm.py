@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from wavefit.integrations.log import contained
+from wavefit.integrations.triton.import_watcher import ImportWatcher
 from wavefit.integrations.triton.patches import wrap
-from wavefit.integrations.triton.startup.sitecustomize import ImportWatcher
 
 _ENVS = "vllm.envs"
 _FACTOR = "WAVEFIT_CACHE_KEY"

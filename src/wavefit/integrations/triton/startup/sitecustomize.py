@@ -18,27 +18,6 @@ _HERE = os.path.dirname(os.path.realpath(__file__))
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(_HERE)))
 
 
-class ImportWatcher:
-    """For `sys.meta_path`. It calls `then` with the module of this name, as soon as that has run."""
-
-    def __init__(self, name: str, then: Any) -> None:
-        self._name, self._then = name, then
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != self._name:
-            return None
-        finders = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
-        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
-        if spec is not None and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
-            execute = spec.loader.exec_module
-            spec.loader.exec_module = lambda module: (execute(module), self._then(module))
-        return spec
-
-    def remove(self) -> None:
-        if self in sys.meta_path:
-            sys.meta_path.remove(self)
-
-
 def _try_to_enable(_: Any) -> None:
     try:
         _enable()
@@ -57,9 +36,16 @@ def _enable() -> None:
     enable_as_told()
 
 
-def _execute(spec: Any) -> None:
+def _watch_for_triton() -> None:
+    path = os.path.join(os.path.dirname(_HERE), "import_watcher.py")
+    watching = _execute(importlib.util.spec_from_file_location("_wavefit_import_watcher", path))
+    sys.meta_path.insert(0, watching.ImportWatcher("triton", _try_to_enable))
+
+
+def _execute(spec: Any) -> Any:
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
+    return module
 
 
 def _run_the_one_we_hide() -> None:
@@ -70,5 +56,5 @@ def _run_the_one_we_hide() -> None:
 
 
 if __name__ == "sitecustomize":
-    sys.meta_path.insert(0, ImportWatcher("triton", _try_to_enable))
+    _watch_for_triton()
     _run_the_one_we_hide()
