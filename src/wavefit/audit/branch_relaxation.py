@@ -55,7 +55,8 @@ def with_branches_in_range(routine: Routine, texts: list[str], edit: Edit, macro
             return [line.text for line in lines if line.text or line.position is None]
         start, end = layout.stretch(hop)
         places = [at for at in range(start, end) if layout.divides(start, at, end) and _is_free(routine, lines[at])]
-        if not places or not (label := _BLOCK_LABEL.match(hop.target.text)):
+        label = _BLOCK_LABEL.match(hop.target.text)
+        if not places or not label or label[0] not in hop.branch.text:
             raise UnsupportedError(f"mending would put '{hop.branch.text.strip()}' out of range")
         place = min(places, key=lambda at: max(layout.excess(hop, start, at), layout.excess(hop, at, end)))
         lines[place:place] = _, entry, onward, _ = _island(routine, lines, place, label)
