@@ -109,9 +109,9 @@ def compare(llvm, target, sequences):
         if len(sequence) == 2:
             ahead |= {fault.citation.partition(" (")[0]: lines for fault in _faults(target, lines) if fault.certain}
         for index, line in enumerate(lines[:-2]):  # what stands before the end is there for code that is not
-            is_given = line == "v_nop" and any("V_NOP" in text for text in sequence)
+            is_other_nop = line == "v_nop" and (lines[index - 1] == line or any("V_NOP" in text for text in sequence))
             is_repeated = line.startswith("s_wait") and line.split()[-1] in lines[index - 1] + lines[index + 1]
-            if _PADDING.match(line) and not is_given and not is_repeated:
+            if _PADDING.match(line) and not is_other_nop and not is_repeated:
                 padded += 1
                 shorter = [f"s_nop {int(line[6:]) - 1}"] * (line != "s_nop 0") if line.startswith("s_nop") else []
                 faults = _faults(target, [*lines[:index], *shorter, *lines[index + 1 :]])
