@@ -50,7 +50,8 @@ def _module(llvm, target, sequences):
             "--- |\n" + "".join(f"  define amdgpu_kernel void @{name}() {{ ret void }}\n" for name in names) + "...\n"
         )
         fields, end = "machineFunctionInfo:\n  isEntryFunction: true\n", "S_ENDPGM 0"
-        sequences = [[_with_use(text) for text in sequence] for sequence in sequences]
+        reader = ["$sgpr90_sgpr91 = S_OR_B64 $sgpr0_sgpr1, $vcc, implicit-def $scc"] * (target == ("gfx1100", 64))
+        sequences = [[_with_use(text) for text in (*sequence, *reader)] for sequence in sequences]
     bodies = ("".join(f"    {text.format(at)}\n" for at, text in enumerate([*lines, end], 1)) for lines in sequences)
     return header + "".join(
         f"---\nname: {name}\n{fields}body: |\n  bb.0:\n{body}...\n" for name, body in zip(names, bodies, strict=True)
@@ -59,6 +60,8 @@ def _module(llvm, target, sequences):
 
 def _with_use(text):
     results = re.findall(r"\$\w+", text.rpartition(" = ")[0]) + re.findall(r"implicit-def (\$vcc)", text)
+    if "$exec_lo" in results or "S_LOAD" in text:  # these stay anyway, and LLVM would take the use for SALU
+        results = []
     if access := re.search(r"\b(?:GLOBAL|FLAT|BUFFER|DS)_(LOAD_LDS|LOAD|READ|STORE|WRITE|ATOMIC)", text):
         kind = {"LOAD": "load", "READ": "load", "STORE": "store", "WRITE": "store"}.get(access[1], "load store")
         text += f" :: ({kind} (s32))"  # without one it counts as an atomic of the whole system
