@@ -136,10 +136,13 @@ def test_a_kernel_with_nothing_to_gain_is_mended_too(flags):
     assert MENDED in " ".join(done.stderr.split())
 
 
-def test_gfx1250_gets_its_prologue():
+@pytest.mark.parametrize("earlier_form", ["", "\tglobal_wb\n\tv_nop\n"], ids=["llvm-22", "llvm-23"])
+def test_gfx1250_gets_its_prologue(earlier_form):
     ir = tiny(chip="gfx1250")
-    opening = re.findall(r"^\t([a-z]\w+)", Auditor(ir, llc(ir, "gfx1250"), "gfx1250").direct, re.M)[:4]
-    assert opening == ["s_setreg_imm32_b32", "s_mov_b64", "v_nop", "global_prefetch_b8"]
+    auditor = Auditor(ir, llc(ir, "gfx1250").replace("\ts_setreg", f"{earlier_form}\ts_setreg", 1), "gfx1250")
+    code = re.findall(r"^\t([a-z]\w+)", auditor.direct, re.M)
+    assert code[:4] == ["s_setreg_imm32_b32", "s_mov_b64", "v_nop", "global_prefetch_b8"]
+    assert code.count("v_nop") == 1 and all(each.startswith(MENDED) for each in auditor.warnings)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def _edit(routine: Routine, faults: Iterable[Fault]) -> Edit:
     for fault in faults:
         position = fault.position
         if position in fault.superseded:
-            replaced[position] = fault.remedy
+            replaced |= dict.fromkeys(fault.superseded, ()) | {position: fault.remedy}
             continue
         remedy = _still_needed(fault, added) if fault.rule == "hazard" else fault.remedy
         if not remedy:
