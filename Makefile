@@ -21,8 +21,11 @@ test: lint $(TOOLCHAINS)/triton-3.8
 	$(BIN)/pytest -n auto --dist worksteal -q
 
 # conda-forge's LLVMs need micromamba on the PATH.
-test-toolchains: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/torch
-	$(BIN)/pytest -q tests/toolchain/test_releases.py tests/integrations/test_triton_releases.py tests/integrations/with_torch.py
+test-toolchains: .venv/dev-ready $(OTHER_RELEASES) $(TOOLCHAINS)/torch $(TOOLCHAINS)/vllm
+	$(BIN)/pytest -q tests/toolchain/test_releases.py tests/screening tests/checker/test_hidden_effects.py \
+	  tests/integrations/test_triton_releases.py tests/integrations/with_*.py
+	$(BIN)/pytest -q -n auto tests/audit/sweep_hazards.py tests/audit/every_ordering.py
+	$(BIN)/python benchmarks/soak.py --motif copy_from_lds --compiles 20 --llc $(TOOLCHAINS)/llvm-23/lib/libLLVM-23.so
 	for llc in llc-19 $(TOOLCHAINS)/llvm-2[01]/bin/llc llc-22 $(TOOLCHAINS)/llvm-23/lib/libLLVM-23.so; do \
 	  $(BIN)/python benchmarks/releases.py build/releases --llc $$llc || exit; done
 	for triton in $(TOOLCHAINS)/triton-* ""; do \
@@ -64,6 +67,13 @@ $(TOOLCHAINS)/triton-%: | $(BIN)/pip
 
 $(TOOLCHAINS)/torch: | $(BIN)/pip
 	$(BIN)/pip install --quiet --target $@ torch==2.13.0
+
+# Only what vLLM needs to be imported without a GPU.
+$(TOOLCHAINS)/vllm: | $(BIN)/pip
+	$(BIN)/pip install --quiet --target $@ transformers msgspec pyzmq regex cachetools cbor2 py-cpuinfo blake3 pybase64 \
+	  requests aiohttp uvloop openai-harmony openai prometheus_client
+	$(BIN)/pip install --quiet --no-deps --target $@ vllm==0.36.0 'llguidance<1.8' xgrammar==0.2.9 apache-tvm-ffi==0.1.11 \
+	  fastapi starlette meteorjson partial-json-parser ijson depyf==0.20.0 astor dill
 
 $(TOOLCHAINS)/llvm-23:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge clang-23
