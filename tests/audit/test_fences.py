@@ -221,7 +221,7 @@ define amdgpu_kernel void @k(ptr addrspace(1) %g) {{
 def test_an_ordering_that_cannot_be_read_is_reported_and_keeps_llvms_code(statement):
     own = llc(looped(STORE), "gfx942")
     auditor = Auditor(looped(f"{statement}\n{STORE}"), own, "gfx942")
-    assert "is not understood" in auditor.warnings[0]
+    assert re.match("wavefit cannot prove an ordering.* is not understood", auditor.warnings[0])
     with pytest.raises(UnsupportedError, match="is not understood"):
         auditor.proved(own.replace("\ts_endpgm", "\ts_nop 0\n\ts_endpgm"))
 

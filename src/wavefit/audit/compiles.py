@@ -9,7 +9,7 @@ from wavefit.audit.mending import is_mendable, with_remedies
 from wavefit.audit.proof import Audit
 from wavefit.audit.reading import named_target, read_routines
 from wavefit.audit.routine import Routine
-from wavefit.errors import FAULT_WARNING_START, UnsupportedError
+from wavefit.errors import FAULT_WARNING_START, UNPROVED_WARNING_START, UnsupportedError
 
 _MOST_ROUNDS = 12
 
@@ -86,4 +86,5 @@ def _warnings(faults: list[Fault], outcome: str) -> Iterator[str]:
     """One for each rule, however many kernels a module has."""
     for rule in dict.fromkeys(fault.rule for fault in faults):
         first, *others = (fault for fault in faults if fault.rule == rule)
-        yield f"{FAULT_WARNING_START} that {outcome}: {first}" + (f", and {len(others)} more" if others else "")
+        start = UNPROVED_WARNING_START if rule == "ordering" else f"{FAULT_WARNING_START} that {outcome}"
+        yield f"{start}: {first}" + (f", and {len(others)} more" if others else "")

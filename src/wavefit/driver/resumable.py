@@ -8,7 +8,7 @@ from wavefit.assembly.layout import chip_of, function_texts
 from wavefit.assembly.metadata import hsa_kernel, read_metadata
 from wavefit.assembly.reader import read_assembly
 from wavefit.audit.compiles import Auditor
-from wavefit.errors import FAULT_WARNING_START, UnsupportedError, WavefitError
+from wavefit.errors import AUDIT_WARNING_STARTS, UnsupportedError, WavefitError
 from wavefit.ir.references import references_of
 from wavefit.ir.spin_loops import read_blocks
 from wavefit.kernel.coresidency import endangers_grid
@@ -30,7 +30,7 @@ def resumable_outcome(job: CompileJob, schedule: Callable[[], Outcome]) -> Outco
     assert isinstance(job.backend, LlcBackend)
     warnings = _check_interface(job, job.backend)
     outcome = _resumable(job, job.backend, schedule())
-    kept = [each for each in outcome.warnings if not each.startswith(FAULT_WARNING_START)]
+    kept = [each for each in outcome.warnings if not each.startswith(AUDIT_WARNING_STARTS)]
     faults = _fault_warnings(job) if len(kept) < len(outcome.warnings) else []
     return replace(outcome, warnings=[*kept, *faults, *warnings])
 

@@ -8,7 +8,7 @@ from wavefit.driver.cache import open_cache
 from wavefit.driver.entry import BUG_WARNING_START, compiled
 from wavefit.driver.request import Request
 from wavefit.driver.result import BOUNDS_WARNING_START, TRUST_WARNING_START, Result
-from wavefit.errors import FAULT_WARNING_START, LATE_WARNING_START, LDS_WARNING_START
+from wavefit.errors import AUDIT_WARNING_STARTS, LATE_WARNING_START, LDS_WARNING_START
 from wavefit.integrations.ledger import compiled_rows, enter, this_run
 from wavefit.integrations.log import log, log_summary
 from wavefit.integrations.pick_run import current_run
@@ -20,7 +20,7 @@ from wavefit.tuning.saved import WARNING_START
 _SHOWN = (
     WARNING_START,
     BUG_WARNING_START,
-    FAULT_WARNING_START,
+    *AUDIT_WARNING_STARTS,
     UNTESTED_WARNING_START,
     BOUNDS_WARNING_START,
     TRUST_WARNING_START,

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wavefit.errors import FAULT_WARNING_START, UNKNOWN_REASON_START, UNSEARCHED_NOTE_START
+from wavefit.errors import AUDIT_WARNING_STARTS, UNKNOWN_REASON_START, UNSEARCHED_NOTE_START
 from wavefit.integrations.log import log, log_path
 
 RUN_VARIABLE = "_WAVEFIT_RUN_ID"
@@ -49,7 +49,7 @@ def compiled_rows(subject: str, summary: Mapping[str, Any], seconds: float, conf
     """From the JSON of one compile. Its time is shared among its kernels."""
     common = {"source": subject, "chip": summary["chip"], "configuration": configuration}
     if not (kernels := summary["kernels"]):
-        reasons = [each for each in summary["warnings"] if not each.startswith(FAULT_WARNING_START)]
+        reasons = [each for each in summary["warnings"] if not each.startswith(AUDIT_WARNING_STARTS)]
         reason = "".join(reasons[-1:]).removesuffix(": this is LLVM's own result") or "it is excluded"
         return [_row(SKIPPED, reason, seconds) | common]
     rows = []
