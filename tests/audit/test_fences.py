@@ -144,6 +144,52 @@ def test_what_opens_a_loop(chip, body, expected):
     assert added(looped(body), chip) == expected
 
 
+SAMPLE = """%image = call <8 x i32> asm sideeffect "", "=s"()
+  %sampler = call <4 x i32> asm sideeffect "", "=s"()
+  %v = call float @llvm.amdgcn.image.sample.lz.1d(i32 1, float 1.0, <8 x i32> %image, <4 x i32> %sampler,
+    i1 0, i32 0, i32 0)"""
+USE = 'call void asm sideeffect "", "v"({} %v)'
+
+
+def pointer(space):
+    return f'%p = call ptr addrspace({space}) asm sideeffect "", "=v"()'
+
+
+def test_on_gfx12_a_release_waits_for_a_sample_and_an_acquire_does_not():
+    assert added(looped(f"{SAMPLE}\n{ACQUIRE}\n{USE.format('float')}"), "gfx1201") == []
+    ir = looped(f"{SAMPLE}\n{FLAG.replace('monotonic', 'release')}\n{USE.format('float')}")
+    own, wait = Auditor(ir, llc(ir, "gfx1201"), "gfx1201").direct, "\ts_wait_samplecnt 0x0\n"
+    late = re.sub(r"\tglobal_store.*\n", rf"\g<0>{wait}", own.replace(wait, ""))
+    assert added(ir, "gfx1201", own=late) == ["s_wait_samplecnt 0x0 > global_store_b32"]
+
+
+@pytest.mark.parametrize(("chip", "expected"), [("gfx1250", True), ("gfx1201", False)])
+def test_an_atomic_on_private_memory_orders_only_where_other_threads_can_reach_that(chip, expected):
+    body = f'{pointer(5)}\nstore atomic i32 %t, ptr addrspace(5) %p syncscope("workgroup") release, align 4\n{WRITE}'
+    assert any("dscnt" in each for each in added(looped(body), chip)) == expected
+
+
+def test_an_atomic_load_of_constant_memory_orders_nothing():
+    """llc 22 refuses it, and LLVM 23 lowers it as a plain load."""
+    plain = looped(f"{pointer(4)}\n%v = load i32, ptr addrspace(4) %p, align 4\n{WRITE}\n{USE.format('i32')}")
+    atomic = plain.replace("load i32", "load atomic i32").replace("%p, align", "%p acquire, align")
+    assert added(atomic, "gfx942", own=llc(plain, "gfx942")) == []
+
+
+@pytest.mark.parametrize(
+    ("chip", "waits"), [("gfx90a", 1), ("gfx942", 3), ("gfx1030", 2), ("gfx1100", 3), ("gfx1201", 3), ("gfx1250", 3)]
+)
+def test_a_volatile_access_is_done_before_the_next(chip, waits):
+    """Before gfx942 and gfx11, nothing shows that a store is volatile."""
+    load, sleep = "load volatile i32, ptr addrspace(1)", "call void @llvm.amdgcn.s.sleep(i32 {})"
+    body = f"{sleep.format(1)}\n%v = {load} %g\n%w = {load} %f\nstore volatile i32 %t, ptr addrspace(1) %f"
+    ir = looped(f'{body}\n{sleep.format(2)}\ncall void asm sideeffect "", "v,v"(i32 %v, i32 %w)')
+    own = Auditor(ir, llc(ir, chip), chip).direct
+    assert added(ir, chip) == []
+    pieces = [(wait, text) for wait, text in deletions(own) if re.search("(vm|vs|load|store)cnt", wait)]
+    assert sum(bool(added(ir, chip, own=text)) for _, text in pieces) == waits
+
+
 def test_asynchronous_copies_stay_in_flight_across_a_barrier():
     """llc 22 lacks their intrinsic, and lowers the other one to the same instruction."""
     asynchronous = COPY.replace("load.lds", "load.async.lds")

@@ -18,11 +18,15 @@ class Traffic(str, Enum):  # noqa: UP042
     LDS_LOAD = "load from LDS"
     STORE = "store to global memory"
     LOAD = "load from global memory"
+    SAMPLE = "sample or BVH request"  # from gfx12 on; until then it counts as a load
     COPY = "copy to or from LDS"
     WRITE_BACK = "write-back of the cache"
     ATOMIC = "atomic on global memory"  # it is a store too
     LDS_ATOMIC = "atomic on LDS"
     UNTRANSLATED = "untranslated access"  # it may be replayed, with all that follows it
+
+
+READS = frozenset({Traffic.LOAD, Traffic.SAMPLE})  # of constant memory, LLVM may move these across a fence
 
 
 class Queue(NamedTuple):
@@ -135,7 +139,7 @@ def _vector_flights(isa: Isa, instruction: Operation, private: bool, split: bool
         yield Flight(Queue("ds", in_order), filled, _in_lds(instruction, stores))
     elif re.match(r"image_(?:sample|gather|bvh|get_lod)", name) or (name == "image_msaa_load" and isa.generation >= 12):
         if isa.generation >= 12:
-            yield Flight(Queue("bvh" if "bvh" in name else "sample"), filled, traffic)
+            yield Flight(Queue("bvh" if "bvh" in name else "sample"), filled, (Traffic.SAMPLE,))
         else:
             yield from (Flight(LOAD_QUEUE, 0, traffic), Flight(_SAMPLED, filled))
     else:

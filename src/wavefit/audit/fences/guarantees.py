@@ -26,7 +26,7 @@ from wavefit.audit.fences.sites import (
 )
 from wavefit.audit.in_flight import most_told_apart
 from wavefit.audit.registers import whole
-from wavefit.audit.requests import Traffic, store_queue
+from wavefit.audit.requests import READS, Traffic, store_queue
 from wavefit.audit.routine import Routine
 from wavefit.audit.waits import Counting
 
@@ -88,15 +88,14 @@ class Guarantees:
             found[position] = {
                 kind: count
                 for kind, count in counts.items()
-                if count == 0
-                or (kind in kinds and count < most_told_apart(kind) and (exactly or kind is not Traffic.LOAD))
+                if count == 0 or (kind in kinds and count < most_told_apart(kind) and (exactly or kind not in READS))
             }
         return found
 
     def _traffic_of(self, counter: str) -> list[Traffic]:
         stores = [Traffic.STORE, Traffic.WRITE_BACK] * (counter == store_queue(self._routine.isa).counter)
         own = {"ds": _IN_LDS, "load": (Traffic.LOAD, Traffic.COPY), "async": (Traffic.COPY,), "tensor": (Traffic.COPY,)}
-        return [*own.get(counter, ()), *stores]
+        return [*own.get(counter, ()), *stores, *[Traffic.SAMPLE] * (counter in ("sample", "bvh"))]
 
     def _is_deliberate(self, wait: int, counter: str, freed: int, exactly: bool) -> bool:
         routine = self._routine

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from wavefit.audit.fences.sites import ATOMIC, BARRIER, CALL, COPY, INVALIDATE, OWN_BLOCK, STORE, WRITE_BACK
 from wavefit.audit.fences.steps import ACCESSES, ORDERED, Step
 from wavefit.audit.in_flight import MANY
-from wavefit.audit.requests import Traffic
+from wavefit.audit.requests import READS, Traffic
 
 Limits = dict[Traffic, int]
 _Steps = Mapping[str, Sequence[Step]]
@@ -77,8 +77,8 @@ class _Walk:
 
     def after(self) -> _Known:
         """LLVM may sink a load of constant memory into a later block."""
-        owed = {key: count for key, count in self._owed.items() if key != (ORDERED, Traffic.LOAD)}
-        return _Known(self._done - {Traffic.LOAD}, owed)
+        owed = {key: count for key, count in self._owed.items() if key[0] != ORDERED or key[1] not in READS}
+        return _Known(self._done - READS, owed)
 
     def _plain(self, run: list[Step]) -> Iterator[Limits]:
         """Each may come to stand behind all the others."""
@@ -102,8 +102,9 @@ class _Walk:
             served = ACCESSES if step.site == INVALIDATE else (ORDERED, *ACCESSES)
             self._owed = {key: n for key, n in self._owed.items() if key[0] not in served or key[1] not in limits}
         # A load of constant memory may come to stand between a fence and its site.
-        if Traffic.LOAD not in step.ends and limits.pop(Traffic.LOAD, None) == 0:
-            limits[Traffic.LOAD] = OWN_BLOCK
+        for kind in READS - step.ends:
+            if limits.pop(kind, None) == 0:
+                limits[kind] = OWN_BLOCK
         if step.site == CALL:  # the calling convention waits for all else
             limits = {kind: count for kind, count in limits.items() if kind in (Traffic.STORE, Traffic.WRITE_BACK)}
         self._start(step)

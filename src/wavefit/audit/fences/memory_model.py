@@ -1,7 +1,7 @@
 """What fences and atomics need on each chip.
 
-A rule's source is a part of LLVM's SIMemoryLegalizer, which implements the memory model of AMDGPUUsage, or the number
-of a pull request of llvm-project.
+A rule's source is one of the tables "AMDHSA Memory Model Code Sequences" in LLVM's AMDGPUUsage. Where they are silent,
+it is a part of SIMemoryLegalizer, which implements them. A number is a pull request of llvm-project.
 """
 
 from enum import Enum, Flag, IntEnum, auto
@@ -53,12 +53,13 @@ IN_LDS = frozenset({Traffic.LDS_STORE, Traffic.LDS_LOAD, Traffic.LDS_ATOMIC})
 IN_MEMORY = frozenset({Traffic.STORE, Traffic.LOAD, Traffic.ATOMIC})
 _WRITTEN = IN_MEMORY | {Traffic.WRITE_BACK}
 _COPIED = frozenset({Traffic.COPY})  # only by the synchronous intrinsics: asynchronous ones have their own marks
+_SAMPLED = frozenset({Traffic.SAMPLE})  # never atomic, so no acquire waits for it
 _TRANSLATED = frozenset({Traffic.UNTRANSLATED})
 
 _WAVEFRONT, _WORKGROUP, _CLUSTER, _AGENT, _SYSTEM = Scope
 _RELEASE, _ACQUIRE, _GLOBAL, _LDS = Role.RELEASE, Role.ACQUIRE, Space.GLOBAL, Space.LDS
-_ALL = "SIMemoryLegalizer"
-_6, _10, _12 = "SIGfx6CacheControl", "SIGfx10CacheControl", "SIGfx12CacheControl"
+_ALL, _6, _90A, _942 = "every table", "table GFX6-GFX9", "table GFX90A", "table GFX942"
+_10, _12, _125 = "table GFX10-GFX11", "table GFX12", "table GFX125x"
 
 _EVERY_CHIP = (
     Rule(_RELEASE, _WORKGROUP, _LDS | Space.CROSS, f"{_ALL}; 159282", IN_LDS),
@@ -69,16 +70,16 @@ _EVERY_CHIP = (
 )
 _DIRECT_LOADS = (
     Rule(_RELEASE, _WORKGROUP, _LDS, "S_WAITCNT_lds_direct; wider scopes by inclusion", _COPIED),
-    Rule(_RELEASE, _AGENT, _GLOBAL, _ALL, _COPIED),
+    Rule(_RELEASE, _AGENT, _GLOBAL, "SIMemoryLegalizer", _COPIED),
 )
 _SPLIT_MODE = (
-    Rule(_RELEASE, _WORKGROUP, _GLOBAL, _6, _WRITTEN, spans_cus=True),
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _6, IN_MEMORY, spans_cus=True),
+    Rule(_RELEASE, _WORKGROUP, _GLOBAL, f"{_90A}; {_942}", _WRITTEN, spans_cus=True),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, f"{_90A}; {_942}", IN_MEMORY, spans_cus=True),
 )
 _RDNA = (
-    Rule(_RELEASE, _WORKGROUP, _GLOBAL, f"{_10}; in CU mode 161638", _WRITTEN),
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _10, IN_MEMORY, spans_cus=True),
-    Rule(Role.ACQ_REL, _WORKGROUP, _GLOBAL, f"{_10} since 161638", IN_MEMORY),
+    Rule(_RELEASE, _WORKGROUP, _GLOBAL, f"{_10}; {_12}; {_125}; in CU mode 161638", _WRITTEN),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, f"{_10}; {_12}", IN_MEMORY, spans_cus=True),
+    Rule(Role.ACQ_REL, _WORKGROUP, _GLOBAL, f"{_10}; {_12}; 161638", IN_MEMORY),
 )
 
 GFX9 = (
@@ -89,19 +90,19 @@ GFX9 = (
 GFX90A = (
     *GFX9,
     *_SPLIT_MODE,
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _6, caches=("buffer_wbinvl1_vol",), spans_cus=True),
-    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _6, caches=("buffer_invl2", "buffer_wbinvl1_vol")),
-    Rule(_RELEASE, _SYSTEM, _GLOBAL, _6, caches=("buffer_wbl2",)),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _90A, caches=("buffer_wbinvl1_vol",), spans_cus=True),
+    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _90A, caches=("buffer_invl2", "buffer_wbinvl1_vol")),
+    Rule(_RELEASE, _SYSTEM, _GLOBAL, _90A, caches=("buffer_wbl2",)),
 )
 GFX942 = (
     *_EVERY_CHIP,
     *_DIRECT_LOADS,
     *_SPLIT_MODE,
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _6, caches=("buffer_inv sc0",), spans_cus=True),
-    Rule(_ACQUIRE, _AGENT, _GLOBAL, _6, caches=("buffer_inv sc1",)),
-    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _6, caches=("buffer_inv sc0 sc1",)),
-    Rule(_RELEASE, _AGENT, _GLOBAL, _6, caches=("buffer_wbl2 sc1",)),
-    Rule(_RELEASE, _SYSTEM, _GLOBAL, _6, caches=("buffer_wbl2 sc0 sc1",)),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _942, caches=("buffer_inv sc0",), spans_cus=True),
+    Rule(_ACQUIRE, _AGENT, _GLOBAL, _942, caches=("buffer_inv sc1",)),
+    Rule(_ACQUIRE, _SYSTEM, _GLOBAL, _942, caches=("buffer_inv sc0 sc1",)),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _942, caches=("buffer_wbl2 sc1",)),
+    Rule(_RELEASE, _SYSTEM, _GLOBAL, _942, caches=("buffer_wbl2 sc0 sc1",)),
 )
 GFX11 = (
     *_EVERY_CHIP,
@@ -110,7 +111,7 @@ GFX11 = (
     Rule(_ACQUIRE, _AGENT, _GLOBAL, _10, caches=("buffer_gl1_inv", "buffer_gl0_inv")),
     Rule(Role.INVALIDATE, _WORKGROUP, _GLOBAL, "the code of LLVM 22 and 23", frozenset({Traffic.LOAD})),
 )
-GFX10 = (*GFX11, *_DIRECT_LOADS, Rule(_RELEASE, _WORKGROUP, _GLOBAL, _10, _COPIED))
+GFX10 = (*GFX11, *_DIRECT_LOADS, Rule(_RELEASE, _WORKGROUP, _GLOBAL, "SIGfx10CacheControl", _COPIED))
 _FROM_GFX12 = (
     *_EVERY_CHIP,
     *_RDNA,
@@ -121,14 +122,15 @@ _FROM_GFX12 = (
 GFX12 = (
     *_FROM_GFX12,
     Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _12, caches=("global_inv scope:SCOPE_SE",), spans_cus=True),
-    Rule(Role.VOLATILE_STORE, _SYSTEM, _GLOBAL, f"{_12}::finalizeStore", IN_MEMORY),
+    Rule(Role.VOLATILE_STORE, _SYSTEM, _GLOBAL, "SIGfx12CacheControl::finalizeStore", IN_MEMORY | _SAMPLED),
+    Rule(_RELEASE, _WORKGROUP, _GLOBAL, _12, _SAMPLED),
 )
 GFX1250 = (
     *_FROM_GFX12,
-    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _12, IN_MEMORY),  # the two ports of its cache keep no order
-    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _12, caches=("global_inv scope:SCOPE_SE",)),
-    Rule(_RELEASE, _AGENT, _GLOBAL, _12, caches=("global_wb scope:SCOPE_DEV",)),
-    Rule(Role.ATOMIC_WRITE, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
+    Rule(_ACQUIRE, _WORKGROUP, _GLOBAL, _125, IN_MEMORY),  # the two ports of its cache keep no order
+    Rule(_ACQUIRE, _CLUSTER, _GLOBAL, _125, caches=("global_inv scope:SCOPE_SE",)),
+    Rule(_RELEASE, _AGENT, _GLOBAL, _125, caches=("global_wb scope:SCOPE_DEV",)),
+    Rule(Role.ATOMIC_WRITE, _WAVEFRONT, _GLOBAL, f"{_125}; 168852", _TRANSLATED),
     Rule(Role.VOLATILE_LOAD, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
     Rule(Role.VOLATILE_STORE, _WAVEFRONT, _GLOBAL, "168852", _TRANSLATED),
 )

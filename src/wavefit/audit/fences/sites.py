@@ -79,7 +79,7 @@ def excess(counting: Counting, position: int, allowed: Allowed, because: str) ->
     worst: dict[str, tuple[tuple[int, int], Queue, Traffic, int]] = {}
     for (queue, traffic), ages in counting.ahead[position].items():
         most = allowed.get(traffic, len(ages))
-        if len(ages) > (most := _loads_of_block(counting, position) if most == OWN_BLOCK else most):
+        if len(ages) > (most := _issued_in_block(counting, position, traffic) if most == OWN_BLOCK else most):
             rank = ages[most], list(Traffic).index(traffic)
             if queue.counter not in worst or rank < worst[queue.counter][0]:
                 worst[queue.counter] = rank, queue, traffic, most
@@ -94,6 +94,6 @@ def _carries(traffic: Traffic, flight: Flight) -> bool:
     return traffic in flight.traffic
 
 
-def _loads_of_block(counting: Counting, position: int) -> int:
+def _issued_in_block(counting: Counting, position: int, traffic: Traffic) -> int:
     start = max(start for start in counting.routine.blocks if start <= position)
-    return sum(Traffic.LOAD in flight.traffic for at in range(start, position) for flight in counting.flights(at))
+    return sum(traffic in flight.traffic for at in range(start, position) for flight in counting.flights(at))

@@ -12,6 +12,7 @@ from wavefit.audit.fences.promises import Promises, broken
 from wavefit.audit.fences.sites import ATOMIC, BARRIER, CALL, INVALIDATE, LOAD, STORE, WRITE_BACK
 from wavefit.audit.fences.statements import Block, Source, Statement
 from wavefit.audit.fences.steps import Lowering, Step
+from wavefit.audit.fences.volatiles import overlapping_volatiles
 from wavefit.audit.operations import operation
 from wavefit.audit.routine import Routine
 from wavefit.audit.waits import Counting
@@ -31,16 +32,17 @@ class SourceFences:
     def faults(self, counting: Counting) -> Iterator[Fault]:
         routine = counting.routine
         if routine.name not in self._read:
-            blocks = self._source.blocks(routine.name)
+            blocks = self._source.blocks(routine.name, shares_scratch=routine.isa.co_executes)
             statements = [each for block in blocks.values() for each in block.statements]
             promises = self._promises(blocks, statements, routine) if blocks else None
-            self._read[routine.name] = promises, [each for each in statements if each.unread]
-        promises, unread = self._read[routine.name]
-        for statement in unread[:1]:
+            self._read[routine.name] = promises, statements
+        promises, statements = self._read[routine.name]
+        for statement in [each for each in statements if each.unread][:1]:
             problem = f"opens code that is not proved: the ordering of '{statement.text.strip()}' is not understood"
             yield Fault(routine, 0, "ordering", problem)
         if promises:
             yield from broken(promises, counting)
+        yield from overlapping_volatiles(statements, counting)
 
     def _promises(self, blocks: dict[str, Block], statements: list[Statement], routine: Routine) -> Promises:
         sizes = function_attributes(self._ir, routine.name).get("amdgpu-flat-work-group-size", "1,1024")

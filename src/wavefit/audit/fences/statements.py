@@ -51,6 +51,7 @@ class Statement(NamedTuple):
     buffer: bool = False  # through a buffer pointer
     volatile: bool = False
     synchronous: bool = False  # of a copy
+    called: bool = False  # an intrinsic, inline assembly or a function
     unread: bool = False  # it may order accesses in a way that is not known here
 
 
@@ -63,8 +64,11 @@ class Source:
     def __init__(self, ir: str) -> None:
         self._ir = ir
 
-    def blocks(self, function: str) -> dict[str, Block]:
-        """The entry comes first. There are none if the function orders nothing."""
+    def blocks(self, function: str, *, shares_scratch: bool) -> dict[str, Block]:
+        """The entry comes first. There are none if the function orders nothing.
+
+        `shares_scratch`: other threads can reach private memory, so an atomic on it becomes a flat one.
+        """
         if not _MAY_ORDER.search(body := self._bodies.get(function, "")):
             return {}
         blocks = {"": (block := Block([], []))}
@@ -73,9 +77,10 @@ class Source:
                 block.successors.extend([label.strip('"')] * (len(blocks) == 1 and not block.successors))
                 block = blocks[label.strip('"')] = Block([], [])
             if opcode == "call":
-                block.statements.extend(self._call(text))
+                block.statements.extend(each._replace(called=True) for each in self._call(text))
             elif opcode:
-                block.statements.append(Statement(CALL, text) if opcode == "ret" else _access(opcode, text))
+                statement = Statement(CALL, text) if opcode == "ret" else _access(opcode, text, shares_scratch)
+                block.statements.append(statement)
             elif _ORDERED.search(text) and _ORDERED.search(_NOT_CODE.sub("", text)):
                 block.statements.append(Statement(None, text, FLAT, unread=True))
             elif "label" in text:
@@ -142,15 +147,16 @@ def _intrinsic(name: str, text: str) -> Statement:
     return Statement(LOAD if "load" in name else STORE if "store" in name else LDS if in_lds else None, text, spaces)
 
 
-def _access(opcode: str, text: str) -> Statement:
+def _access(opcode: str, text: str, shares_scratch: bool) -> Statement:
     code = _NOT_CODE.sub("%", text)
     words, space = code.split()[:2], _address_space(code, last=opcode == "store")
     kind = {"fence": FENCE, "load": LOAD, "store": STORE}.get(opcode, ATOMIC)
     spaces = FLAT if kind == FENCE else _ADDRESS_SPACES.get(space)
-    if space == "5":  # no other thread sees it, but LLVM may keep it in LDS or reach it through a buffer
+    atomic = kind not in (LOAD, STORE) or "atomic" in words
+    if space == "5" and not (atomic and shares_scratch):  # LLVM may keep it in LDS, or reach it through a buffer
         return Statement(None, text, FLAT, _requests(code))
     statement = Statement(kind, text, spaces or FLAT, _requests(code), buffer=space in ("7", "8", "9"))
-    if kind in (LOAD, STORE) and "atomic" not in words:
+    if not atomic or (kind == LOAD and space in ("4", "6")):  # constant memory orders nothing
         return statement._replace(volatile="volatile" in words)
     orderings, scope = tuple(_ORDERINGS.findall(code)), _SCOPE.search(text)
     unread = spaces is None or len(orderings) != 1 + (opcode == "cmpxchg")

@@ -17,7 +17,7 @@ _RELEASES, _ACQUIRES = {"release", "acq_rel", "seq_cst"}, {"acquire", "acq_rel",
 _SPACE_TAGS, _TAGGED_SPACES = ("amdgpu-synchronize-as", "amdgpu-as"), {"global": Space.GLOBAL, "local": Space.LDS}
 _ANY = frozenset(Traffic) - {Traffic.COPY}
 _STARTS: Mapping[str | None, frozenset[Traffic]] = {
-    LOAD: frozenset({Traffic.LOAD, Traffic.LDS_LOAD}),
+    LOAD: frozenset({Traffic.LOAD, Traffic.SAMPLE, Traffic.LDS_LOAD}),
     STORE: frozenset({Traffic.STORE, Traffic.LDS_STORE}),
     ATOMIC: IN_MEMORY | IN_LDS,  # it may become a loop that opens with a load
 }
