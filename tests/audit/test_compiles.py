@@ -9,6 +9,7 @@ from support.llc import llc
 from support.tools import tiny, wavefit
 
 from wavefit.audit.compiles import Auditor
+from wavefit.audit.registers import registers_in
 from wavefit.errors import UnsupportedError
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -176,3 +177,37 @@ def test_the_launcher_mends_an_excluded_kernel_and_says_so(tmp_path):
     done = wavefit("cc", "clang++-22", *device.split(), "-c", "k.hip", "-o", "k.o", cwd=tmp_path)
     assert done.stderr.count(MENDED) == 1
     assert wavefit("check", tmp_path / "k.o").returncode == 0
+
+
+@pytest.mark.parametrize("linkage", ["", "dso_local"])
+def test_a_kernel_with_an_empty_last_block_or_a_local_alias_is_mended(linkage):
+    ir = f"""{TRIPLE}
+define {linkage} amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {{
+  %is_negative = icmp slt i32 %n, 0
+  br i1 %is_negative, label %never, label %store
+store:
+  store i32 %n, ptr addrspace(1) %p
+  ret void
+never:
+  unreachable
+}}"""
+    direct = llc(ir, "gfx1250")
+    assert re.search(r"\.LBB0_\d+:.*\n(?:\s*;.*\n)*\.Lfunc_end", direct) and ("$local" in direct) == bool(linkage)
+    assert "global_prefetch_b8" in Auditor(ir, direct, "gfx1250").direct
+
+
+@pytest.mark.parametrize(("modifier", "is_rewritten"), [("neg_lo:[1,0]", True), ("neg_lo:[1]", False)])
+def test_inline_assembly_is_rewritten_only_in_llvms_own_spelling(modifier, is_rewritten):
+    ir = f"""{TRIPLE}
+define amdgpu_kernel void @k(ptr addrspace(1) %p, <2 x float> %a, <2 x float> %b) {{
+  %x = call <2 x float> asm "v_pk_add_f32 $0, $1, $2 op_sel:[0,1] {modifier}", "=v,v,v"(<2 x float> %a, <2 x float> %b)
+  store <2 x float> %x, ptr addrspace(1) %p
+  ret void
+}}"""
+    auditor = Auditor(ir, llc(ir, "gfx950"), "gfx950")
+    assert ("op_sel:[1,0] neg_lo:[0,1]" if is_rewritten else f"op_sel:[0,1] {modifier}") in auditor.direct
+    assert [each.startswith(MENDED) for each in auditor.warnings] == [is_rewritten]
+
+
+def test_a_register_may_be_numbered_in_hex():
+    assert registers_in("v[0x50:0x51]") == registers_in("v80") | registers_in("v[81]") != 0

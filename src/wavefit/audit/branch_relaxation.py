@@ -91,6 +91,7 @@ def _hops(routine: Routine, lines: list[_Line]) -> Iterator[_Hop]:
     """An author's label is taken to stand as far from its branch as it can, between two instructions."""
     labels = {label[0]: line for line in lines if (label := _BLOCK_LABEL.match(line.text))}
     indices = {line.position: index for index, line in enumerate(lines)}
+    indices[len(routine.code)] = len(lines) - 1  # an empty last block
     for position, target in routine.targets.items():
         if "branch" in routine.code[position].name:
             branch = lines[indices[position]]

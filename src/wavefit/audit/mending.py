@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from wavefit.audit.branch_relaxation import Edit, with_branches_in_range
 from wavefit.audit.code_sizes import macros_of
@@ -14,6 +14,8 @@ from wavefit.audit.placement import address_start, clause_start, counts_bytes, r
 from wavefit.audit.routine import Routine
 
 _ADDEND = re.compile(r"(@\w+(?:@lo|@hi)?)([+-]\d+)?")
+_AS_LLVM_PRINTS = re.compile(r"\b[vsa]\[\d+(?::\d+)?\]|:\[[01](?:,[01]){1,2}\]")
+_NO_STATEMENT = re.compile(r"\.LBB\w+:|\s*(?:;|$)")
 
 
 def is_mendable(fault: Fault) -> bool:
@@ -23,8 +25,15 @@ def is_mendable(fault: Fault) -> bool:
         list(takewhile(lambda at: routine.origins[at].inline, way))
         for way in (range(position - 1, -1, -1), range(position, len(routine.code)))
     )
+    if any(routine.origins[at].inline and _has_free_spelling(routine.code[at].text) for at in fault.superseded):
+        return False
     is_inside = below and (above or position in fault.superseded)
     return bool(fault.remedy) and not (is_inside and any(counts_bytes(routine, at) for at in above + below))
+
+
+def _has_free_spelling(instruction: str) -> bool:
+    """The assembler takes expressions and short lists, which a rewrite would misread."""
+    return "[" in _AS_LLVM_PRINTS.sub("", instruction)
 
 
 def with_remedies(text: str, faults: Iterable[Fault]) -> str:
@@ -37,7 +46,9 @@ def with_remedies(text: str, faults: Iterable[Fault]) -> str:
         by_routine[fault.routine].append(fault)
     lines, macros = text.split("\n"), macros_of(text)
     for routine in sorted(by_routine, key=lambda routine: -routine.first_line):
-        own = slice(routine.first_line - 1, routine.origins[-1].line)
+        last = routine.origins[-1].line
+        empty_blocks = takewhile(_NO_STATEMENT.match, islice(lines, last, None))  # a branch may lead to one
+        own = slice(routine.first_line - 1, last + len(list(empty_blocks)))
         lines[own] = with_branches_in_range(routine, lines[own], _edit(routine, by_routine[routine]), macros)
     return "\n".join(lines)
 

@@ -74,7 +74,9 @@ class _AssemblyReader:
             text = _STRING_OR_COMMENT.sub(lambda found: _line_breaks(found) if found[1] else found[0], text)
         self._text, self._isa, self._files = text, isa, source_files(text)
         self._descriptors = {symbol_name(name): fields for name, fields in _DESCRIPTOR.findall(text)}
-        self._functions = {*map(symbol_name, _FUNCTION.findall(text)), *self._descriptors}
+        named = map(symbol_name, _FUNCTION.findall(text))
+        # `.Lf$local` is a second label of a `dso_local` function.
+        self._functions = {*(name for name in named if not name.endswith("$local")), *self._descriptors}
 
     def routines(self) -> list[Routine]:
         routine = Routine("", self._isa)

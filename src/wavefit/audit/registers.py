@@ -14,8 +14,9 @@ HIGH_HALVES = LOW_HALVES << 1
 
 _NAMED = {"vcc": VCC, "vcc_lo": VCC_LO, "vcc_hi": VCC_LO << 1, "m0": M0}
 _NAMED |= {"exec": EXEC, "exec_lo": 1 << 126, "exec_hi": 1 << 127}
+_INDEX = r" *(\d{1,4}|0x[0-3]?[0-9a-fA-F]{1,2}) *"  # LLVM prints an immediate operand above 64 in hex
 _REGISTER = re.compile(
-    r"(?<![\w.$@])(?:(v|s|a|acc|ttmp)(?:(\d{1,4})|\[ *(\d{1,4}) *(?:: *(\d{1,4}) *)?\])(\.[lh])?"
+    rf"(?<![\w.$@])(?:(v|s|a|acc|ttmp)(?:(\d{{1,4}})|\[{_INDEX}(?::{_INDEX})?\])(\.[lh])?"
     r"|(vcc|exec)(_lo|_hi)?|m0)(?![\w@])"
 )
 
@@ -28,11 +29,15 @@ def registers_in(operand: str) -> int:
         if bank is None:
             found |= _NAMED[register[0]]
             continue
-        start, width = int(only or first), 1 if bank in ("s", "ttmp") else 2
-        count = max(int(last or start) - start + 1, 0)
+        start, width = _index(only or first), 1 if bank in ("s", "ttmp") else 2
+        count = max(_index(last or only or first) - start + 1, 0)
         bits = ((1 << count * width) - 1) << (_FIRST_BIT[bank] + start * width)
         found |= bits & (LOW_HALVES if half == ".l" else HIGH_HALVES) if half else bits
     return found
+
+
+def _index(text: str) -> int:
+    return int(text, 16 if "x" in text else 10)
 
 
 def whole(registers: int) -> int:
