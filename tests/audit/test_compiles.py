@@ -192,7 +192,7 @@ never:
   unreachable
 }}"""
     direct = llc(ir, "gfx1250")
-    assert re.search(r"\.LBB0_\d+:.*\n(?:\s*;.*\n)*\.Lfunc_end", direct) and ("$local" in direct) == bool(linkage)
+    assert re.search(r"%never\n\t\.section", direct) and ("$local" in direct) == bool(linkage)
     assert "global_prefetch_b8" in Auditor(ir, direct, "gfx1250").direct
 
 
