@@ -13,7 +13,7 @@ from wavefit.mir.instruction import Instruction
 from wavefit.mir.module import Function
 from wavefit.passes.packing import Wish
 from wavefit.passes.placing.names import first_of
-from wavefit.scheduler.dual_issue.halves import BANKS, BankRule, RegisterSlot, has_dual_issue, rules
+from wavefit.scheduler.dual_issue.halves import BANKS, BankRule, Half, RegisterSlot, has_dual_issue, rules
 from wavefit.scheduler.dual_issue.pairing import adjacent_pairs
 from wavefit.target.chips import Target
 from wavefit.timing.model import loop_weight
@@ -29,13 +29,22 @@ def bank_wishes(analysis: FunctionAnalysis, target: Target) -> Iterator[tuple[st
     matrices, pairs = has_banked_matrices(target, analysis.function), has_dual_issue(target)
     for region in analysis.regions if matrices or pairs else ():
         found = [rule for each in analysis.instructions(region) if matrices for rule in _matrix_rules(analysis, each)]
-        found += [rule for pair in adjacent_pairs(analysis, region).values() for rule in rules(*pair)] if pairs else []
+        for pair in adjacent_pairs(analysis, region).values() if pairs else ():
+            found += _pair_rules(*pair, target)
         for rule in found:
             weights[rule] += loop_weight(analysis.flow.depth(region.block))
     for (one, other, modulus), weight in weights.items():
         if one.register != other.register:
             yield one.register, Wish(other.register, one.offset - other.offset, modulus, weight)
             yield other.register, Wish(one.register, other.offset - one.offset, modulus, weight)
+
+
+def _pair_rules(first: Half, second: Half, target: Target) -> Iterator[BankRule]:
+    """On gfx11, mending may split a pair whose sources have one parity, though LLVM forms it."""
+    for rule in rules(first, second):
+        yield rule
+        if target.chip.generation == 11 and rule.modulus == BANKS:
+            yield rule._replace(modulus=2)
 
 
 def _matrix_rules(analysis: FunctionAnalysis, instruction: Instruction) -> Iterator[BankRule]:
