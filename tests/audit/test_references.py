@@ -93,3 +93,9 @@ def test_a_fault_of_the_reference_does_not_count_but_a_second_one_does():
     faulty = "ds_read_b32 v1, v0 | v_not_b32 v2, v1"
     assert remedies("gfx942", f"{SHUFFLED} | {faulty}", against=faulty) == []
     assert remedies("gfx942", f"{faulty} | {faulty}", against=faulty) == [WAIT]
+
+
+def test_only_some_atomics_may_have_a_guarantee():
+    reference = f"{ADD} | {STORE} | s_waitcnt vmcnt(0) | {ADD}"
+    assert remedies("gfx942", f"{SHUFFLED} | {reference}", against=reference) == []
+    assert remedies("gfx942", f"{SHUFFLED} | {ADD} | {STORE} | {ADD}", against=reference) == ["s_waitcnt vmcnt(0)"]

@@ -103,7 +103,7 @@ class _Match:
         """Whether each such anchor with a promise has just one image."""
         pairs = zip(self.theirs.anchors, self._possible, strict=True)
         return all(
-            own.bit_count() == 1 for each, own in pairs if each.site == site and self._promises.allowed[each.key]
+            own.bit_count() == 1 for each, own in pairs if each.site == site and self._promises.allowed.get(each.key)
         )
 
     def by_count(self, counting: Counting, matched: Collection[str]) -> Iterator[Fault]:
